@@ -1,0 +1,87 @@
+//! The one model that both component APIs convert into.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+
+use super::decode::{Undecodable, decode};
+use super::legacy::LegacySpec;
+use super::{Legacy, Spec, Status};
+
+/// The API group that an object was written in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Api {
+    /// `rc.app.stacks/v1`, which is also served as v1beta2.
+    #[default]
+    V1,
+    /// `app.stacks/v1beta1`.
+    Legacy,
+}
+
+impl Api {
+    pub const ALL: [Self; 2] = [Self::V1, Self::Legacy];
+
+    pub const fn group(self) -> &'static str {
+        match self {
+            Self::V1 => "rc.app.stacks",
+            Self::Legacy => "app.stacks",
+        }
+    }
+
+    /// The stored version, which is the one that the operator reads.
+    pub const fn version(self) -> &'static str {
+        match self {
+            Self::V1 => "v1",
+            Self::Legacy => "v1beta1",
+        }
+    }
+
+    pub const fn served_versions(self) -> &'static [&'static str] {
+        match self {
+            Self::V1 => &["v1", "v1beta2"],
+            Self::Legacy => &["v1beta1"],
+        }
+    }
+
+    pub const fn api_version(self) -> &'static str {
+        match self {
+            Self::V1 => "rc.app.stacks/v1",
+            Self::Legacy => "app.stacks/v1beta1",
+        }
+    }
+}
+
+/// A RuntimeComponent of either API, with no defaults applied.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Component {
+    pub api: Api,
+    pub metadata: ObjectMeta,
+    pub spec: Spec,
+    pub legacy: Legacy,
+    pub status: Status,
+}
+
+impl Component {
+    pub const KIND: &str = "RuntimeComponent";
+    pub const PLURAL: &str = "runtimecomponents";
+
+    /// Reads a component as the API server sends it.
+    #[expect(clippy::result_large_err, reason = "no larger than the success")]
+    pub fn decode(api: Api, json: &str) -> Result<Self, Undecodable> {
+        let (metadata, (spec, legacy), status) = match api {
+            Api::V1 => {
+                let (metadata, spec, status) = decode(json)?;
+                (metadata, (spec, Legacy::default()), status)
+            }
+            Api::Legacy => {
+                let (metadata, spec, status) = decode::<LegacySpec, _>(json)?;
+                (metadata, spec.convert(), status)
+            }
+        };
+        Ok(Self {
+            api,
+            metadata,
+            spec,
+            legacy,
+            status,
+        })
+    }
+}

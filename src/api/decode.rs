@@ -1,0 +1,77 @@
+//! Reads an object so that one bad part never hides the others.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+
+use super::{Problem, Status};
+
+/// An object whose spec cannot be read, with enough of the rest to report that on it.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{problem}")]
+pub struct Undecodable<S = Status> {
+    pub metadata: ObjectMeta,
+    pub status: S,
+    pub problem: Problem,
+}
+
+#[derive(Deserialize)]
+#[serde(expecting = "an object")]
+struct Object<'a, Spec> {
+    metadata: Option<ObjectMeta>,
+    spec: Option<Spec>,
+    #[serde(borrow)]
+    status: Option<&'a RawValue>,
+}
+
+#[expect(clippy::result_large_err, reason = "no larger than the success")]
+pub(super) fn decode<Spec, S>(json: &str) -> Result<(ObjectMeta, Spec, S), Undecodable<S>>
+where
+    Spec: DeserializeOwned + Default,
+    S: DeserializeOwned + Default,
+{
+    match serde_json::from_str::<Object<Spec>>(json) {
+        Ok(object) => Ok((
+            object.metadata.unwrap_or_default(),
+            object.spec.unwrap_or_default(),
+            status_or_default(object.status),
+        )),
+        Err(error) => {
+            let (metadata, status) = serde_json::from_str::<Object<&RawValue>>(json)
+                .map(|object| (object.metadata, object.status))
+                .unwrap_or_default();
+            Err(Undecodable {
+                metadata: metadata.unwrap_or_default(),
+                status: status_or_default(status),
+                problem: Problem {
+                    field: failing_field::<Spec>(json),
+                    message: without_position(&error),
+                },
+            })
+        }
+    }
+}
+
+/// The status is ours to write, so one that cannot be read is simply replaced.
+fn status_or_default<S: DeserializeOwned + Default>(status: Option<&RawValue>) -> S {
+    status
+        .and_then(|status| serde_json::from_str(status.get()).ok())
+        .unwrap_or_default()
+}
+
+/// Decodes again while tracking the path, which is too slow to do on every pass.
+fn failing_field<Spec: DeserializeOwned>(json: &str) -> String {
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    match serde_path_to_error::deserialize::<_, Object<Spec>>(&mut deserializer) {
+        Ok(_) => ".".to_owned(),
+        Err(error) => error.path().to_string(),
+    }
+}
+
+/// A column in the server's JSON tells the user nothing, and it moves with every status write.
+fn without_position(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    text.strip_suffix(&position).unwrap_or(&text).to_owned()
+}

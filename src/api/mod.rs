@@ -1,0 +1,30 @@
+//! The custom resources. Both component APIs convert into one [`Component`].
+
+mod block;
+mod certificate;
+mod component;
+mod decode;
+mod duration;
+mod legacy;
+mod monitoring;
+mod network;
+mod operation;
+mod pod;
+mod spec;
+mod status;
+mod validate;
+mod workload;
+
+pub use certificate::*;
+pub use component::{Api, Component};
+pub use decode::Undecodable;
+pub use duration::parse_duration;
+pub use legacy::Legacy;
+pub use monitoring::*;
+pub use network::*;
+pub use operation::*;
+pub use pod::*;
+pub use spec::Spec;
+pub use status::*;
+pub use validate::Problem;
+pub use workload::*;

@@ -1,0 +1,85 @@
+//! What the operator reports about a component, in either API.
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::api::core::v1::LocalObjectReference;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+
+use super::block::blocks;
+
+blocks! {
+    /// What the operator last saw and did.
+    pub struct Status {
+        /// `Ready` is true once this generation has rolled out. `Reconciled` and `ResourcesReady`
+        /// say which half is missing, and `Warning` is present when something deserves a look.
+        pub conditions: Vec<Condition>,
+        /// Addresses at which an exposed app is reached.
+        pub endpoints: Vec<StatusEndpoint>,
+        /// The image in use, after any image stream lookup.
+        pub image_reference: Option<String>,
+        /// Versions of what acted on this component.
+        pub versions: Option<Versions>,
+        /// The generation that the last complete pass acted on.
+        pub observed_generation: Option<i64>,
+        /// The Secret that publishes a bindable app's address.
+        pub binding: Option<LocalObjectReference>,
+        /// Names that the operator remembers between passes, such as `svcCertSecretName`.
+        pub references: BTreeMap<String, String>,
+        /// Seconds until the next retry, where the operator is set to show it.
+        pub reconcile_interval: Option<i32>,
+        /// The certificate that the pods are given.
+        pub certificate: Option<CertificateStatus>,
+        /// Number of pods that the workload has.
+        pub replicas: Option<i32>,
+        /// Label selector of those pods, for autoscalers.
+        pub selector: Option<String>,
+    }
+
+    pub struct Condition {
+        /// What the condition is about.
+        #[serde(rename = "type")]
+        pub type_: String,
+        /// `True`, `False` or `Unknown`.
+        pub status: String,
+        /// The cause, as one word for programs to match.
+        pub reason: Option<String>,
+        /// The cause, and what to do about it.
+        pub message: Option<String>,
+        /// When `status` last changed.
+        pub last_transition_time: Option<Time>,
+        /// When the condition was last written.
+        pub last_update_time: Option<Time>,
+        /// The generation that the condition describes.
+        pub observed_generation: Option<i64>,
+    }
+
+    pub struct StatusEndpoint {
+        /// Name of the endpoint.
+        pub name: Option<String>,
+        /// `External` or `Internal`.
+        pub scope: Option<String>,
+        /// What answers there.
+        #[serde(rename = "type")]
+        pub type_: Option<String>,
+        /// The address.
+        pub uri: Option<String>,
+    }
+
+    pub struct Versions {
+        /// Version of the operator that made the last complete pass.
+        pub reconciled: Option<String>,
+    }
+
+    pub struct CertificateStatus {
+        /// Name of the Certificate, if there is one.
+        pub name: Option<String>,
+        /// The cert-manager API version that it is written in.
+        pub api_version: Option<String>,
+        /// The issuer that signs it.
+        pub issuer: Option<String>,
+        /// The Secret that the pods mount.
+        pub secret_name: Option<String>,
+        /// When the first certificate of the chain expires.
+        pub not_after: Option<Time>,
+    }
+}

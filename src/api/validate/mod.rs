@@ -1,0 +1,153 @@
+//! Finds, before any child is written, what the API server or cert-manager would refuse half-way
+//! through a rollout. A field is checked only where it takes effect, so that nothing which works
+//! with the Go operator is refused.
+
+mod certificate;
+mod contradictions;
+mod network;
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+pub(super) use contradictions::CONTRADICTIONS;
+use syntax::{Verdict, require};
+
+use super::{Api, Component, legacy};
+
+/// One thing that is wrong with a component.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Path from the object's root, as the component's own API spells it.
+    pub field: String,
+    /// What is wrong, with the limit or a valid form.
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}: {}", self.field, self.message)
+    }
+}
+
+impl Api {
+    /// How this API spells a v1 field path such as `spec.statefulSet.storage.size`.
+    pub fn spelling(self, path: &str) -> String {
+        match self {
+            Self::V1 => path.to_owned(),
+            Self::Legacy => legacy::spelling(path),
+        }
+    }
+}
+
+impl Component {
+    /// Everything that only an edit of this component can put right.
+    pub fn validate(&self) -> Vec<Problem> {
+        let mut report = Report {
+            api: self.api,
+            problems: Vec::new(),
+        };
+        check_identity(self, &mut report);
+        for field in &self.legacy.refused {
+            report.refuse(
+                field,
+                "service bindings are not supported: remove this field, and pass the Secret with \
+                 envFrom or a volume",
+            );
+        }
+        contradictions::check(self, &mut report);
+        workload::check_container(&self.spec, &mut report);
+        if self.spec.create_knative_service != Some(true) {
+            workload::check(self, &mut report);
+            network::check(&self.spec, &mut report);
+            certificate::check(self, &mut report);
+        }
+        report.problems
+    }
+}
+
+fn check_identity(component: &Component, report: &mut Report) {
+    let Component { metadata, spec, .. } = component;
+    let name = metadata.name.as_deref().unwrap_or_default();
+    report.check("metadata.name", syntax::service_name(name));
+    report.text(
+        "spec.applicationName",
+        &spec.application_name,
+        syntax::label_value,
+    );
+
+    // The component's own label wins, and then the field is never used.
+    let labels = metadata.labels.as_ref();
+    if !labels.is_some_and(|labels| labels.contains_key("app.kubernetes.io/version")) {
+        report.text(
+            "spec.applicationVersion",
+            &spec.application_version,
+            syntax::label_value,
+        );
+    }
+}
+
+/// Collects problems. Paths are given in v1's spelling, and are only formatted on a failure.
+struct Report {
+    api: Api,
+    problems: Vec<Problem>,
+}
+
+impl Report {
+    fn refuse(&mut self, field: impl fmt::Display, message: impl Into<String>) {
+        self.problems.push(Problem {
+            field: self.api.spelling(&field.to_string()),
+            message: message.into(),
+        });
+    }
+
+    fn check(&mut self, field: impl fmt::Display, verdict: Verdict) {
+        if let Err(message) = verdict {
+            self.refuse(field, message);
+        }
+    }
+
+    /// Checks an optional string, of which an empty one counts as unset.
+    fn text(
+        &mut self,
+        field: impl fmt::Display,
+        text: &Option<String>,
+        rule: impl FnOnce(&str) -> Verdict,
+    ) {
+        if let Some(text) = given(text) {
+            self.check(field, rule(text));
+        }
+    }
+
+    fn choice(&mut self, field: impl fmt::Display, text: &Option<String>, choices: &[&str]) {
+        self.text(field, text, |text| syntax::one_of(text, choices));
+    }
+
+    fn at_least(&mut self, field: &str, number: Option<impl Into<i64>>, least: i64) {
+        if let Some(number) = number.map(Into::into) {
+            let message = || format!("{number} must be at least {least}");
+            self.check(field, require(number >= least, message));
+        }
+    }
+
+    fn labels(&mut self, field: &str, labels: &BTreeMap<String, String>) {
+        for (key, value) in labels {
+            self.check(field, syntax::label_key(key));
+            self.check(field, syntax::label_value(value));
+        }
+    }
+
+    fn annotations(&mut self, block: &str, annotations: &BTreeMap<String, String>) {
+        for key in annotations.keys() {
+            let verdict = syntax::annotation_key(key);
+            self.check(format_args!("{block}.annotations"), verdict);
+        }
+    }
+}
+
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}

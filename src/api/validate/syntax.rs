@@ -1,0 +1,133 @@
+//! Kubernetes' rules for names and values. Each check explains a valid form when it fails.
+
+pub(super) type Verdict = Result<(), String>;
+
+pub(super) const LABEL_LIMIT: usize = 63;
+const SUBDOMAIN_LIMIT: usize = 253;
+const PORT_NAME_LIMIT: usize = 15;
+
+pub(super) fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Verdict {
+    if holds { Ok(()) } else { Err(otherwise()) }
+}
+
+/// Letters and digits, with `punctuation` allowed anywhere but at the ends.
+fn is_word(text: &str, punctuation: &str) -> bool {
+    let alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    text.starts_with(alphanumeric)
+        && text.ends_with(alphanumeric)
+        && text
+            .chars()
+            .all(|c| alphanumeric(c) || punctuation.contains(c))
+}
+
+fn is_lower_case_word(text: &str) -> bool {
+    is_word(text, "-") && !text.contains(|c: char| c.is_ascii_uppercase())
+}
+
+fn is_subdomain(text: &str) -> bool {
+    text.len() <= SUBDOMAIN_LIMIT && text.split('.').all(is_lower_case_word)
+}
+
+pub(super) fn dns_label(text: &str) -> Verdict {
+    require(
+        text.len() <= LABEL_LIMIT && is_lower_case_word(text),
+        || {
+            format!(
+                "{text:?} must be at most {LABEL_LIMIT} lower-case letters, digits and '-', with no \
+             '-' at either end"
+            )
+        },
+    )
+}
+
+pub(super) fn service_name(text: &str) -> Verdict {
+    let valid = text.len() <= LABEL_LIMIT
+        && is_lower_case_word(text)
+        && text.starts_with(|c: char| c.is_ascii_lowercase());
+    require(valid, || {
+        format!(
+            "{text:?} also names the Service, so it must be at most {LABEL_LIMIT} lower-case \
+             letters, digits and '-', start with a letter and not end with '-'"
+        )
+    })
+}
+
+pub(super) fn object_name(text: &str) -> Verdict {
+    require(is_subdomain(text), || {
+        format!(
+            "{text:?} must be at most {SUBDOMAIN_LIMIT} lower-case letters, digits, '-' and '.', \
+             with a letter or digit at each end"
+        )
+    })
+}
+
+pub(super) fn label_value(text: &str) -> Verdict {
+    let valid = text.is_empty() || (text.len() <= LABEL_LIMIT && is_word(text, "-_."));
+    require(valid, || {
+        format!(
+            "{text:?} becomes a label value, so it must be at most {LABEL_LIMIT} letters, digits, \
+             '-', '_' and '.', with a letter or digit at each end"
+        )
+    })
+}
+
+pub(super) fn label_key(text: &str) -> Verdict {
+    let (prefix, name) = match text.split_once('/') {
+        Some((prefix, name)) => (Some(prefix), name),
+        None => (None, text),
+    };
+    let valid =
+        prefix.is_none_or(is_subdomain) && name.len() <= LABEL_LIMIT && is_word(name, "-_.");
+    require(valid, || {
+        format!(
+            "the key {text:?} must be at most {LABEL_LIMIT} letters, digits, '-', '_' and '.', \
+             after an optional prefix such as example.com/"
+        )
+    })
+}
+
+/// As a label's key, except that the prefix may have capitals.
+pub(super) fn annotation_key(text: &str) -> Verdict {
+    label_key(&text.to_ascii_lowercase())
+}
+
+pub(super) fn container_port_name(text: &str) -> Verdict {
+    let valid = text.len() <= PORT_NAME_LIMIT
+        && is_lower_case_word(text)
+        && text.contains(|c: char| c.is_ascii_lowercase())
+        && !text.contains("--");
+    require(valid, || {
+        format!(
+            "{text:?} must be at most {PORT_NAME_LIMIT} lower-case letters, digits and single \
+             inner '-', with at least one letter, such as https"
+        )
+    })
+}
+
+pub(super) fn port_number(number: i32) -> Verdict {
+    require((1..=65535).contains(&number), || {
+        format!("{number} must be from 1 to 65535")
+    })
+}
+
+pub(super) fn one_of(text: &str, choices: &[&str]) -> Verdict {
+    require(choices.contains(&text), || {
+        format!("{text:?} must be one of {}", choices.join(", "))
+    })
+}
+
+pub(super) fn positive_quantity(text: &str) -> Verdict {
+    const SUFFIXES: [&str; 16] = [
+        "", "n", "u", "m", "k", "M", "G", "T", "P", "E", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei",
+    ];
+    let suffix_start = text.find(|c: char| c.is_ascii_alphabetic());
+    let (number, suffix) = text.split_at(suffix_start.unwrap_or(text.len()));
+    let is_exponent = suffix
+        .strip_prefix(['e', 'E'])
+        .is_some_and(|exponent| exponent.parse::<i32>().is_ok());
+    let valid = number.parse::<f64>().is_ok_and(|number| number > 0.0)
+        && (SUFFIXES.contains(&suffix) || is_exponent);
+    require(valid, || {
+        format!("{text:?} must be a size above zero, such as 500Mi or 10Gi")
+    })
+}
