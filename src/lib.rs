@@ -1,1 +1,3 @@
 mod api;
+#[cfg(test)]
+mod generated;

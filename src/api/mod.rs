@@ -3,6 +3,7 @@
 mod block;
 mod certificate;
 mod component;
+mod crd;
 mod decode;
 mod duration;
 mod legacy;
@@ -17,6 +18,7 @@ mod workload;
 
 pub use certificate::*;
 pub use component::{Api, Component};
+pub use crd::{component_schema, crds, legacy_crds, operation_schema};
 pub use decode::Undecodable;
 pub use duration::parse_duration;
 pub use legacy::Legacy;

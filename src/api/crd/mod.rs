@@ -1,0 +1,216 @@
+//! The CustomResourceDefinitions, generated from the types. `crds/` holds a copy.
+
+#[cfg(test)]
+mod reference;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+use serde_json::{Value, json};
+
+use super::legacy::LegacySpec;
+use super::validate::CONTRADICTIONS;
+use super::{Api, Component, Operation, OperationSpec, OperationStatus, Spec, Status};
+use schema::{for_each, structural};
+
+/// The CRDs of `rc.app.stacks`: components, then operations.
+pub fn crds() -> Vec<Value> {
+    vec![component_crd(Api::V1), operation_crd(Api::V1)]
+}
+
+/// The CRDs of `app.stacks`: components, then operations.
+pub fn legacy_crds() -> Vec<Value> {
+    vec![component_crd(Api::Legacy), operation_crd(Api::Legacy)]
+}
+
+fn component_crd(api: Api) -> Value {
+    let mut columns = vec![
+        column("Image", "string", ".spec.applicationImage"),
+        column("Exposed", "boolean", ".spec.expose"),
+    ];
+    match api {
+        Api::V1 => {
+            for condition in ["Reconciled", "ResourcesReady", "Ready", "Warning"] {
+                columns.extend(condition_columns(condition, condition));
+            }
+        }
+        Api::Legacy => {
+            columns.extend(condition_columns("Reconciled", ""));
+            let dependencies = "DependenciesSatisfied";
+            columns.push(wide(condition_column(dependencies, dependencies, "status")));
+        }
+    }
+    columns.push(column("Age", "date", ".metadata.creationTimestamp"));
+
+    let schema = component_schema(api);
+    let mut crd = crd(api, Component::KIND, Component::PLURAL, &schema, &columns);
+    // The legacy CRD has no short names, so that `kubectl get comp` always means the current one.
+    if api == Api::V1 {
+        crd["spec"]["names"]["shortNames"] = json!(["comp", "comps"]);
+        crd["spec"]["versions"][0]["subresources"]["scale"] = json!({
+            "specReplicasPath": ".spec.replicas",
+            "statusReplicasPath": ".status.replicas",
+            "labelSelectorPath": ".status.selector",
+        });
+    }
+    crd
+}
+
+fn operation_crd(api: Api) -> Value {
+    let mut columns = Vec::new();
+    for condition in ["Started", "Completed"] {
+        columns.extend(condition_columns(condition, condition));
+    }
+    columns.push(column("Age", "date", ".metadata.creationTimestamp"));
+    let schema = operation_schema();
+    crd(api, Operation::KIND, Operation::PLURAL, &schema, &columns)
+}
+
+/// The schema of a whole RuntimeComponent, in every version that `api` serves.
+pub fn component_schema(api: Api) -> Value {
+    let (spec, status) = match api {
+        Api::V1 => (v1_spec_schema(), structural::<Status>()),
+        Api::Legacy => (legacy_spec_schema(), legacy_status_schema()),
+    };
+    object_schema(
+        "An app to run from a container image. The operator gives it a certificate, a workload, \
+         a Service and whatever else the spec asks for.",
+        spec,
+        status,
+    )
+}
+
+/// The schema of a whole RuntimeOperation, in either API.
+pub fn operation_schema() -> Value {
+    object_schema(
+        "A command to run once in a pod.",
+        structural::<OperationSpec>(),
+        structural::<OperationStatus>(),
+    )
+}
+
+fn v1_spec_schema() -> Value {
+    let mut spec = structural::<Spec>();
+    for block in CONTRADICTIONS.map(|rule| rule.block) {
+        let rules = CONTRADICTIONS.iter().filter(|rule| rule.block == block);
+        spec["properties"][block]["x-kubernetes-validations"] = rules
+            .map(|rule| json!({"rule": format!("!({})", rule.cel), "message": rule.message}))
+            .collect();
+    }
+    spec
+}
+
+/// The legacy CRD never had patterns, unique list items or defaults, nor any enum under
+/// `monitoring`, so objects that are already stored may break them.
+fn legacy_spec_schema() -> Value {
+    let mut spec = structural::<LegacySpec>();
+    for_each(&mut spec, &|schema| {
+        for keyword in [
+            "default",
+            "pattern",
+            "x-kubernetes-list-map-keys",
+            "x-kubernetes-list-type",
+        ] {
+            schema.remove(keyword);
+        }
+    });
+    for_each(&mut spec["properties"]["monitoring"], &|schema| {
+        schema.remove("enum");
+    });
+    spec
+}
+
+fn legacy_status_schema() -> Value {
+    let description = "Left by the Go operator's service bindings; not written by this operator.";
+    let names = json!({"type": "array", "items": {"type": "string"}});
+    let mut status = structural::<Status>();
+    let fields = &mut status["properties"];
+    fields["consumedServices"] =
+        json!({"description": description, "type": "object", "additionalProperties": names});
+    fields["resolvedBindings"] = names;
+    fields["resolvedBindings"]["description"] = json!(description);
+    status
+}
+
+fn object_schema(description: &str, spec: Value, status: Value) -> Value {
+    json!({
+        "description": description,
+        "type": "object",
+        "properties": {
+            "apiVersion": {"type": "string"},
+            "kind": {"type": "string"},
+            "metadata": {"type": "object"},
+            "spec": spec,
+            "status": status,
+        },
+    })
+}
+
+/// Nothing converts between versions, so they share one schema: an edit through the older one
+/// then loses no field.
+fn crd(api: Api, kind: &str, plural: &str, schema: &Value, columns: &[Value]) -> Value {
+    let versions = api.served_versions().iter().map(|&version| {
+        json!({
+            "name": version,
+            "served": true,
+            "storage": version == api.version(),
+            "additionalPrinterColumns": columns,
+            "subresources": {"status": {}},
+            "schema": {"openAPIV3Schema": schema},
+        })
+    });
+    let mut crd = json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {
+            "name": format!("{plural}.{}", api.group()),
+            "labels": {"app.kubernetes.io/name": "runtime-component-operator"},
+        },
+        "spec": {
+            "group": api.group(),
+            "scope": "Namespaced",
+            "names": {
+                "kind": kind,
+                "listKind": format!("{kind}List"),
+                "plural": plural,
+                "singular": kind.to_ascii_lowercase(),
+            },
+            "versions": versions.collect::<Value>(),
+        },
+    });
+    // The Go operator's legacy CRDs have this on, and an apply over them would leave it on.
+    if api == Api::Legacy {
+        crd["spec"]["preserveUnknownFields"] = json!(false);
+    }
+    crd
+}
+
+fn column(name: &str, type_: &str, path: &str) -> Value {
+    json!({"name": name, "type": type_, "jsonPath": path})
+}
+
+/// Shown only by `kubectl get -o wide`.
+fn wide(mut column: Value) -> Value {
+    column["priority"] = json!(1);
+    column
+}
+
+fn condition_column(name: &str, condition: &str, field: &str) -> Value {
+    let path = format!(".status.conditions[?(@.type=='{condition}')].{field}");
+    column(name, "string", &path)
+}
+
+fn condition_columns(condition: &str, prefix: &str) -> [Value; 3] {
+    let detail = |name, field| {
+        wide(condition_column(
+            &format!("{prefix}{name}"),
+            condition,
+            field,
+        ))
+    };
+    [
+        condition_column(condition, condition, "status"),
+        detail("Reason", "reason"),
+        detail("Message", "message"),
+    ]
+}
