@@ -1,0 +1,7 @@
+//! Scenarios on a real API server. They are one binary because linking is slow, and so that they can
+//! share a control plane. `tests/support/mod.rs` explains the harness.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod harness;

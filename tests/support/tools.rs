@@ -1,0 +1,60 @@
+//! Finds the programs that tests run, and installs them on first use.
+
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+/// Resolves a path from the root of the repository. An absolute path stays as it is.
+pub fn repo_path(path: impl AsRef<Path>) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// The path that an environment variable names, unless it is unset or empty.
+pub fn path_from_env(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable)
+        .filter(|value| !value.is_empty())
+        .map(repo_path)
+}
+
+/// Installs conda-forge packages, each `NAME` or `NAME=VERSION`, and returns the folder of their programs.
+pub fn install(packages: &[&str]) -> PathBuf {
+    let output = Command::new(repo_path("tests/tools/install"))
+        .args(packages)
+        .stderr(Stdio::inherit())
+        .output()
+        .expect("run tests/tools/install");
+    assert!(output.status.success(), "could not install {packages:?}");
+    String::from_utf8_lossy(&output.stdout).trim().into()
+}
+
+/// The two ends of the supported range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kubernetes {
+    Oldest,
+    Current,
+}
+
+impl Kubernetes {
+    pub fn version(self) -> &'static str {
+        match self {
+            Self::Oldest => "1.18.2",
+            Self::Current => "1.34.3",
+        }
+    }
+
+    /// The path of `etcd`, `kube-apiserver`, `kube-controller-manager` or `kubectl`.
+    ///
+    /// `KUBEBUILDER_ASSETS` usually lacks the controller manager, so what it lacks is still installed.
+    pub fn program(self, name: &str) -> PathBuf {
+        let given = path_from_env("KUBEBUILDER_ASSETS")
+            .map(|folder| folder.join(name))
+            .filter(|program| self == Self::Current && program.exists());
+        given.unwrap_or_else(|| {
+            let server = format!("kubernetes-server={}", self.version());
+            let client = format!("kubernetes-client={}", self.version());
+            install(&["etcd=3.4.16", &server, &client]).join(name)
+        })
+    }
+}
