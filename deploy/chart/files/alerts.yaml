@@ -1,0 +1,81 @@
+# A Prometheus rule file. It expects the scrape job to be named runtime-component-operator; the chart puts
+# its own job's name in. tests/alerts.yaml holds the unit tests.
+groups:
+  - name: runtime-component-operator
+    rules:
+      - alert: RuntimeComponentOperatorHasNoLeader
+        expr: absent(rco_leader{job="runtime-component-operator"} == 1)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No replica of the operator is leading.
+          description: Apps keep running, but edits and renewed certificates do not reach them. Check the operator's pods and its Lease.
+
+      - alert: RuntimeComponentOperatorWatchesFailing
+        expr: max by (job) (rco_watches_failing{job="runtime-component-operator"}) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: The operator cannot watch some kinds of object.
+          description: "{{ $value }} watches are failing. The operator's log names each kind and the server's answer."
+
+      - alert: RuntimeComponentOperatorApiErrors
+        # 404 and 409 are ordinary answers, and 403 is one for an operator with only namespaced Roles.
+        expr: |
+          sum by (job) (rate(rco_api_requests_total{job="runtime-component-operator", code!~"[123]..|403|404|409|410|422"}[10m]))
+            / sum by (job) (rate(rco_api_requests_total{job="runtime-component-operator"}[10m])) > 0.1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The operator's requests to the API server are failing.
+          description: "{{ $value | humanizePercentage }} of them fail. Break rco_api_requests_total down by code."
+
+      - alert: RuntimeComponentOperatorBacklog
+        expr: max by (job) (rco_queue_depth{job="runtime-component-operator"}) > 50
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The operator is not keeping up.
+          description: "{{ $value }} components are queued. Check the API server's latency, --api-rate-limit and --max-concurrent-reconciles."
+
+      - alert: RuntimeComponentsStuck
+        # Summed, because a component that moves between these states is no less stuck.
+        expr: sum by (job) (rco_components{job="runtime-component-operator", state=~"waiting|failed|stalled"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some components cannot be reconciled.
+          description: "{{ $value }} components are waiting, failed or stalled. `runtime-component-operator diagnose NAME` says what blocks one."
+
+      - alert: RuntimeComponentChildContested
+        expr: max by (job) (rco_children_held{job="runtime-component-operator"}) > 0
+        # A hold starts at 30 seconds and doubles, so only a lasting fight reaches this.
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: Something keeps undoing the operator's changes.
+          description: "The operator has paused repairs of {{ $value }} objects. Their components' status names the other writer."
+
+      - alert: RuntimeComponentCertificateExpiring
+        expr: min by (job, namespace) (rco_certificate_expiry_timestamp_seconds{job="runtime-component-operator"}) - time() < 7 * 86400
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: A certificate expires within a week.
+          description: "A component in {{ $labels.namespace }} has a certificate that was not renewed. Its status.certificate shows the expiry."
+
+      - alert: RuntimeComponentCertificateAboutToExpire
+        expr: min by (job, namespace) (rco_certificate_expiry_timestamp_seconds{job="runtime-component-operator"}) - time() < 86400
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: A certificate expires within a day, or has expired.
+          description: "Clients will refuse a component in {{ $labels.namespace }}. `runtime-component-operator diagnose NAME` says what blocks the renewal."
