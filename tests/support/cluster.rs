@@ -183,10 +183,6 @@ impl Cluster {
     }
 
     async fn run_real_controller(&self, program: &Path) {
-        // It waits for its caches of these, even with no ACME issuer.
-        let acme = ["Order", "Challenge"]
-            .map(|kind| crds::schemaless(Kind::new("acme.cert-manager.io/v1", kind)));
-        self.install_crds(acme.into()).await;
         let ports = [Port::reserve(), Port::reserve()];
         let flags = [
             format!("--kubeconfig={}", self.plane().admin_kubeconfig().display()),
@@ -194,6 +190,8 @@ impl Cluster {
             format!("--metrics-listen-address={}", ports[0].address()),
             format!("--internal-healthz-listen-address={}", ports[1].address()),
             "--leader-elect=false".into(),
+            // Tests install no ACME CRDs.
+            "--controllers=*,-orders,-challenges,-certificaterequests-issuer-acme".into(),
             "--cluster-issuer-ambient-credentials=false".into(),
         ];
         let process = Process::spawn(

@@ -9,13 +9,12 @@
 //! lost.lift();
 //! ```
 
+mod rules;
+
 use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
-    },
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -31,172 +30,11 @@ use tokio::{
     time::Instant,
 };
 
+pub use self::rules::{ActiveRule, Fault, Rule};
+use self::rules::{Call, Moment};
 use super::{api::Api, process::Task};
 
 type Body = UnsyncBoxBody<Bytes, io::Error>;
-
-#[derive(Clone, Debug)]
-pub enum Fault {
-    /// Answers in the server's place. Build it with [`Fault::status`] and its neighbours.
-    Reply {
-        code: u16,
-        message: String,
-        retry_after: Option<u32>,
-    },
-    /// Forwards a request late.
-    Delay(Duration),
-    /// Forwards a request, then closes the connection without the reply.
-    LoseReply,
-    /// Forwards a request, and never answers.
-    WithholdReply,
-    /// Closes the connection of a request before forwarding it, and of an open watch.
-    Disconnect,
-    /// Neither forwards nor answers a request, and leaves an open watch silent for good.
-    Swallow,
-    /// Ends a watch with a 410 event.
-    Expire,
-    /// Drops single events of a watch.
-    DropEvents,
-    /// Delivers events of a watch late, in order.
-    DelayEvents(Duration),
-}
-
-impl Fault {
-    pub fn status(code: u16) -> Self {
-        Self::refusal(code, "injected by the fault proxy")
-    }
-
-    pub fn refusal(code: u16, message: &str) -> Self {
-        Self::Reply {
-            code,
-            message: message.into(),
-            retry_after: None,
-        }
-    }
-
-    /// 429 with a `Retry-After`.
-    pub fn throttle(seconds: u32) -> Self {
-        Self::Reply {
-            code: 429,
-            message: "too many requests".into(),
-            retry_after: Some(seconds),
-        }
-    }
-
-    fn strikes_at(&self, moment: Moment) -> bool {
-        match self {
-            Self::Disconnect | Self::Swallow => true,
-            Self::Expire => moment != Moment::Request,
-            Self::DropEvents | Self::DelayEvents(_) => moment == Moment::Event,
-            _ => moment == Moment::Request,
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Moment {
-    Request,
-    /// A watch has just opened, or is open when a rule arrives.
-    OpenWatch,
-    Event,
-}
-
-/// A fault, and which requests it strikes: all, until narrowed.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Rule {
-    fault: Fault,
-    verbs: Vec<&'static str>,
-    path: String,
-    spared: Option<String>,
-    probability: f64,
-    limit: usize,
-}
-
-impl Rule {
-    pub fn new(fault: Fault) -> Self {
-        Self {
-            fault,
-            verbs: Vec::new(),
-            path: String::new(),
-            spared: None,
-            probability: 1.0,
-            limit: usize::MAX,
-        }
-    }
-
-    /// Any of get (which covers lists and discovery), watch, create, update, patch and delete.
-    pub fn verbs(self, verbs: &[&'static str]) -> Self {
-        Self {
-            verbs: verbs.into(),
-            ..self
-        }
-    }
-
-    pub fn writes(self) -> Self {
-        self.verbs(&["create", "update", "patch", "delete"])
-    }
-
-    /// Only where the URL path contains this, such as `certificates` or `deployments/app`.
-    pub fn on(self, path: &str) -> Self {
-        Self {
-            path: path.into(),
-            ..self
-        }
-    }
-
-    /// Not where the URL path contains this.
-    pub fn except(self, path: &str) -> Self {
-        Self {
-            spared: Some(path.into()),
-            ..self
-        }
-    }
-
-    /// Drawn for each request or event: see [`Proxy::seed`].
-    pub fn probability(self, probability: f64) -> Self {
-        Self {
-            probability,
-            ..self
-        }
-    }
-
-    pub fn times(self, limit: usize) -> Self {
-        Self { limit, ..self }
-    }
-
-    fn covers(&self, call: &Call) -> bool {
-        (self.verbs.is_empty() || self.verbs.contains(&call.verb))
-            && call.path.contains(&self.path)
-            && !self
-                .spared
-                .as_ref()
-                .is_some_and(|spared| call.path.contains(spared))
-    }
-}
-
-/// A rule in force. Dropping this does not lift it.
-pub struct ActiveRule {
-    rule: Rule,
-    hits: AtomicUsize,
-    lifted: AtomicBool,
-}
-
-impl ActiveRule {
-    /// How often it has struck, to show that a test did meet the fault.
-    pub fn hits(&self) -> usize {
-        self.hits.load(SeqCst)
-    }
-
-    pub fn lift(&self) {
-        self.lifted.store(true, SeqCst);
-    }
-}
-
-struct Call {
-    verb: &'static str,
-    path: String,
-}
 
 pub struct Proxy {
     address: SocketAddr,
@@ -253,11 +91,7 @@ impl Proxy {
 
     /// Applies `Expire`, `Swallow` or `Disconnect` to the watches that are open now, and to nothing later.
     pub fn strike_open_watches(&self, rule: Rule) -> Arc<ActiveRule> {
-        let active = Arc::new(ActiveRule {
-            rule,
-            hits: 0.into(),
-            lifted: false.into(),
-        });
+        let active = Arc::new(ActiveRule::new(rule));
         let _ = self.state.new_rules.send(active.clone());
         active
     }
@@ -275,18 +109,7 @@ impl Proxy {
 
 impl State {
     fn strike(&self, active: &ActiveRule, call: &Call, moment: Moment) -> Option<Fault> {
-        let rule = &active.rule;
-        let strikes = !active.lifted.load(SeqCst)
-            && rule.fault.strikes_at(moment)
-            && rule.covers(call)
-            && self.dice.lock().unwrap().f64() < rule.probability
-            && active
-                .hits
-                .fetch_update(SeqCst, SeqCst, |hits| {
-                    (hits < rule.limit).then_some(hits + 1)
-                })
-                .is_ok();
-        strikes.then(|| rule.fault.clone())
+        active.strike(call, moment, &mut self.dice.lock().unwrap())
     }
 
     fn fault(&self, call: &Call, moment: Moment) -> Option<Fault> {

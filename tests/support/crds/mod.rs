@@ -1,0 +1,233 @@
+//! The CRDs that tests install: ours from `crds/`, and minimal ones for other projects' kinds.
+//! `UPSTREAM_CRDS` replaces the minimal ones with the real thing.
+
+mod cert_manager;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value, json};
+
+pub use self::cert_manager::CertManagerCrds;
+use super::{
+    api::{Api, Refusal, granted},
+    kinds::*,
+    objects::*,
+    tools::{path_from_env, repo_path},
+    wait::eventually,
+};
+
+fn upstream() -> Option<PathBuf> {
+    path_from_env("UPSTREAM_CRDS")
+}
+
+fn read_folder(folder: &Path) -> Vec<Value> {
+    let entries =
+        std::fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    files.retain(|file| {
+        file.extension()
+            .is_some_and(|extension| extension == "yaml")
+    });
+    files.sort();
+    files
+        .iter()
+        .flat_map(yaml_file)
+        .filter(|object| object["kind"] == CRD.name)
+        .collect()
+}
+
+/// The `rc.app.stacks` CRDs.
+pub fn current() -> Vec<Value> {
+    read_folder(&repo_path("crds"))
+}
+
+/// The `app.stacks` CRDs.
+pub fn legacy() -> Vec<Value> {
+    read_folder(&repo_path("crds/legacy"))
+}
+
+/// An API that the operator uses where the cluster has it.
+#[derive(Clone, Copy, Debug)]
+pub enum Optional {
+    Route,
+    ServiceMonitor,
+    Knative,
+    Gateway,
+}
+
+impl Optional {
+    pub fn crds(self) -> Vec<Value> {
+        let (folder, kinds): (_, &[Kind]) = match self {
+            Self::Route => ("openshift", &[ROUTE]),
+            Self::ServiceMonitor => ("prometheus-operator", &[SERVICE_MONITOR]),
+            Self::Knative => ("knative", &[KNATIVE_SERVICE]),
+            Self::Gateway => ("gateway-api", &[HTTP_ROUTE, BACKEND_TLS_POLICY]),
+        };
+        match upstream() {
+            Some(root) => read_folder(&root.join(folder)),
+            None => kinds.iter().copied().map(schemaless).collect(),
+        }
+    }
+}
+
+/// A CRD that accepts any `spec` and `status`.
+pub fn schemaless(kind: Kind) -> Value {
+    let (group, version) = kind
+        .api_version
+        .split_once('/')
+        .expect("a kind with a group");
+    let mut crd = definition(
+        group,
+        kind.name,
+        vec![served(version, true, anything(), anything())],
+    );
+    if group.ends_with(".k8s.io") {
+        crd["metadata"]["annotations"] =
+            json!({"api-approved.kubernetes.io": "unapproved, for tests"});
+    }
+    crd
+}
+
+fn definition(group: &str, kind: &str, versions: Vec<Value>) -> Value {
+    let scope = if is_cluster_scoped(kind) {
+        "Cluster"
+    } else {
+        "Namespaced"
+    };
+    let names = json!({"kind": kind, "plural": plural(kind)});
+    let spec = json!({"group": group, "scope": scope, "names": names, "versions": versions});
+    object(
+        CRD,
+        &format!("{}.{group}", plural(kind)),
+        json!({"spec": spec}),
+    )
+}
+
+fn served(name: &str, storage: bool, spec: Value, status: Value) -> Value {
+    json!({
+        "name": name,
+        "served": true,
+        "storage": storage,
+        "subresources": {"status": {}},
+        "schema": {"openAPIV3Schema": record([(true, "spec", spec), (true, "status", status)])},
+    })
+}
+
+/// An object schema from rows of: whether the fields exist, their names, and their schema.
+fn record<const N: usize>(rows: [(bool, &str, Value); N]) -> Value {
+    let mut properties = Map::new();
+    for (_, names, schema) in rows.iter().filter(|(exists, ..)| *exists) {
+        properties.extend(names.split(' ').map(|name| (name.into(), schema.clone())));
+    }
+    json!({"type": "object", "properties": properties})
+}
+
+fn anything() -> Value {
+    json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
+}
+
+impl Api {
+    /// Installs CRDs, or upgrades them in place, and waits until they are served.
+    pub async fn install_crds(&self, crds: Vec<Value>) {
+        for crd in &crds {
+            match self.try_create(crd.clone()).await {
+                Err(Refusal { code: 409, .. }) => self.upgrade_crd(crd).await,
+                reply => drop(granted(reply, "create", name_of(crd))),
+            }
+        }
+        for crd in &crds {
+            self.wait_served(crd).await;
+        }
+    }
+
+    /// Deletes CRDs, and with them their objects.
+    pub async fn remove_crds(&self, crds: Vec<Value>) {
+        for crd in &crds {
+            self.delete(CRD, name_of(crd)).await;
+        }
+        for crd in &crds {
+            self.wait_gone(CRD, name_of(crd)).await;
+        }
+    }
+
+    /// What an administrator does: serve old and new, store every object anew, then drop the old.
+    async fn upgrade_crd(&self, new: &Value) {
+        let name = name_of(new);
+        let wanted = items(&new["spec"]["versions"]);
+        let old = self.get(CRD, name).await;
+        let dropped: Vec<_> = items(&old["spec"]["versions"])
+            .iter()
+            .filter(|version| wanted.iter().all(|kept| kept["name"] != version["name"]))
+            .map(|version| merged(version.clone(), json!({"storage": false})))
+            .collect();
+        if !dropped.is_empty() {
+            self.patch(
+                CRD,
+                name,
+                json!({"spec": {"versions": ([wanted, &dropped].concat())}}),
+            )
+            .await;
+            self.wait_served(new).await;
+            let stored = &wanted
+                .iter()
+                .find(|version| version["storage"] == true)
+                .expect("a stored version")["name"];
+            let path = collection(new, text(stored));
+            eventually(
+                &format!("every object of {name} to be stored anew"),
+                || async {
+                    let list = self
+                        .get_path(&path)
+                        .await
+                        .map_err(|refusal| refusal.message)?;
+                    for object in items(&list["items"]) {
+                        self.try_replace(object)
+                            .await
+                            .map_err(|refusal| refusal.message)?;
+                    }
+                    Ok(())
+                },
+            )
+            .await;
+            self.patch_status(CRD, name, json!({"storedVersions": [stored]}))
+                .await;
+        }
+        self.patch(CRD, name, json!({"spec": {"versions": wanted}}))
+            .await;
+    }
+
+    async fn wait_served(&self, crd: &Value) {
+        for version in items(&crd["spec"]["versions"])
+            .iter()
+            .filter(|version| version["served"] == true)
+        {
+            let path = collection(crd, text(&version["name"]));
+            let (discovery, plural) = path.rsplit_once('/').expect("a path");
+            eventually(&format!("{path} to be served"), || async {
+                let found = self
+                    .get_path(discovery)
+                    .await
+                    .map_err(|refusal| refusal.message)?;
+                if !items(&found["resources"])
+                    .iter()
+                    .any(|resource| resource["name"] == plural)
+                {
+                    return Err(describe(&found));
+                }
+                self.get_path(&path)
+                    .await
+                    .map_err(|refusal| refusal.message)
+            })
+            .await;
+        }
+    }
+}
+
+fn collection(crd: &Value, version: &str) -> String {
+    let spec = &crd["spec"];
+    format!(
+        "/apis/{}/{version}/{}",
+        text(&spec["group"]),
+        text(&spec["names"]["plural"])
+    )
+}
