@@ -13,6 +13,8 @@ mod operation;
 mod pod;
 mod spec;
 mod status;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod workload;
 
