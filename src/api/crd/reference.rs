@@ -15,7 +15,8 @@ const INTRODUCTION: &str = "\
 
 <!-- Generated from src/api by `UPDATE_GENERATED=1 cargo test --lib`. Do not edit. -->
 
-Every field of the custom resources. `kubectl explain comp.spec` shows the same text.
+Every field of the custom resources. `kubectl explain runtimecomponents.spec
+--api-version=rc.app.stacks/v1` shows the same text.
 
 A field of type *Kubernetes object* has the same shape as its counterpart in a Pod, Service or other
 built-in resource, and the CRD validates it in full. `kubectl explain --recursive` lists its keys.
