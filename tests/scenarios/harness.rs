@@ -110,6 +110,13 @@ async fn the_issuer_builds_a_chain_and_keeps_it_current() {
     wait_issued(&ns, "leaf", 4).await;
     ns.delete(SECRET, "leaf").await;
     wait_issued(&ns, "leaf", 5).await;
+    eventually("only each Certificate's last request to remain", || async {
+        let requests = ns.list(CERTIFICATE_REQUEST).await;
+        (requests.len() == 2)
+            .then_some(())
+            .ok_or(format!("{requests:?}"))
+    })
+    .await;
 
     ns.patch(SECRET, "leaf", json!({"data": {"ca.crt": null}}))
         .await;

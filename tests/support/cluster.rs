@@ -134,8 +134,17 @@ impl Cluster {
             .lock()
             .unwrap()
             .take_if(|issuer| matches!(issuer, Issuer::Real { .. }));
-        self.install_crds(release.crds(self.plane().kubernetes))
-            .await;
+        // An upgrade patches the CRDs through apiextensions v1, on any server.
+        let upgrading = self
+            .find(CRD, "certificates.cert-manager.io")
+            .await
+            .is_some();
+        let form = if upgrading {
+            Kubernetes::Current
+        } else {
+            self.plane().kubernetes
+        };
+        self.install_crds(release.crds(form)).await;
         self.apply(object(NAMESPACE, CLUSTER_RESOURCE_NAMESPACE, json!({})))
             .await;
         let version = release.stored_version();

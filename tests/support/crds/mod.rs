@@ -181,7 +181,7 @@ impl Api {
                         .await
                         .map_err(|refusal| refusal.message)?;
                     for object in items(&list["items"]) {
-                        self.try_replace(object)
+                        self.store_anew(object)
                             .await
                             .map_err(|refusal| refusal.message)?;
                     }
@@ -194,6 +194,19 @@ impl Api {
         }
         self.patch(CRD, name, json!({"spec": {"versions": wanted}}))
             .await;
+    }
+
+    /// With no conversion webhook, a CertificateRequest cannot follow the renaming of its required
+    /// field. It is only a record of a past issuance, so it goes.
+    async fn store_anew(&self, object: &Value) -> Result<Value, Refusal> {
+        match self.try_replace(object).await {
+            Err(Refusal { code: 422, .. }) if object["kind"] == CERTIFICATE_REQUEST.name => {
+                self.within(namespace_of(object))
+                    .try_delete(CERTIFICATE_REQUEST, name_of(object))
+                    .await
+            }
+            reply => reply,
+        }
     }
 
     async fn wait_served(&self, crd: &Value) {

@@ -153,6 +153,7 @@ impl StandIn {
             .iter()
             .find(|version| version["storage"] == true);
         let stored = stored.expect("a stored version");
+        let schema = &stored["schema"]["openAPIV3Schema"]["properties"];
         let known = API_VERSIONS
             .into_iter()
             .find(|known| known.split('/').nth(1) == stored["name"].as_str());
@@ -160,7 +161,11 @@ impl StandIn {
             let controller = Arc::new(Controller {
                 api: self.api.clone(),
                 api_version,
-                status_schema: stored["schema"]["openAPIV3Schema"]["properties"]["status"].clone(),
+                status_schema: schema["status"].clone(),
+                // The limit became 1 in the release that added this field.
+                default_history_limit: schema["spec"]["properties"]
+                    .get("signatureAlgorithm")
+                    .map(|_| 1),
                 switches: self.switches.clone(),
                 cache: Cache::default(),
                 secret_writers: Mutex::default(),
@@ -179,6 +184,7 @@ struct Controller {
     api: Api,
     api_version: &'static str,
     status_schema: Value,
+    default_history_limit: Option<u64>,
     switches: Arc<Mutex<HashMap<String, Switches>>>,
     cache: Cache,
     /// The names of the Certificates that have named each Secret.
@@ -303,6 +309,7 @@ impl Controller {
         }
         let controller = Arc::downgrade(self);
         BACKGROUND.spawn(async move {
+            let mut pause = millis(50);
             while let Some(controller) = controller
                 .upgrade()
                 .filter(|controller| controller.claim(&job))
@@ -311,7 +318,8 @@ impl Controller {
                     controller.queue.lock().unwrap().insert(job.clone(), true);
                     // Let go of it while asleep, so that retries end once its watches have.
                     drop(controller);
-                    tokio::time::sleep(millis(100 + fastrand::u64(..100))).await;
+                    tokio::time::sleep(pause).await;
+                    pause = (pause * 2).min(millis(1000));
                 }
             }
         });

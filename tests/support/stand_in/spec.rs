@@ -161,14 +161,18 @@ impl Wanted {
         if held.key.is_empty() || held.certificate.is_empty() {
             return Some(("MissingData", "The Secret lacks a key or a certificate"));
         }
-        let pair = Leaf::parse(&held.certificate).zip(KeyPair::from_pem(&held.key).ok());
-        let Some((leaf, _)) = pair.filter(|(leaf, key)| leaf.public_key == key.public_key_raw())
-        else {
+        let Some(leaf) = Leaf::parse(&held.certificate) else {
+            return Some((
+                "InvalidCertificate",
+                "The Secret's certificate does not parse",
+            ));
+        };
+        if !KeyPair::from_pem(&held.key).is_ok_and(|key| leaf.public_key == key.public_key_raw()) {
             return Some((
                 "InvalidKeyPair",
                 "The Secret's key and certificate are not a pair",
             ));
-        };
+        }
         let note =
             |name: &str| &secret["metadata"]["annotations"][format!("cert-manager.io/{name}")];
         let noted_issuer = IssuerRef::new(
@@ -176,7 +180,7 @@ impl Wanted {
             note("issuer-kind"),
             note("issuer-group"),
         );
-        if note("issuer-name").is_string() && noted_issuer != self.issuer {
+        if noted_issuer != self.issuer {
             return Some(("IncorrectIssuer", "The Secret came from another issuer"));
         }
         if note("certificate-name")

@@ -195,7 +195,18 @@ impl Pass<'_> {
         let Some(signed) = self.order().signed.clone() else {
             return Ok(());
         };
+        let old_key = self.secret().map(|secret| secret_entry(&secret, "tls.key"));
         self.write_secret(&signed).await?;
+        // cert-manager often sees the new key before the new revision, and Ready flickers.
+        if self.revision() > 0 && old_key.as_ref() != Some(&signed.key) {
+            let mut updated = self.certificate.clone();
+            let message = "The Secret's key is not that of the current request";
+            self.set(
+                &mut updated,
+                new_condition("Ready", false, "SecretMismatch", message),
+            );
+            self.write_status(updated).await?;
+        }
         let revision = self.revision() + 1;
         let mut updated = self.certificate.clone();
         let status = &mut updated["status"];
@@ -209,8 +220,27 @@ impl Pass<'_> {
         status["failedIssuanceAttempts"].take();
         self.write_status(updated).await?;
         (self.memory.order, self.memory.revision) = (None, revision);
+        self.prune_history().await;
         // Ready follows in a write of its own, on the pass that this one's write brings.
         Ok(())
+    }
+
+    async fn prune_history(&self) {
+        let limit = self.certificate["spec"]["revisionHistoryLimit"]
+            .as_u64()
+            .or(self.controller.default_history_limit);
+        let Some(revision) = limit.and_then(|limit| self.revision().checked_sub(limit)) else {
+            return;
+        };
+        if let Some(request) = self.sibling(CERTIFICATE_REQUEST, &self.request_name(revision)) {
+            let api = self.controller.api.within(namespace_of(&request));
+            let _ = api
+                .try_delete(
+                    self.controller.served(CERTIFICATE_REQUEST),
+                    name_of(&request),
+                )
+                .await;
+        }
     }
 
     async fn abandon(&mut self, reason: &str, message: &str) -> Result<(), Refusal> {
