@@ -1,0 +1,17 @@
+//! Certificates: how to ask cert-manager for one, whether a Secret is usable, and why one is stuck.
+
+mod schema;
+mod secret;
+mod stall;
+mod state;
+mod version;
+
+pub use schema::InstalledFields;
+pub use secret::{
+    Authority, Fingerprint, Leaf, SecretFacts, imagined_secret, secret_value, split_chain,
+};
+pub use stall::{IssuerLookup, Stall};
+pub use state::{CertificateState, Issuer, IssuerState, RequestState};
+pub use version::Version;
+
+pub const GROUP: &str = "cert-manager.io";

@@ -1,0 +1,233 @@
+//! What cert-manager's objects say about themselves, in any API version.
+
+use std::{fmt, time::Duration};
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::Value;
+
+use super::GROUP;
+use crate::{api::IssuerRef, json::Json, time::later};
+
+/// An issuer reference with its defaults filled in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Issuer {
+    pub name: String,
+    pub kind: String,
+    /// `None` for cert-manager's own kinds.
+    pub external_group: Option<String>,
+}
+
+impl Issuer {
+    fn new(name: &str, kind: &str, group: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            kind: if kind.is_empty() { "Issuer" } else { kind }.to_owned(),
+            external_group: (!["", GROUP].contains(&group)).then(|| group.to_owned()),
+        }
+    }
+}
+
+impl From<&IssuerRef> for Issuer {
+    fn from(issuer: &IssuerRef) -> Self {
+        Self::new(
+            &issuer.name,
+            issuer.kind.as_deref().unwrap_or_default(),
+            issuer.group.as_deref().unwrap_or_default(),
+        )
+    }
+}
+
+impl fmt::Display for Issuer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.external_group {
+            Some(group) => write!(f, "{}.{group}/{}", self.kind, self.name),
+            None => write!(f, "{}/{}", self.kind, self.name),
+        }
+    }
+}
+
+/// Releases before 1.3 do not say which generation a condition is about.
+fn is_current(object: &Value, condition: &Value) -> bool {
+    condition
+        .number("/observedGeneration")
+        .is_none_or(|observed| Some(observed) >= object.number("/metadata/generation"))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub message: String,
+    pub retry_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct CertificateState {
+    pub secret_name: String,
+    pub issuer: Issuer,
+    pub dns_name_count: usize,
+    pub issuer_mark: Option<String>,
+    /// Ready is True, and not left over from an earlier generation.
+    pub is_ready: bool,
+    pub is_issuing: bool,
+    /// Where the Issuing condition stands in the list, whatever its status.
+    pub issuing_index: Option<usize>,
+    pub failure: Option<Box<Failure>>,
+    pub next_revision: i64,
+    /// When the Certificate was created, for as long as cert-manager has not looked at it.
+    pub unseen_since: Option<Timestamp>,
+}
+
+impl CertificateState {
+    /// The Go operator deletes the TLS Secret when it finds this changed, so it is passed on untouched.
+    pub const ISSUER_MARK: &str = "rc.app.stacks/cm-issuer-version";
+
+    pub fn read(certificate: &Value) -> Self {
+        let conditions = certificate.items("/status/conditions");
+        let issuing = certificate.condition("Issuing");
+        let issuer = certificate.at("/spec/issuerRef");
+        let mark = certificate
+            .at("/spec/secretTemplate/annotations")
+            .get(Self::ISSUER_MARK);
+        let failed = issuing.filter(|issuing| {
+            issuing.text("/status") == "False" && issuing.text("/reason") != "Issued"
+        });
+        Self {
+            secret_name: certificate.text("/spec/secretName").to_owned(),
+            issuer: Issuer::new(
+                issuer.text("/name"),
+                issuer.text("/kind"),
+                issuer.text("/group"),
+            ),
+            dns_name_count: certificate.items("/spec/dnsNames").len(),
+            issuer_mark: mark.and_then(Value::as_str).map(str::to_owned),
+            is_ready: certificate.condition("Ready").is_some_and(|ready| {
+                ready.text("/status") == "True" && is_current(certificate, ready)
+            }),
+            is_issuing: issuing.is_some_and(|issuing| issuing.text("/status") == "True"),
+            issuing_index: conditions
+                .iter()
+                .position(|condition| condition.text("/type") == "Issuing"),
+            failure: failed.map(|issuing| {
+                Box::new(Failure {
+                    message: issuing.text("/message").to_owned(),
+                    retry_at: retry_time(certificate),
+                })
+            }),
+            next_revision: certificate
+                .number("/status/revision")
+                .unwrap_or(0)
+                .saturating_add(1),
+            unseen_since: certificate
+                .time("/metadata/creationTimestamp")
+                .filter(|_| conditions.is_empty()),
+        }
+    }
+}
+
+/// By default cert-manager waits an hour after a failure, doubling up to 32 hours.
+fn retry_time(certificate: &Value) -> Option<Timestamp> {
+    let attempts = certificate
+        .number("/status/failedIssuanceAttempts")
+        .unwrap_or(1)
+        .clamp(1, 6);
+    Some(later(
+        certificate.time("/status/lastFailureTime")?,
+        Duration::from_secs(3600 << (attempts - 1)),
+    ))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Phase {
+    Untouched,
+    Approved,
+    Pending(String),
+    Denied(String),
+    Failed(String),
+    Issued,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RequestState {
+    pub name: String,
+    pub certificate: String,
+    pub certificate_uid: String,
+    /// Absent before release 0.16.
+    pub revision: Option<i64>,
+    pub created: Timestamp,
+    pub phase: Phase,
+}
+
+impl RequestState {
+    pub fn read(request: &Value) -> Self {
+        let holds = |type_| {
+            request
+                .condition(type_)
+                .filter(|condition| condition.text("/status") == "True")
+        };
+        let message = |condition: &Value| condition.text("/message").to_owned();
+        let phase = match (
+            holds("Denied"),
+            holds("InvalidRequest"),
+            request.condition("Ready"),
+        ) {
+            (Some(denied), ..) => {
+                Phase::Denied(format!("{}: {}", denied.text("/reason"), message(denied)))
+            }
+            (_, Some(invalid), _) => Phase::Failed(message(invalid)),
+            (.., Some(ready)) if ready.text("/status") == "True" => Phase::Issued,
+            (.., Some(ready)) if ready.text("/reason") == "Failed" => Phase::Failed(message(ready)),
+            (.., Some(ready)) => Phase::Pending(message(ready)),
+            _ if holds("Approved").is_some() => Phase::Approved,
+            _ => Phase::Untouched,
+        };
+        let owners = request.items("/metadata/ownerReferences");
+        let owner = owners
+            .iter()
+            .find(|owner| owner.text("/kind") == "Certificate")
+            .unwrap_or(&Value::Null);
+        Self {
+            name: request.text("/metadata/name").to_owned(),
+            certificate: owner.text("/name").to_owned(),
+            certificate_uid: owner.text("/uid").to_owned(),
+            revision: request
+                .annotation("cert-manager.io/certificate-revision")
+                .and_then(|text| text.parse().ok()),
+            created: request
+                .time("/metadata/creationTimestamp")
+                .unwrap_or_default(),
+            phase,
+        }
+    }
+
+    pub fn is_issued(&self) -> bool {
+        self.phase == Phase::Issued
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct IssuerState {
+    pub is_self_signed: bool,
+    pub ca_secret: Option<String>,
+    /// What the issuer says while its Ready condition is False.
+    pub complaint: Option<String>,
+    /// Whether the Ready condition, if there is one, is about this generation.
+    pub is_current: bool,
+}
+
+impl IssuerState {
+    pub fn read(issuer: &Value) -> Self {
+        let ready = issuer.condition("Ready");
+        let is_current = ready.is_none_or(|ready| is_current(issuer, ready));
+        Self {
+            is_self_signed: issuer.at("/spec/selfSigned").is_object(),
+            ca_secret: issuer.at("/spec/ca/secretName").as_str().map(str::to_owned),
+            complaint: ready
+                .filter(|ready| is_current && ready.text("/status") == "False")
+                .map(|ready| ready.text("/message").to_owned()),
+            is_current,
+        }
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.is_current && self.complaint.is_none()
+    }
+}

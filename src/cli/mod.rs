@@ -1,0 +1,119 @@
+//! The command line.
+
+mod operator;
+
+use std::{
+    ffi::OsString,
+    io::{self, Write},
+    process::ExitCode,
+};
+
+use anyhow::Context;
+use clap::{CommandFactory, Parser, Subcommand};
+use serde::Serialize;
+
+use crate::{api, controller::rbac};
+
+/// Turns each RuntimeComponent into a running app with TLS. With no command, runs the operator.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    operator: operator::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print the CustomResourceDefinitions
+    Crds {
+        /// Print those of app.stacks/v1beta1 instead
+        #[arg(long)]
+        legacy: bool,
+    },
+    /// Print the RBAC rules that the operator needs, by purpose
+    Rbac,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the program with the process's arguments.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse_from(std::env::args_os().map(with_two_dashes));
+    let Some(command) = cli.command else {
+        return if operator::run(cli.operator) {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        };
+    };
+    run(command).unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Crds { legacy } => print_documents(&if legacy {
+            api::legacy_crds()
+        } else {
+            api::crds()
+        })?,
+        Command::Rbac => print(serde_saphyr::to_string(&rbac::rules())?.as_bytes())?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(
+                shell,
+                &mut Cli::command(),
+                env!("CARGO_PKG_NAME"),
+                &mut script,
+            );
+            print(&script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Go programs take a long flag with one dash too, and the Go operator's users may have written one.
+fn with_two_dashes(argument: OsString) -> OsString {
+    const GO_FLAGS: [&str; 3] = [
+        "-enable-leader-election",
+        "-health-probe-bind-address",
+        "-metrics-bind-address",
+    ];
+    match argument.to_str() {
+        Some(text) if GO_FLAGS.iter().any(|flag| text.starts_with(flag)) => {
+            format!("-{text}").into()
+        }
+        _ => argument,
+    }
+}
+
+fn print_documents(documents: &[impl Serialize]) -> anyhow::Result<()> {
+    documents.iter().try_for_each(|document| {
+        print(format!("---\n{}", serde_saphyr::to_string(document)?).as_bytes())
+    })
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn print(text: &[u8]) -> anyhow::Result<()> {
+    match io::stdout().write_all(text) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .context("cannot start")?;
+    let result = tokio::task::LocalSet::new().block_on(&runtime, work);
+    // A name lookup that hangs must not keep the process alive.
+    runtime.shutdown_background();
+    result
+}

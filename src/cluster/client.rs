@@ -1,0 +1,306 @@
+//! Requests, each with a deadline.
+//!
+//! kube does the connection and the credentials. Replies are decoded here, because its typed calls
+//! log a body that fails to decode, and that body could be a Secret.
+
+use std::{
+    cell::{Cell, RefCell},
+    time::Duration,
+};
+
+use anyhow::Context;
+use bytes::Bytes;
+use http::{Method, Response, header};
+use kube::client::Body;
+use serde_json::Value;
+use tokio::time::{Instant, timeout};
+
+use super::{Error, MANAGER, Resource, resource::escape, throttle::Throttle};
+use crate::telemetry::metrics;
+
+pub(super) const JSON: &str = "application/json";
+const RETRIES_WHEN_OVERLOADED: usize = 3;
+const RECONNECT_SPACING: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy)]
+pub struct ClientOptions {
+    pub request_timeout: Duration,
+    pub watch_timeout: Duration,
+    /// Zero means no limit.
+    pub requests_per_second: u32,
+}
+
+impl Default for ClientOptions {
+    fn default() -> Self {
+        Self {
+            request_timeout: Duration::from_secs(30),
+            watch_timeout: Duration::from_secs(290),
+            requests_per_second: 0,
+        }
+    }
+}
+
+pub(super) struct Call {
+    verb: &'static str,
+    method: Method,
+    path: String,
+    accept: &'static str,
+    content_type: &'static str,
+    body: Bytes,
+}
+
+impl Call {
+    pub fn read(verb: &'static str, path: String) -> Self {
+        Self {
+            verb,
+            method: Method::GET,
+            path,
+            accept: JSON,
+            content_type: JSON,
+            body: Bytes::new(),
+        }
+    }
+
+    pub fn write(verb: &'static str, method: Method, path: &str, body: &Value) -> Self {
+        let path = if method == Method::DELETE {
+            path.to_owned()
+        } else {
+            format!("{path}?fieldManager={MANAGER}")
+        };
+        Self {
+            method,
+            body: body.to_string().into(),
+            ..Self::read(verb, path)
+        }
+    }
+
+    pub fn patch(content_type: &'static str, path: &str, body: &Value) -> Self {
+        Self {
+            content_type,
+            ..Self::write("patch", Method::PATCH, path, body)
+        }
+    }
+
+    pub fn forced(mut self) -> Self {
+        self.path.push_str("&force=true");
+        self
+    }
+
+    pub fn accepting(self, accept: &'static str) -> Self {
+        Self { accept, ..self }
+    }
+}
+
+pub struct Client {
+    kube: RefCell<kube::Client>,
+    connected_at: Cell<Instant>,
+    server: String,
+    pub(super) options: ClientOptions,
+    throttle: Throttle,
+    may_write_until: Cell<Option<Instant>>,
+}
+
+impl Client {
+    /// Reads the kubeconfig or the pod's account. Sends nothing yet.
+    pub async fn connect(options: ClientOptions) -> anyhow::Result<Self> {
+        let (kube, server) = load().await?;
+        Ok(Self {
+            kube: RefCell::new(kube),
+            connected_at: Cell::new(Instant::now()),
+            server,
+            options,
+            throttle: Throttle::new(options.requests_per_second),
+            may_write_until: Cell::new(None),
+        })
+    }
+
+    pub fn server(&self) -> &str {
+        &self.server
+    }
+
+    pub fn default_namespace(&self) -> String {
+        self.kube.borrow().default_namespace().to_owned()
+    }
+
+    pub(super) fn kube(&self) -> kube::Client {
+        self.kube.borrow().clone()
+    }
+
+    /// Refuses writes from `deadline` on, even if the process was frozen and has yet to notice.
+    pub(super) fn allow_writes_until(&self, deadline: Instant) {
+        self.may_write_until.set(Some(deadline));
+    }
+
+    pub async fn get(
+        &self,
+        resource: Resource,
+        namespace: &str,
+        name: &str,
+    ) -> Result<Option<Value>, Error> {
+        // These would address the collection or its parent, and no object can have them as a name.
+        if matches!(name, "" | "." | "..") {
+            return Ok(None);
+        }
+        self.get_path(resource.object(namespace, name)).await
+    }
+
+    /// `None` for a 404.
+    pub async fn get_path(&self, path: String) -> Result<Option<Value>, Error> {
+        match self.call(&Call::read("get", path)).await {
+            Err(error) if error.is_not_found() => Ok(None),
+            reply => reply.map(Some),
+        }
+    }
+
+    /// Lists the objects that match `query`, such as `[("labelSelector", "a=b")]`.
+    pub async fn list(
+        &self,
+        resource: Resource,
+        namespace: &str,
+        query: &[(&str, &str)],
+    ) -> Result<Vec<Value>, Error> {
+        let query: Vec<_> = query
+            .iter()
+            .map(|(key, value)| format!("{key}={}", escape(value)))
+            .collect();
+        let path = format!("{}?{}", resource.collection(namespace), query.join("&"));
+        match self
+            .call(&Call::read("list", path))
+            .await?
+            .get_mut("items")
+            .map(Value::take)
+        {
+            Some(Value::Array(items)) => Ok(items),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    pub(super) async fn call(&self, call: &Call) -> Result<Value, Error> {
+        decode(&self.call_raw(call).await?)
+    }
+
+    pub(super) async fn call_raw(&self, call: &Call) -> Result<Bytes, Error> {
+        let mut retries = 0..RETRIES_WHEN_OVERLOADED;
+        loop {
+            self.throttle.turn().await;
+            if call.method != Method::GET
+                && self
+                    .may_write_until
+                    .get()
+                    .is_some_and(|until| until <= Instant::now())
+            {
+                return Err(Error::NotLeader);
+            }
+            match self.exchange(call, self.options.request_timeout).await {
+                Err(error) if error.code() == Some(429) && retries.next().is_some() => {}
+                reply => return reply,
+            }
+        }
+    }
+
+    /// One attempt that skips the queue: a backlog of work must not cost the leader its lease.
+    pub(super) async fn call_now(&self, call: &Call, limit: Duration) -> Result<Value, Error> {
+        decode(&self.exchange(call, limit).await?)
+    }
+
+    /// Starts a streaming reply. The deadline covers only its headers.
+    pub(super) async fn stream(&self, call: &Call) -> Result<Body, Error> {
+        self.throttle.turn().await;
+        within(self.options.request_timeout, self.send(call)).await
+    }
+
+    async fn exchange(&self, call: &Call, limit: Duration) -> Result<Bytes, Error> {
+        within(limit, async { collect(self.send(call).await?).await }).await
+    }
+
+    async fn send(&self, call: &Call) -> Result<Body, Error> {
+        let request = http::Request::builder()
+            .method(&call.method)
+            .uri(&call.path)
+            .header(header::ACCEPT, call.accept)
+            .header(header::CONTENT_TYPE, call.content_type)
+            .header(
+                header::USER_AGENT,
+                concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")),
+            )
+            .body(Body::from(call.body.clone()))
+            .map_err(|error| Error::unreachable(&error))?;
+        let sent = self
+            .kube()
+            .send(request)
+            .await
+            .map_err(|error| Error::unreachable(&error));
+        let code = sent
+            .as_ref()
+            .map_or(0, |response| response.status().as_u16());
+        metrics().count_request(call.verb, code);
+        if code == 401 || sent.is_err() {
+            self.reconnect().await;
+        }
+        let response = sent?;
+        if response.status().is_success() {
+            return Ok(response.into_body());
+        }
+        if code == 429 {
+            self.throttle.pause(retry_hint(&response));
+        }
+        Err(Error::from_status(
+            code,
+            &collect(response.into_body()).await?,
+        ))
+    }
+
+    /// Rereads the configuration, in case the token or the cluster's CA has been replaced.
+    async fn reconnect(&self) {
+        if self.connected_at.get().elapsed() < RECONNECT_SPACING {
+            return;
+        }
+        self.connected_at.set(Instant::now());
+        // A kubeconfig that now names another cluster must not redirect a running operator.
+        if let Ok((kube, server)) = load().await
+            && server == self.server
+        {
+            self.kube.replace(kube);
+        }
+    }
+}
+
+async fn load() -> anyhow::Result<(kube::Client, String)> {
+    let mut config = kube::Config::infer().await.map_err(|error| {
+        anyhow::anyhow!("found no cluster: set KUBECONFIG, or run in a pod ({error})")
+    })?;
+    // kube's own retries last minutes and would hide every failure from the status.
+    config.default_retry = false;
+    let server = config.cluster_url.to_string();
+    Ok((
+        kube::Client::try_from(config).context("the cluster's credentials are unusable")?,
+        server,
+    ))
+}
+
+async fn within<T>(
+    limit: Duration,
+    request: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    timeout(limit, request)
+        .await
+        .unwrap_or(Err(Error::TimedOut(limit)))
+}
+
+async fn collect(body: Body) -> Result<Bytes, Error> {
+    body.collect_bytes()
+        .await
+        .map_err(|error| Error::unreachable(&error))
+}
+
+fn decode(body: &[u8]) -> Result<Value, Error> {
+    serde_json::from_slice(body).map_err(|_| Error::Undecodable)
+}
+
+fn retry_hint(response: &Response<Body>) -> Duration {
+    let seconds = response
+        .headers()
+        .get(header::RETRY_AFTER)
+        .and_then(|value| value.to_str().ok()?.parse().ok());
+    Duration::from_secs(seconds.unwrap_or(1))
+}

@@ -1,0 +1,163 @@
+//! Telling whether a write would change anything, without keeping the object or any other state.
+//!
+//! Each object that we write carries a *stamp*, the digest of what we meant. The server takes a
+//! field away from us when anyone else changes or removes it. So an object is as we want it exactly
+//! when its stamp is current and we still own every field that we would send. Strings are never
+//! compared, so defaults, rewritten quantities and mutating webhooks cause no writes.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use serde_json::{Value, json};
+
+use super::{STOCK_CONTROLLER, UNTRACKED, entries};
+use crate::json::{self, Json};
+
+pub const STAMP: &str = "rc.app.stacks/applied";
+
+/// Fields of built-in types that the server drops or defaults when they are zero or false.
+const UNSET_WHEN_ZERO: &[&str] = &[
+    "failureThreshold",
+    "hostPort",
+    "initialDelaySeconds",
+    "isCA",
+    "nodePort",
+    "periodSeconds",
+    "readOnly",
+    "stdin",
+    "stdinOnce",
+    "successThreshold",
+    "timeoutSeconds",
+    "tty",
+];
+
+/// An object as we would write it.
+pub struct Wanted<'a> {
+    pub object: &'a Value,
+    pub stamp: String,
+}
+
+impl<'a> Wanted<'a> {
+    pub fn new(object: &'a Value) -> Self {
+        Self {
+            object,
+            stamp: json::digest(object.to_string()),
+        }
+    }
+
+    pub fn stamped(&self) -> Value {
+        let mut object = self.object.clone();
+        json::merge(
+            &mut object,
+            json!({"metadata": {"annotations": {STAMP: self.stamp}}}),
+        );
+        object
+    }
+}
+
+/// What is remembered of a live object: a few bytes for each field that we own.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Footprint {
+    stamp: Option<Box<str>>,
+    leaves: Box<[u32]>,
+    has_stock_controller: bool,
+}
+
+impl Footprint {
+    pub fn of(object: &Value, owned: &Value) -> Self {
+        let Some(stamp) = object.annotation(STAMP) else {
+            return Self::default();
+        };
+        let written_by = |manager| {
+            entries(object).iter().any(|entry| {
+                entry.text("/manager") == manager && entry.text("/subresource").is_empty()
+            })
+        };
+        // Without a record of ownership nothing can be concluded, until a write starts one.
+        let tracked = !entries(object).is_empty() && !written_by(UNTRACKED);
+        Self {
+            stamp: tracked.then(|| stamp.into()),
+            leaves: leaves(owned, true).into(),
+            has_stock_controller: written_by(STOCK_CONTROLLER),
+        }
+    }
+
+    /// Whether our last write to the object was of exactly this.
+    pub fn is_stamped_with(&self, wanted: &Wanted) -> bool {
+        self.stamp.as_deref() == Some(&wanted.stamp)
+    }
+
+    pub fn satisfies(&self, wanted: &Wanted) -> bool {
+        self.is_stamped_with(wanted)
+            && leaves(wanted.object, true)
+                .iter()
+                .all(|leaf| self.leaves.binary_search(leaf).is_ok())
+    }
+
+    /// Whether some fields may belong to the operator that we replace.
+    pub fn shows_predecessor(&self) -> bool {
+        self.has_stock_controller
+    }
+}
+
+pub(super) fn paths(object: &Value) -> Vec<u32> {
+    leaves(object, false)
+}
+
+/// A sorted hash of the path to each scalar. Numbers are never rewritten, so `with_numbers` mixes
+/// them in: old servers do not record who scaled a workload.
+fn leaves(object: &Value, with_numbers: bool) -> Vec<u32> {
+    let mut walk = Walk {
+        with_numbers,
+        leaves: Vec::new(),
+    };
+    for (key, value) in object.as_object().into_iter().flatten() {
+        match key.as_str() {
+            "apiVersion" | "kind" | "status" => {}
+            "metadata" => {
+                for part in ["labels", "annotations", "ownerReferences"] {
+                    walk.visit(step(0, part), value.get(part).unwrap_or(&Value::Null));
+                }
+            }
+            _ => walk.visit(step(0, key.as_str()), value),
+        }
+    }
+    walk.leaves.sort_unstable();
+    walk.leaves
+}
+
+struct Walk {
+    with_numbers: bool,
+    leaves: Vec<u32>,
+}
+
+impl Walk {
+    fn visit(&mut self, path: u64, value: &Value) {
+        match value {
+            Value::Object(members) => {
+                for (key, member) in members {
+                    let unset = (*member == 0 || *member == false)
+                        && UNSET_WHEN_ZERO.contains(&key.as_str());
+                    if !unset {
+                        self.visit(step(path, key.as_str()), member);
+                    }
+                }
+            }
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .for_each(|(index, item)| self.visit(step(path, index), item)),
+            Value::Null => {}
+            Value::String(text) if text.is_empty() => {}
+            Value::Number(number) if self.with_numbers => {
+                self.leaves.push(step(path, number) as u32)
+            }
+            _ => self.leaves.push(path as u32),
+        }
+    }
+}
+
+fn step(path: u64, next: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (path, next).hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,21 @@
+//! Talking to the API server. Nothing here knows what a component is.
+
+mod client;
+pub mod discovery;
+mod error;
+pub mod events;
+pub mod exec;
+pub mod fields;
+pub mod lease;
+mod resource;
+pub mod store;
+mod throttle;
+pub mod watch;
+pub mod write;
+
+pub use client::{Client, ClientOptions};
+pub use error::Error;
+pub use resource::Resource;
+
+/// The field manager of every write, and the source of every Event.
+pub const MANAGER: &str = "runtime-component-operator";

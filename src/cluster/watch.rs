@@ -1,0 +1,241 @@
+//! One list-and-watch loop.
+//!
+//! kube's watcher is not used: it cannot start from "now" without listing everything, it decodes
+//! every object before the caller can reject it, and its backoff never grows while lists fail.
+
+use std::{borrow::Cow, convert::Infallible, time::Duration};
+
+use http_body_util::BodyExt;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::{
+    Client, Error, Resource,
+    client::{Call, JSON},
+    resource::escape,
+};
+use crate::backoff::Backoff;
+
+/// Small pages keep the peak memory of a list low.
+const PAGE_SIZE: usize = 100;
+const RETRY: Backoff = Backoff {
+    first: Duration::from_millis(200),
+    cap: Duration::from_secs(15),
+};
+/// How long past its timeout a silent watch is trusted.
+const GRACE: Duration = Duration::from_secs(5);
+/// A watch that ends sooner than this counts towards the backoff, however politely it ended.
+const SHORT_LIVED: Duration = Duration::from_secs(1);
+const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
+const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
+
+pub enum Scope {
+    Everything,
+    WithLabel(&'static str),
+    Named(&'static str),
+    /// Only the names of objects that change from now on. Costs nothing for those that exist.
+    Changes,
+}
+
+pub enum Event<'a> {
+    /// What follows, up to `Listed`, is everything that exists.
+    Listing,
+    Listed,
+    Changed(Item<'a>),
+    Deleted(Item<'a>),
+    Connected,
+    Failed(&'a Error),
+}
+
+/// An object whose identity has been read, and whose body is left for the receiver to parse.
+pub struct Item<'a> {
+    pub namespace: Cow<'a, str>,
+    pub name: Cow<'a, str>,
+    pub version: u64,
+    pub json: &'a str,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata<'a> {
+    #[serde(borrow)]
+    namespace: Cow<'a, str>,
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    resource_version: String,
+    r#continue: String,
+}
+
+#[derive(Deserialize)]
+struct Document<'a> {
+    #[serde(borrow, default)]
+    metadata: Metadata<'a>,
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    #[serde(borrow)]
+    metadata: Metadata<'a>,
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    r#type: &'a str,
+    object: &'a RawValue,
+}
+
+impl<'a> Item<'a> {
+    fn read(object: &'a RawValue, resume_from: &mut String) -> Result<Self, Error> {
+        let json = object.get();
+        let Document { metadata } = serde_json::from_str(json).map_err(|_| Error::Undecodable)?;
+        let version = metadata.resource_version.parse().unwrap_or_default();
+        *resume_from = metadata.resource_version;
+        Ok(Self {
+            namespace: metadata.namespace,
+            name: metadata.name,
+            version,
+            json,
+        })
+    }
+}
+
+pub struct Watch<'a> {
+    pub client: &'a Client,
+    pub resource: Resource,
+    /// Empty for all.
+    pub namespace: &'a str,
+    pub scope: Scope,
+}
+
+impl Watch<'_> {
+    /// Runs until dropped, recovering from every failure.
+    pub async fn run(&self, mut receive: impl FnMut(Event<'_>)) -> Infallible {
+        let mut resume_from = String::new();
+        let mut failures = 0;
+        loop {
+            let started = Instant::now();
+            let mut connected = false;
+            let mut forward = |event: Event<'_>| {
+                connected |= matches!(event, Event::Connected);
+                receive(event);
+            };
+            if let Err(error) = self.session(&mut resume_from, &mut forward).await {
+                let expired =
+                    error.code() == Some(410) || error.mentions("Too large resource version");
+                if expired || error.is_not_found() || matches!(error, Error::Undecodable) {
+                    resume_from.clear();
+                }
+                if !expired {
+                    receive(Event::Failed(&error));
+                }
+            }
+            if connected && started.elapsed() >= SHORT_LIVED {
+                failures = 0;
+            } else {
+                sleep(RETRY.delay(failures)).await;
+                failures = failures.saturating_add(1);
+            }
+        }
+    }
+
+    async fn session(
+        &self,
+        resume_from: &mut String,
+        receive: &mut impl FnMut(Event<'_>),
+    ) -> Result<(), Error> {
+        if resume_from.is_empty() {
+            *resume_from = self.list(receive).await?;
+        }
+        let lifetime = self.client.options.watch_timeout;
+        let query = format!(
+            "watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+            lifetime.as_secs().max(1),
+            escape(resume_from)
+        );
+        let mut body = self
+            .client
+            .stream(&self.call("watch", &query, METADATA))
+            .await?;
+        receive(Event::Connected);
+
+        let deadline = Instant::now() + lifetime + GRACE;
+        let mut partial = Vec::new();
+        loop {
+            let frame = match timeout_at(deadline, body.frame()).await {
+                Ok(Some(frame)) => frame.map_err(|error| Error::unreachable(&error))?,
+                Ok(None) => return Ok(()),
+                Err(_) => return Err(Error::TimedOut(lifetime + GRACE)),
+            };
+            let data = frame.into_data().unwrap_or_default();
+            for piece in data.split_inclusive(|byte| *byte == b'\n') {
+                partial.extend_from_slice(piece);
+                if piece.ends_with(b"\n") {
+                    deliver(&std::mem::take(&mut partial), resume_from, receive)?;
+                }
+            }
+        }
+    }
+
+    /// Returns the version to watch from.
+    async fn list(&self, receive: &mut impl FnMut(Event<'_>)) -> Result<String, Error> {
+        let changes_only = matches!(self.scope, Scope::Changes);
+        let limit = if changes_only { 1 } else { PAGE_SIZE };
+        let mut token = String::new();
+        receive(Event::Listing);
+        loop {
+            let query = format!("limit={limit}&continue={}", escape(&token));
+            let body = self
+                .client
+                .call_raw(&self.call("list", &query, METADATA_LIST))
+                .await?;
+            let page: Page = serde_json::from_slice(&body).map_err(|_| Error::Undecodable)?;
+            if !changes_only {
+                for object in page.items.unwrap_or_default() {
+                    receive(Event::Changed(Item::read(object, &mut String::new())?));
+                }
+            }
+            token = page.metadata.r#continue;
+            if changes_only || token.is_empty() {
+                receive(Event::Listed);
+                return Ok(page.metadata.resource_version);
+            }
+        }
+    }
+
+    fn call(&self, verb: &'static str, query: &str, metadata_only: &'static str) -> Call {
+        let (selector, accept) = match self.scope {
+            Scope::Everything => (String::new(), JSON),
+            Scope::WithLabel(label) => (format!("&labelSelector={}", escape(label)), JSON),
+            Scope::Named(name) => (format!("&fieldSelector=metadata.name%3D{name}"), JSON),
+            Scope::Changes => (String::new(), metadata_only),
+        };
+        Call::read(
+            verb,
+            format!(
+                "{}?{query}{selector}",
+                self.resource.collection(self.namespace)
+            ),
+        )
+        .accepting(accept)
+    }
+}
+
+fn deliver(
+    line: &[u8],
+    resume_from: &mut String,
+    receive: &mut impl FnMut(Event<'_>),
+) -> Result<(), Error> {
+    let line: Line = serde_json::from_slice(line).map_err(|_| Error::Undecodable)?;
+    if line.r#type == "ERROR" {
+        return Err(Error::from_status(500, line.object.get().as_bytes()));
+    }
+    let item = Item::read(line.object, resume_from)?;
+    match line.r#type {
+        "ADDED" | "MODIFIED" => receive(Event::Changed(item)),
+        "DELETED" => receive(Event::Deleted(item)),
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,198 @@
+//! Every write to an object. Each carries a precondition, so none can act on a stale view.
+
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{
+    Client, Error, Resource,
+    client::Call,
+    fields::{self, Heritage},
+};
+use crate::json::{self, Json};
+
+const APPLY: &str = "application/apply-patch+yaml";
+const MERGE: &str = "application/merge-patch+json";
+const JSON_PATCH: &str = "application/json-patch+json";
+
+/// An object as it was last seen.
+pub struct Target<'a> {
+    pub resource: Resource,
+    pub namespace: &'a str,
+    pub name: &'a str,
+    pub uid: &'a str,
+    pub version: u64,
+}
+
+pub struct Update<'a> {
+    pub object: Value,
+    /// Parts whose live value is sent back, so that they stay as they are. `object` wins over them.
+    pub kept: &'a [&'static str],
+    /// The same object was accepted before, and someone else has changed it since.
+    pub is_repair: bool,
+    pub heritage: Heritage,
+}
+
+pub fn version_of(object: &Value) -> u64 {
+    object
+        .text("/metadata/resourceVersion")
+        .parse()
+        .unwrap_or_default()
+}
+
+/// A create, unlike an apply, fails if the name is taken, so it cannot seize another's object.
+pub async fn create(
+    client: &Client,
+    resource: Resource,
+    namespace: &str,
+    object: &Value,
+) -> Result<Value, Error> {
+    client
+        .call(&Call::write(
+            "create",
+            Method::POST,
+            &resource.collection(namespace),
+            object,
+        ))
+        .await
+}
+
+impl Target<'_> {
+    fn path(&self) -> String {
+        self.resource.object(self.namespace, self.name)
+    }
+
+    pub async fn update(&self, client: &Client, update: Update<'_>) -> Result<Value, Error> {
+        let api_version = self.resource.api_version();
+        let mut live = self.read(client).await?;
+        let mut object = json!({});
+        if !update.kept.is_empty() {
+            let mut owned = fields::owned(&live, update.heritage);
+            for pointer in update.kept {
+                json::set(
+                    &mut object,
+                    pointer,
+                    json::take(&mut owned, pointer).unwrap_or_default(),
+                );
+            }
+            json::drop_nulls(&mut object);
+        }
+        json::merge(&mut object, update.object);
+
+        // A repair removes no field, so it has no need to put ownership in order.
+        if !update.is_repair
+            && let Some(entries) = fields::consolidated(&live, &api_version, update.heritage)
+        {
+            live = self.set_ownership(client, &live, entries).await?;
+        }
+        let error = match self.apply(client, &live, &mut object).await {
+            Ok(applied) => return Ok(applied),
+            Err(error) => error,
+        };
+        let entries = if error.names_removed_version() {
+            fields::relabelled(&live, &api_version)
+        } else if update.is_repair
+            && error.code() == Some(422)
+            && let Some(rival) = fields::rival(&live, &object).map(str::to_owned)
+        {
+            // What the rival added clashes with what we restore, such as a renumbered port.
+            if let Some(entries) = fields::consolidated(&live, &api_version, update.heritage) {
+                json::set(&mut live, "/metadata/managedFields", entries.into());
+            }
+            fields::seized(&live, &rival)
+        } else {
+            return Err(error);
+        };
+        live = self.set_ownership(client, &live, entries).await?;
+        self.apply(client, &live, &mut object).await
+    }
+
+    /// Runs JSON Patch operations on the status, if the object is still at the version seen.
+    pub async fn patch_status(&self, client: &Client, operation: Value) -> Result<Value, Error> {
+        let guard = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": self.version.to_string()});
+        client
+            .call(&Call::patch(
+                JSON_PATCH,
+                &format!("{}/status", self.path()),
+                &json!([guard, operation]),
+            ))
+            .await
+    }
+
+    /// For an object that the server refuses to update, because it names a removed API version.
+    pub async fn relabel(&self, client: &Client) -> Result<Value, Error> {
+        let live = self.read(client).await?;
+        self.set_ownership(
+            client,
+            &live,
+            fields::relabelled(&live, &self.resource.api_version()),
+        )
+        .await
+    }
+
+    pub async fn replace_status(&self, client: &Client, status: &Value) -> Result<Value, Error> {
+        self.patch_status(
+            client,
+            json!({"op": "add", "path": "/status", "value": status}),
+        )
+        .await
+    }
+
+    pub async fn delete(&self, client: &Client) -> Result<(), Error> {
+        let preconditions = json!({"uid": self.uid, "resourceVersion": self.version.to_string()});
+        let options = json!({"preconditions": preconditions, "propagationPolicy": "Background"});
+        match client
+            .call_raw(&Call::write(
+                "delete",
+                Method::DELETE,
+                &self.path(),
+                &options,
+            ))
+            .await
+        {
+            Err(error) if !error.is_not_found() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// The whole object, which must still be the one that the decision to write was based on.
+    async fn read(&self, client: &Client) -> Result<Value, Error> {
+        let live = client.get(self.resource, self.namespace, self.name).await?;
+        live.filter(|live| version_of(live) == self.version)
+            .ok_or_else(|| Error::Refused {
+                code: 409,
+                reason: "Conflict".to_owned(),
+                message: "the object has changed".to_owned(),
+            })
+    }
+
+    async fn apply(
+        &self,
+        client: &Client,
+        live: &Value,
+        object: &mut Value,
+    ) -> Result<Value, Error> {
+        // The UID stops the apply from recreating an object that has just been deleted.
+        let preconditions =
+            json!({"uid": self.uid, "resourceVersion": live.at("/metadata/resourceVersion")});
+        json::merge(object, json!({"metadata": preconditions}));
+        client
+            .call(&Call::patch(APPLY, &self.path(), object).forced())
+            .await
+    }
+
+    async fn set_ownership(
+        &self,
+        client: &Client,
+        live: &Value,
+        entries: Vec<Value>,
+    ) -> Result<Value, Error> {
+        let metadata = json!({"resourceVersion": live.at("/metadata/resourceVersion"), "managedFields": entries});
+        client
+            .call(&Call::patch(
+                MERGE,
+                &self.path(),
+                &json!({"metadata": metadata}),
+            ))
+            .await
+    }
+}

@@ -1,0 +1,340 @@
+//! Carrying a plan out: the only place that writes children, and only where they differ.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{entry::Entry, fights::Verdict, view::View};
+use crate::{
+    cluster::{
+        Error,
+        fields::{self, Heritage, Wanted},
+        write::{self, Update},
+    },
+    json::{self, Json},
+    plan::{Blocker, Desired, Key, Kind, Notice, Plan, Reissue, Severity},
+    telemetry::metrics,
+};
+
+/// In place of a stamp, for counting requests to reissue as repairs.
+const REISSUE: &str = "reissue";
+
+pub struct Actor<'a> {
+    view: &'a View<'a>,
+    /// Children that are not tried again in this pass.
+    pub failures: BTreeMap<Key, Blocker>,
+    pub announcements: Vec<Notice>,
+    pub held_until: Option<Instant>,
+    /// A write may have gone through although it failed.
+    pub is_in_doubt: bool,
+}
+
+/// Whether the cluster, or what we know of it, has changed, so that the plan is out of date.
+type Moved = bool;
+
+impl<'a> Actor<'a> {
+    pub fn new(view: &'a View<'a>) -> Self {
+        Self {
+            view,
+            failures: BTreeMap::new(),
+            announcements: Vec::new(),
+            held_until: None,
+            is_in_doubt: false,
+        }
+    }
+
+    pub async fn carry_out(&mut self, plan: &Plan) -> Moved {
+        // The plan was made from these, and so these are what each write must find unchanged.
+        let seen = |key| self.view.entry(key);
+        let applied: Vec<_> = plan
+            .applied
+            .iter()
+            .map(|desired| (desired, seen(&desired.key)))
+            .collect();
+        let removed: Vec<_> = plan
+            .removed
+            .iter()
+            .filter_map(|key| Some((key, seen(key)?)))
+            .collect();
+        let reissue = plan
+            .reissue
+            .as_ref()
+            .and_then(|reissue| Some((reissue, seen(&reissue.certificate)?)));
+
+        let mut moved = false;
+        for (desired, live) in applied {
+            if !self.failures.contains_key(&desired.key) {
+                let result = self.apply(desired, live).await;
+                moved |= self
+                    .settle(&desired.key, "write", desired.is_sensitive, result)
+                    .await;
+            }
+        }
+        for (key, live) in removed {
+            if !self.failures.contains_key(key) {
+                let result = self.remove(key, &live).await;
+                moved |= self.settle(key, "delete", false, result).await;
+            }
+        }
+        if let Some((reissue, live)) =
+            reissue.filter(|(it, _)| !moved && !self.failures.contains_key(&it.certificate))
+        {
+            let result = self.reissue(reissue, &live).await;
+            moved |= self
+                .settle(
+                    &reissue.certificate,
+                    "ask for the reissue of",
+                    false,
+                    result,
+                )
+                .await;
+        }
+        moved
+    }
+
+    async fn apply(&mut self, desired: &Desired, live: Option<Rc<Entry>>) -> Result<Moved, Error> {
+        let (view, key) = (self.view, &desired.key);
+        let (operator, wanted) = (view.operator, Wanted::new(&desired.object));
+        let heritage = if desired.is_shared {
+            Heritage::Creator
+        } else {
+            view.heritage
+        };
+        let is_inherited =
+            |live: &Entry| heritage == Heritage::Predecessor && live.footprint.shows_predecessor();
+        if live.as_ref().is_some_and(|live| {
+            !desired.has_drifted && !is_inherited(live) && self.is_as_wanted(key, live, &wanted)
+        }) {
+            return Ok(false);
+        }
+        let _turn = if desired.is_shared {
+            Some(operator.locks.lock(key).await)
+        } else {
+            None
+        };
+        if view.entry(key).map(|now| now.version) != live.as_ref().map(|then| then.version) {
+            return Ok(true);
+        }
+        if self.is_held(key, &wanted.stamp, &desired.object).await {
+            return Ok(false);
+        }
+        // Children vanish when their component is deleted, and that news may be the later to arrive.
+        let is_recreation = live.is_none()
+            && (key.kind.is_referenced() || operator.cache.borrow().store.was_deleted(key));
+        if is_recreation && !self.is_component_current().await? {
+            return Ok(true);
+        }
+
+        let (resource, ticket) = (operator.resource(key.kind), view.ticket(key));
+        let mut object = wanted.stamped();
+        json::merge(&mut object, desired.once.clone());
+        let (stored, verb) = match &live {
+            None => (
+                write::create(&operator.client, resource, &key.namespace, &object).await?,
+                "created",
+            ),
+            Some(live) => {
+                let is_repair = live.footprint.is_stamped_with(&wanted)
+                    && !is_inherited(live)
+                    && !desired.has_drifted;
+                let update = Update {
+                    object,
+                    kept: &desired.kept,
+                    is_repair,
+                    heritage,
+                };
+                (
+                    live.target(resource, key)
+                        .update(&operator.client, update)
+                        .await?,
+                    if is_repair { "repaired" } else { "updated" },
+                )
+            }
+        };
+        tracing::info!(component = %view.component, "{verb} {} {}", key.kind, key.name);
+        if key.kind == Kind::Certificate {
+            let mut apis = operator.apis.borrow_mut();
+            Rc::make_mut(&mut apis.certificate_fields)
+                .learn_from_reply(desired.object.at("/spec"), stored.at("/spec"));
+        }
+        let stored = view.take_in(key, ticket, Some(stored), 0);
+        operator.remember(view.component, |memory| {
+            if live.is_some() || is_recreation {
+                memory.fights.wrote(key, &wanted.stamp, Instant::now());
+            }
+            memory.accepted.retain(|(other, _)| other != key);
+            let altered = stored.filter(|it| {
+                it.footprint.is_stamped_with(&wanted) && !it.footprint.satisfies(&wanted)
+            });
+            memory
+                .accepted
+                .extend(altered.map(|entry| (key.clone(), entry.footprint.clone())));
+        });
+        self.announcements.extend(desired.announcement.clone());
+        Ok(true)
+    }
+
+    fn is_as_wanted(&self, key: &Key, live: &Entry, wanted: &Wanted) -> bool {
+        let was_accepted = || {
+            let is_same =
+                |(other, footprint): &(Key, _)| other == key && live.footprint == *footprint;
+            self.view.operator.remember(self.view.component, |memory| {
+                memory.accepted.iter().any(is_same)
+            })
+        };
+        live.footprint.satisfies(wanted)
+            || (live.footprint.is_stamped_with(wanted) && was_accepted())
+    }
+
+    async fn is_component_current(&self) -> Result<bool, Error> {
+        let component = self.view.component;
+        let before = self.view.entry(component);
+        let after = self.view.refresh(component).await?;
+        Ok(before
+            .zip(after)
+            .is_some_and(|(before, after)| !after.differs_from(&before)))
+    }
+
+    async fn remove(&mut self, key: &Key, live: &Entry) -> Result<Moved, Error> {
+        let (view, ticket) = (self.view, self.view.ticket(key));
+        live.target(view.operator.resource(key.kind), key)
+            .delete(&view.operator.client)
+            .await?;
+        tracing::info!(component = %view.component, "deleted {} {}", key.kind, key.name);
+        view.take_in(key, ticket, None, live.version);
+        Ok(true)
+    }
+
+    async fn reissue(&mut self, reissue: &Reissue, live: &Entry) -> Result<Moved, Error> {
+        let (view, key) = (self.view, &reissue.certificate);
+        // cert-manager writes the Secret before it ends an issuance. So if the Certificate is
+        // unchanged and a read made after it shows the old Secret, none has happened.
+        let secret = view.refresh(&reissue.secret).await?;
+        if secret
+            .as_ref()
+            .and_then(|entry| entry.live.secret())
+            .is_none_or(|facts| facts.content != reissue.content)
+        {
+            return Ok(true);
+        }
+        if self.is_held(key, REISSUE, &Value::Null).await {
+            return Ok(false);
+        }
+        let (client, ticket) = (&view.operator.client, view.ticket(key));
+        let target = live.target(view.operator.resource(key.kind), key);
+        let stored = match target.patch_status(client, reissue.trigger.clone()).await {
+            Err(error) if error.names_removed_version() => target.relabel(client).await?,
+            reply => {
+                let stored = reply?;
+                view.operator.remember(view.component, |memory| {
+                    memory.fights.wrote(key, REISSUE, Instant::now())
+                });
+                let message = format!(
+                    "Asked cert-manager to reissue Certificate {}, because {}",
+                    key.name, reissue.why
+                );
+                self.announcements.push(Notice {
+                    reason: "ReissueRequested",
+                    message,
+                });
+                stored
+            }
+        };
+        view.take_in(key, ticket, Some(stored), 0);
+        Ok(true)
+    }
+
+    /// Whether this write has been needed too often. If so it is reported in place of being made.
+    async fn is_held(&mut self, key: &Key, stamp: &str, wanted: &Value) -> bool {
+        let (operator, component) = (self.view.operator, self.view.component);
+        let judge = || {
+            operator.remember(component, |memory| {
+                memory.fights.judge(key, stamp, Instant::now())
+            })
+        };
+        if let Verdict::Hold = judge() {
+            let object = operator
+                .client
+                .get(operator.resource(key.kind), &key.namespace, &key.name)
+                .await;
+            let rival = match &object {
+                _ if stamp == REISSUE => {
+                    "is reissued again and again, without the expected result".to_owned()
+                }
+                Ok(None) => "keeps being deleted".to_owned(),
+                _ => match object
+                    .iter()
+                    .flatten()
+                    .find_map(|object| fields::rival(object, wanted))
+                {
+                    Some(manager) => {
+                        format!("keeps being changed by the field manager {manager:?}")
+                    }
+                    None => "keeps being changed by a writer that leaves no name".to_owned(),
+                },
+            };
+            operator.remember(component, |memory| {
+                memory.fights.hold(key, rival, Instant::now())
+            });
+            metrics().count_fight(key.kind.info().kind);
+        }
+        let Verdict::Held { until, rival } = judge() else {
+            return false;
+        };
+        let message = format!(
+            "{} {} {rival}, so repairs to it are paused for a while",
+            key.kind, key.name
+        );
+        self.failures.insert(
+            key.clone(),
+            Blocker::new(Severity::Waiting, "Contested", message),
+        );
+        self.held_until = Some(self.held_until.map_or(until, |other| other.min(until)));
+        true
+    }
+
+    /// Turns a failure into either a reason to plan again or a blocker.
+    async fn settle(
+        &mut self,
+        key: &Key,
+        verb: &str,
+        is_sensitive: bool,
+        result: Result<Moved, Error>,
+    ) -> Moved {
+        let (view, operator) = (self.view, self.view.operator);
+        let error = match result {
+            Ok(moved) => return moved,
+            // Our view was stale. That is nobody's fault, and nothing to report or to sleep on.
+            Err(error) if error.is_conflict() => match view.refresh(key).await {
+                Ok(_) => return true,
+                Err(error) => error,
+            },
+            Err(error) => error,
+        };
+        if let (Kind::Certificate, Error::Refused { message, .. }) = (key.kind, &error)
+            && Rc::make_mut(&mut operator.apis.borrow_mut().certificate_fields)
+                .learn_from_refusal(message)
+        {
+            return true;
+        }
+        if error.is_not_found() {
+            operator.rediscovery.after_change(key.kind.info().group);
+        }
+        self.is_in_doubt |= error.is_ambiguous();
+        let detail = match error.code() {
+            Some(code) if is_sensitive && !error.is_missing_right() => {
+                format!(
+                    "the API server answered {code}; its message is withheld, since it may quote a Secret"
+                )
+            }
+            _ => error.to_string(),
+        };
+        let message = format!("Cannot {verb} {} {}: {detail}", key.kind, key.name);
+        self.failures.insert(
+            key.clone(),
+            Blocker::new(Severity::Failed, error.reason(), message),
+        );
+        false
+    }
+}

@@ -1,0 +1,96 @@
+//! What the cache holds for one object.
+
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::{
+    cluster::{
+        Resource,
+        fields::{self, Footprint, Heritage},
+        write::{Target, version_of},
+    },
+    json::{self, Json},
+    plan::{Key, Kind, Live, Role},
+};
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+#[derive(Debug)]
+pub struct Entry {
+    pub version: u64,
+    pub live: Rc<Live>,
+    pub footprint: Footprint,
+    /// For our own resources only.
+    pub source: Option<Source>,
+}
+
+/// A component or operation. As text it is a fraction of its decoded size, and decoding is cheap.
+#[derive(Debug)]
+pub struct Source {
+    pub json: Box<str>,
+    /// Changes with everything that the user wrote, and not with the status.
+    pub intent: Box<str>,
+}
+
+impl Entry {
+    pub fn read(kind: Kind, mut object: Value) -> Rc<Self> {
+        let is_stamped = object.annotation(fields::STAMP).is_some();
+        // A Route's host matters even before we have written it.
+        let owned = if is_stamped || kind == Kind::Route {
+            fields::owned(&object, Heritage::Creator)
+        } else {
+            Value::Null
+        };
+        Rc::new(Self {
+            version: version_of(&object),
+            live: Live::read(kind, &object, &owned, is_stamped).into(),
+            footprint: Footprint::of(&object, &owned),
+            source: (kind.info().role == Role::Primary).then(|| Source::read(&mut object)),
+        })
+    }
+
+    pub fn is_worth_caching(&self) -> bool {
+        self.source.is_some() || self.live.is_worth_caching()
+    }
+
+    /// Whether any plan could tell the two apart.
+    pub fn differs_from(&self, other: &Self) -> bool {
+        self.live != other.live
+            || self.footprint != other.footprint
+            || self.source.as_ref().map(|source| &source.intent)
+                != other.source.as_ref().map(|source| &source.intent)
+    }
+
+    pub fn target<'a>(&'a self, resource: Resource, key: &'a Key) -> Target<'a> {
+        Target {
+            resource,
+            namespace: &key.namespace,
+            name: &key.name,
+            uid: &self.live.uid,
+            version: self.version,
+        }
+    }
+}
+
+impl Source {
+    fn read(object: &mut Value) -> Self {
+        json::take(object, "/metadata/managedFields");
+        if let Some(annotations) = object
+            .pointer_mut("/metadata/annotations")
+            .and_then(Value::as_object_mut)
+        {
+            annotations.remove(LAST_APPLIED);
+        }
+        // The generation, which stands for the spec, is among the facts.
+        let intent = json::digest(format!(
+            "{}{}",
+            object.at("/metadata/labels"),
+            object.at("/metadata/annotations")
+        ));
+        Self {
+            json: object.to_string().into(),
+            intent: intent.into(),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Which components depend on objects that they do not own, and the facts of those that are fetched
+//! by name. An entry lasts only while some component reads it, so memory follows the Secrets in
+//! use and not the cluster's.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    rc::Rc,
+};
+
+use super::{cache::is_within, entry::Entry};
+use crate::plan::{Key, Kind};
+
+#[derive(Default)]
+pub struct Interests(HashMap<Key, Interest>);
+
+#[derive(Default)]
+struct Interest {
+    components: Components,
+    /// `Some(None)` means that it does not exist.
+    fetched: Option<Option<Rc<Entry>>>,
+    /// The latest version that the watch has announced, and how many announcements there have been.
+    announced: (u64, u32),
+}
+
+/// Most objects have one reader, for which a set would be mostly overhead.
+#[derive(Default)]
+struct Components {
+    first: Option<Key>,
+    others: BTreeSet<Key>,
+}
+
+/// The state of an entry when a request for it was sent.
+#[derive(Clone, Copy)]
+pub struct Ticket(u32);
+
+impl Interests {
+    /// Returns the key as it is stored, so that all who hold it share one copy.
+    pub fn register(&mut self, key: &Key, component: &Key) -> Key {
+        let entry = self.0.entry(key.clone());
+        let shared = entry.key().clone();
+        let components = &mut entry.or_default().components;
+        if !components.others.contains(component)
+            && components.first.get_or_insert_with(|| component.clone()) != component
+        {
+            components.others.insert(component.clone());
+        }
+        shared
+    }
+
+    pub fn withdraw(&mut self, key: &Key, component: &Key) {
+        let Some(Interest { components, .. }) = self.0.get_mut(key) else {
+            return;
+        };
+        components.first.take_if(|first| first == component);
+        components.others.remove(component);
+        if components.first.is_none() && components.others.is_empty() {
+            self.0.remove(key);
+        }
+    }
+
+    pub fn components(&self, key: &Key) -> Vec<Key> {
+        self.0
+            .get(key)
+            .iter()
+            .flat_map(|it| it.components.first.iter().chain(&it.components.others))
+            .cloned()
+            .collect()
+    }
+
+    pub fn fetched(&self, key: &Key) -> Option<Option<Rc<Entry>>> {
+        self.0.get(key)?.fetched.clone()
+    }
+
+    pub fn ticket(&self, key: &Key) -> Ticket {
+        Ticket(self.0.get(key).map_or(0, |interest| interest.announced.1))
+    }
+
+    /// Keeps a reply, unless something later was announced while it was on its way. Returns whether
+    /// it replaced different facts.
+    pub fn fill(&mut self, key: &Key, ticket: Ticket, entry: Option<Rc<Entry>>) -> bool {
+        let Some(interest) = self.0.get_mut(key) else {
+            return false;
+        };
+        let (version, count) = interest.announced;
+        if count != ticket.0 && entry.as_ref().is_none_or(|entry| entry.version < version) {
+            return false;
+        }
+        match (interest.fetched.replace(entry.clone()), entry) {
+            (Some(Some(before)), Some(after)) => after.differs_from(&before),
+            (Some(before), after) => before.is_some() != after.is_some(),
+            (None, _) => false,
+        }
+    }
+
+    /// Notes that an object has changed or gone. Returns whether its readers must look again.
+    pub fn announce(&mut self, key: &Key, version: u64) -> bool {
+        let Some(interest) = self.0.get_mut(key) else {
+            return false;
+        };
+        if matches!(&interest.fetched, Some(Some(known)) if known.version >= version) {
+            return false;
+        }
+        interest.announced = (version, interest.announced.1.wrapping_add(1));
+        interest.fetched = None;
+        true
+    }
+
+    /// The entries that a watch which has started afresh can no longer vouch for.
+    pub fn within(&self, kind: Kind, namespace: &str) -> Vec<Key> {
+        self.0
+            .keys()
+            .filter(|key| is_within(key, kind, namespace))
+            .cloned()
+            .collect()
+    }
+}

@@ -1,0 +1,101 @@
+//! What is kept about a component between passes. All of it may be lost at any moment, at the cost
+//! of nothing but an early retry or one needless write.
+
+use tokio::time::Instant;
+
+use super::fights::Fights;
+use crate::{backoff::Backoff, cluster::fields::Footprint, plan::Key};
+
+#[derive(Default)]
+pub struct Memory {
+    /// The UID and generation that `retries` counts for.
+    subject: (Box<str>, i64),
+    pub retries: u32,
+    retry_at: Option<Instant>,
+    /// The objects of others that the last pass read.
+    pub interests: Vec<Key>,
+    pub fights: Fights,
+    /// Children that the server stores otherwise than we send them, as they were after our write.
+    pub accepted: Vec<(Key, Footprint)>,
+    /// The same for the status, which an older CRD prunes: its digest, and the version that resulted.
+    pub accepted_status: Option<(String, u64)>,
+    pub state: State,
+    /// In seconds since the epoch.
+    pub certificate_expiry: Option<i64>,
+    pub waits_for_certificate_since: Option<Instant>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum State {
+    Ready,
+    #[default]
+    Progressing,
+    Waiting,
+    Failed,
+    Stalled,
+    Suspended,
+}
+
+impl State {
+    pub const ALL: [Self; 6] = [
+        Self::Ready,
+        Self::Progressing,
+        Self::Waiting,
+        Self::Failed,
+        Self::Stalled,
+        Self::Suspended,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ready => "ready",
+            Self::Progressing => "progressing",
+            Self::Waiting => "waiting",
+            Self::Failed => "failed",
+            Self::Stalled => "stalled",
+            Self::Suspended => "suspended",
+        }
+    }
+
+    /// How the pass that led to this state ended.
+    pub fn outcome(self) -> &'static str {
+        match self {
+            Self::Ready | Self::Progressing => "settled",
+            Self::Suspended => Self::Stalled.name(),
+            other => other.name(),
+        }
+    }
+}
+
+impl Memory {
+    /// A new spec starts the backoff afresh.
+    pub fn begin(&mut self, uid: &str, generation: i64) {
+        if (&*self.subject.0, self.subject.1) != (uid, generation) {
+            self.subject = (uid.into(), generation);
+            self.settle();
+        }
+    }
+
+    pub fn is_retry_due(&self) -> bool {
+        self.retry_at.is_some_and(|at| at <= Instant::now())
+    }
+
+    /// When to try again. A pass that an event brought early leaves the pending retry as it is.
+    pub fn back_off(&mut self, key: &Key, backoff: Backoff, was_due: bool) -> Instant {
+        let now = Instant::now();
+        if let Some(at) = self
+            .retry_at
+            .filter(|at| !was_due && *at <= now + backoff.cap)
+        {
+            return at;
+        }
+        let delay = backoff.delay(self.retries);
+        tracing::debug!(component = %key, delay_ms = delay.as_millis() as u64, "retry scheduled");
+        self.retries = self.retries.saturating_add(1);
+        *self.retry_at.insert(now + delay)
+    }
+
+    pub fn settle(&mut self) {
+        (self.retries, self.retry_at) = (0, None);
+    }
+}

@@ -1,0 +1,173 @@
+//! A component with its defaults filled in. They live here and are never written back.
+
+use std::sync::LazyLock;
+
+use super::{Kind, Settings, metadata};
+use crate::api::{Api, Component, Route, Service, Spec};
+
+static NO_SERVICE: LazyLock<Service> = LazyLock::new(Service::default);
+static NO_ROUTE: LazyLock<Route> = LazyLock::new(Route::default);
+
+/// The Go operator reads an empty string as unset, and so do we.
+pub fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
+pub fn is_on(flag: Option<bool>) -> bool {
+    flag == Some(true)
+}
+
+#[derive(Clone, Copy)]
+pub struct App<'a> {
+    pub component: &'a Component,
+    pub name: &'a str,
+    pub namespace: &'a str,
+    pub spec: &'a Spec,
+    pub service: &'a Service,
+    pub route: &'a Route,
+}
+
+impl<'a> App<'a> {
+    pub fn new(component: &'a Component) -> Self {
+        let Component { metadata, spec, .. } = component;
+        Self {
+            component,
+            name: metadata.name.as_deref().unwrap_or_default(),
+            namespace: given(&metadata.namespace).unwrap_or("default"),
+            spec,
+            service: spec.service.as_ref().unwrap_or(&NO_SERVICE),
+            route: spec.route.as_ref().unwrap_or(&NO_ROUTE),
+        }
+    }
+
+    pub fn is_legacy(self) -> bool {
+        self.component.api == Api::Legacy
+    }
+
+    pub fn is_exposed(self) -> bool {
+        is_on(self.spec.expose)
+    }
+
+    pub fn is_knative(self) -> bool {
+        is_on(self.spec.create_knative_service)
+    }
+
+    pub fn workload_kind(self) -> Kind {
+        match self.spec.stateful_set {
+            _ if self.is_knative() => Kind::KnativeService,
+            Some(_) => Kind::StatefulSet,
+            None => Kind::Deployment,
+        }
+    }
+
+    /// Whether probes, routes, monitors and bindings assume HTTPS. The legacy API never did.
+    pub fn assumes_https(self) -> bool {
+        !self.is_legacy() && self.spec.manage_tls != Some(false)
+    }
+
+    pub fn own_label(self, key: &str) -> Option<&'a str> {
+        self.component
+            .metadata
+            .labels
+            .as_ref()?
+            .get(key)
+            .map(String::as_str)
+    }
+
+    pub fn application_name(self) -> &'a str {
+        let label = self
+            .own_label(metadata::PART_OF)
+            .filter(|label| !label.is_empty());
+        given(&self.spec.application_name)
+            .or(label)
+            .unwrap_or(self.name)
+    }
+
+    pub fn version(self) -> Option<&'a str> {
+        given(&self.spec.application_version)
+    }
+
+    pub fn port(self) -> i32 {
+        self.service.port.filter(|port| *port != 0).unwrap_or(8080)
+    }
+
+    pub fn container_port(self) -> i32 {
+        self.service
+            .target_port
+            .filter(|port| *port != 0)
+            .unwrap_or(self.port())
+    }
+
+    /// The name of the Service's main port.
+    pub fn port_name(self) -> String {
+        self.name_for_port(self.port())
+    }
+
+    pub fn name_for_port(self, port: i32) -> String {
+        given(&self.service.port_name).map_or_else(|| format!("{port}-tcp"), str::to_owned)
+    }
+
+    pub fn headless_name(self) -> String {
+        format!("{}-headless", self.name)
+    }
+
+    /// The Service's name inside the cluster, short of the cluster's domain.
+    pub fn service_host(self) -> String {
+        format!("{}.{}.svc", self.name, self.namespace)
+    }
+
+    pub fn public_host(self, settings: &Settings) -> Option<String> {
+        let domain = Some(&settings.default_hostname).filter(|domain| !domain.is_empty());
+        let default = || domain.map(|domain| format!("{}-{}.{domain}", self.name, self.namespace));
+        given(&self.route.host).map(str::to_owned).or_else(default)
+    }
+
+    pub fn custom_account(self) -> Option<&'a str> {
+        given(
+            self.spec
+                .service_account
+                .as_ref()
+                .map_or(&self.spec.service_account_name, |account| &account.name),
+        )
+    }
+
+    pub fn pull_secrets(self) -> Vec<&'a str> {
+        let mut names = Vec::new();
+        for name in given(&self.spec.pull_secret)
+            .unwrap_or_default()
+            .split(',')
+            .map(str::trim)
+        {
+            if !name.is_empty() && !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        names
+    }
+
+    /// The annotations that the workload's own block adds to it and to its pods.
+    pub fn workload_annotations(self) -> metadata::Strings {
+        let annotations = match self.workload_kind() {
+            Kind::StatefulSet => self
+                .spec
+                .stateful_set
+                .as_ref()
+                .map(|block| &block.annotations),
+            Kind::Deployment => self
+                .spec
+                .deployment
+                .as_ref()
+                .map(|block| &block.annotations),
+            _ => None,
+        };
+        annotations.cloned().unwrap_or_default()
+    }
+
+    /// Whether the last status was the Go operator's. It alone writes this reference.
+    pub fn follows_predecessor(self) -> bool {
+        self.component
+            .status
+            .references
+            .contains_key(super::status::PREDECESSOR_REFERENCE)
+    }
+}

@@ -1,0 +1,103 @@
+//! The Secret that tells other apps how to reach this one.
+
+use std::collections::BTreeMap;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use k8s_openapi::api::core::v1::LocalObjectReference;
+use serde_json::{Value, json};
+
+use super::{Draft, Kind, Step, Tls, is_on};
+use crate::{certs::secret_value, json::Json};
+
+pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
+    let app = draft.app;
+    let name = format!("{}-expose-binding", app.name);
+    if !is_on(app.service.bindable) {
+        // Secrets are not listed, so the status is what remembers that there is one to remove.
+        if app.component.status.binding.is_some() {
+            draft.remove(Kind::Secret, &name)?;
+            if draft.child(Kind::Secret, &name)?.is_none() {
+                draft.plan.status.binding = None;
+            }
+        }
+        return Ok(());
+    }
+
+    let overrides = draft.read_secret(&format!("{name}-override"))?;
+    let keys = overrides
+        .at("/data")
+        .as_object()
+        .into_iter()
+        .flat_map(|data| data.keys());
+    let mut data: BTreeMap<&str, Vec<u8>> = keys
+        .filter_map(|key| Some((key.as_str(), secret_value(&overrides, key)?)))
+        .collect();
+    let mut fill = |key, default: String| {
+        String::from_utf8_lossy(data.entry(key).or_insert(default.into_bytes())).into_owned()
+    };
+
+    let host = fill(
+        "host",
+        format!("{}.{}", app.service_host(), draft.settings.cluster_domain),
+    );
+    let protocol = fill(
+        "protocol",
+        if app.assumes_https() { "https" } else { "http" }.to_owned(),
+    );
+    let base_path = fill("basePath", "/".to_owned());
+    let port = fill(
+        "port",
+        if app.is_knative() {
+            String::new()
+        } else {
+            app.port().to_string()
+        },
+    );
+    let port = if port.is_empty() {
+        port
+    } else {
+        format!(":{port}")
+    };
+    let path = if base_path.is_empty() {
+        String::new()
+    } else {
+        format!("/{}", base_path.strip_prefix('/').unwrap_or(&base_path))
+    };
+    fill("uri", format!("{protocol}://{host}{port}{path}"));
+
+    if !app.is_legacy() {
+        if let Some(secret) = &tls.secret_name {
+            // Better the last good certificate than none, while the Secret is being put right.
+            if tls.mounted.is_none() {
+                return Ok(());
+            }
+            let secret = draft.read_secret(secret)?;
+            let chain = ["tls.crt", "ca.crt"]
+                .map(|key| secret_value(&secret, key).unwrap_or_default())
+                .concat();
+            fill("certificates", String::from_utf8_lossy(&chain).into_owned());
+        }
+        if let Some(uri) = draft
+            .plan
+            .status
+            .endpoints
+            .first()
+            .and_then(|endpoint| endpoint.uri.as_ref())
+        {
+            fill(
+                "ingress-uri",
+                format!("{}{base_path}", uri.replacen("://*", "://", 1)),
+            );
+        }
+    }
+
+    let data: Value = data
+        .into_iter()
+        .map(|(key, value)| (key, BASE64_STANDARD.encode(value)))
+        .collect();
+    draft
+        .apply(Kind::Secret, &name, json!({"type": "Opaque", "data": data}))?
+        .is_sensitive = true;
+    draft.plan.status.binding = Some(LocalObjectReference { name });
+    Ok(())
+}

@@ -1,0 +1,170 @@
+//! What is remembered of an object in the cluster: the few facts that plans use, never the whole.
+
+use serde_json::Value;
+
+use super::{
+    Key, Kind, exposure::RouteFacts, image, metadata, service_account::AccountFacts, tls::Bundle,
+    workload::WorkloadFacts,
+};
+use crate::{
+    api::{Api, Component},
+    certs::{CertificateState, IssuerState, RequestState, SecretFacts},
+    json::{self, Json},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Live {
+    pub uid: Box<str>,
+    pub generation: i64,
+    pub owner: Owner,
+    pub is_terminating: bool,
+    pub facts: Facts,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Owner {
+    Component {
+        api: Api,
+        name: Box<str>,
+        uid: Box<str>,
+    },
+    /// The kind and name of some other owner.
+    Other(Box<str>),
+    /// No owner, so its labels decide whether it may be adopted.
+    None {
+        instance: Option<Box<str>>,
+        managed_by: Option<Box<str>>,
+        was_written_by_us: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Facts {
+    None,
+    Workload(Box<WorkloadFacts>),
+    Certificate(Box<CertificateState>),
+    Request(Box<RequestState>),
+    Issuer(Box<IssuerState>),
+    Secret(Box<SecretFacts>),
+    /// The digest of its data.
+    ConfigMap(Box<str>, Option<Box<Bundle>>),
+    Account(Box<AccountFacts>),
+    Route(Box<RouteFacts>),
+    /// Each tag, and the image that it stands for.
+    ImageStream(Box<[(String, String)]>),
+}
+
+impl Live {
+    /// `owned` is the part of `object` that we have written, and `stamped` says that we have.
+    pub fn read(kind: Kind, object: &Value, owned: &Value, stamped: bool) -> Self {
+        let facts = match kind {
+            Kind::Deployment | Kind::StatefulSet | Kind::KnativeService => {
+                Facts::Workload(WorkloadFacts::read(kind, object, owned).into())
+            }
+            Kind::Certificate => Facts::Certificate(CertificateState::read(object).into()),
+            Kind::Request => Facts::Request(RequestState::read(object).into()),
+            Kind::Issuer | Kind::ClusterIssuer => Facts::Issuer(IssuerState::read(object).into()),
+            Kind::Secret => Facts::Secret(SecretFacts::read(object).into()),
+            Kind::ConfigMap => {
+                let content = json::digest(format!(
+                    "{}{}",
+                    object.at("/data"),
+                    object.at("/binaryData")
+                ));
+                Facts::ConfigMap(content.into(), Bundle::read(object).map(Box::new))
+            }
+            Kind::ServiceAccount => Facts::Account(AccountFacts::read(object).into()),
+            Kind::Route | Kind::HttpRoute => Facts::Route(RouteFacts::read(object, owned).into()),
+            Kind::ImageStream => Facts::ImageStream(image::tags(object)),
+            _ => Facts::None,
+        };
+        Self {
+            uid: object.text("/metadata/uid").into(),
+            generation: object.number("/metadata/generation").unwrap_or_default(),
+            owner: Owner::read(object, stamped),
+            is_terminating: !object.at("/metadata/deletionTimestamp").is_null(),
+            facts,
+        }
+    }
+
+    /// Whether a watch should keep this. Unrelated objects must cost no memory.
+    pub fn is_worth_caching(&self) -> bool {
+        match &self.facts {
+            Facts::Certificate(_) | Facts::Issuer(_) => true,
+            Facts::Request(request) => !request.is_issued(),
+            _ => matches!(self.owner, Owner::Component { .. }) || self.is_shared_by_us(),
+        }
+    }
+
+    /// Whether this has no owner, as objects that a namespace shares do, and is ours to write.
+    pub fn is_shared_by_us(&self) -> bool {
+        matches!(&self.owner, Owner::None { managed_by, was_written_by_us, .. }
+            if *was_written_by_us || managed_by.as_deref() == Some(metadata::OPERATOR))
+    }
+
+    /// The component that owns this, given the object's own key.
+    pub fn owner_key(&self, key: &Key) -> Option<Key> {
+        match &self.owner {
+            Owner::Component { api, name, .. } => Some(key.sibling(Kind::of_component(*api), name)),
+            _ => None,
+        }
+    }
+
+    /// The name by which this is also looked up: a Certificate's Secret, or a request's Certificate.
+    pub fn link(&self) -> Option<&str> {
+        match &self.facts {
+            Facts::Certificate(certificate) => Some(&certificate.secret_name),
+            Facts::Request(request) => Some(&request.certificate),
+            _ => None,
+        }
+    }
+}
+
+macro_rules! accessors {
+    ($($name:ident: $variant:ident => $type:ty,)*) => {
+        impl Live {$(
+            pub fn $name(&self) -> Option<&$type> {
+                if let Facts::$variant(facts) = &self.facts { Some(facts) } else { None }
+            }
+        )*}
+    };
+}
+
+accessors! {
+    workload: Workload => WorkloadFacts,
+    certificate: Certificate => CertificateState,
+    request: Request => RequestState,
+    issuer: Issuer => IssuerState,
+    secret: Secret => SecretFacts,
+    account: Account => AccountFacts,
+    route: Route => RouteFacts,
+}
+
+impl Owner {
+    fn read(object: &Value, was_written_by_us: bool) -> Self {
+        let owners = object.items("/metadata/ownerReferences");
+        // By group and not by version, which may be any that the CRD has ever served.
+        let component = owners
+            .iter()
+            .filter(|owner| owner.text("/kind") == Component::KIND)
+            .find_map(|owner| {
+                let (group, _) = owner.text("/apiVersion").split_once('/')?;
+                let api = Api::ALL.into_iter().find(|api| api.group() == group)?;
+                Some(Self::Component {
+                    api,
+                    name: owner.text("/name").into(),
+                    uid: owner.text("/uid").into(),
+                })
+            });
+        component.unwrap_or_else(|| match owners.first() {
+            Some(owner) => {
+                Self::Other(format!("{} {}", owner.text("/kind"), owner.text("/name")).into())
+            }
+            None => Self::None {
+                instance: object.label(metadata::INSTANCE).map(Into::into),
+                managed_by: object.label(metadata::MANAGED_BY).map(Into::into),
+                was_written_by_us,
+            },
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! What to do about a RuntimeOperation. `Started=True` is stored before the command runs and is
+//! never taken back, which is what makes it run at most once.
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::Value;
+
+use super::{
+    given, pod,
+    status::{self, Conditions},
+};
+use crate::{
+    api::{Operation, OperationStatus},
+    json::Json,
+};
+
+pub const STARTED: &str = "Started";
+pub const COMPLETED: &str = "Completed";
+/// The Go operator's reason for every failure.
+pub const ERROR: &str = "Error";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    New,
+    Started,
+    Over,
+}
+
+pub fn stage(operation: &Operation) -> Stage {
+    let conditions = &operation.status.conditions;
+    match (
+        status::find(conditions, COMPLETED),
+        status::holds(conditions, STARTED),
+    ) {
+        (Some(_), _) => Stage::Over,
+        (None, true) => Stage::Started,
+        (None, false) => Stage::New,
+    }
+}
+
+/// The container to run in, or why the command cannot start yet.
+pub fn container<'a>(operation: &'a Operation, pod: Option<&Value>) -> Result<&'a str, String> {
+    let (name, container) = (
+        &operation.spec.pod_name,
+        given(&operation.spec.container_name).unwrap_or(pod::APP_CONTAINER),
+    );
+    if operation.spec.command.is_empty() {
+        return Err("spec.command is empty".to_owned());
+    }
+    let pod = pod.ok_or_else(|| format!("Pod {name} does not exist"))?;
+    let phase = pod.text("/status/phase");
+    if phase != "Running" {
+        return Err(format!("Pod {name} is {phase}, not Running"));
+    }
+    let containers: Vec<_> = pod
+        .items("/spec/containers")
+        .iter()
+        .map(|container| container.text("/name"))
+        .collect();
+    if !containers.contains(&container) {
+        return Err(format!(
+            "Pod {name} has no container {container}, only {}",
+            containers.join(", ")
+        ));
+    }
+    Ok(container)
+}
+
+/// The status with one condition set.
+pub fn with_condition(
+    operation: &Operation,
+    type_: &str,
+    holds: bool,
+    reason: &str,
+    message: &str,
+    now: Timestamp,
+) -> OperationStatus {
+    let (previous, generation) = (&operation.status.conditions, operation.metadata.generation);
+    let condition = Conditions {
+        previous,
+        generation,
+        now,
+        has_update_time: true,
+    }
+    .make(type_, holds, reason, message);
+    let others = previous
+        .iter()
+        .filter(|other| other.type_ != type_)
+        .cloned();
+    OperationStatus {
+        conditions: others.chain([condition]).collect(),
+        versions: status::our_version(),
+        observed_generation: generation,
+    }
+}

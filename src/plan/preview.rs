@@ -1,0 +1,195 @@
+//! The children that a component would get on an empty, helpful cluster.
+//!
+//! This runs the operator's own plan against a world in which every dependency exists and every
+//! certificate is issued at once, so that a preview cannot drift from the real thing.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::{
+    Facts, Key, Kind, Live, Need, Plan, Query, Serving, Settings, Severity, World,
+    tls::{Bundle, TRUST_BUNDLE},
+    workload,
+};
+use crate::{
+    api::Component,
+    certs::{self, InstalledFields, SecretFacts},
+    json::{self, Json},
+};
+
+/// More than the longest chain of children that wait for each other.
+const ROUNDS: usize = 8;
+/// Stands for a value that only a cluster can supply.
+const PLACEHOLDER: &str = "pending";
+
+pub struct PreviewOptions {
+    pub cert_manager: Option<certs::Version>,
+    pub openshift: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Preview {
+    pub children: Vec<Value>,
+    pub warnings: Vec<String>,
+}
+
+pub fn preview(component: &Component, options: &PreviewOptions) -> Result<Preview, String> {
+    let mut component = Component {
+        status: Default::default(),
+        ..component.clone()
+    };
+    // A suspended component is still worth checking.
+    component.spec.suspend = None;
+    let mut world = Imagined {
+        options,
+        settings: Settings::default(),
+        objects: BTreeMap::new(),
+    };
+    let mut children = Vec::new();
+    let mut plan = Plan::default();
+    for _ in 0..ROUNDS {
+        plan = super::plan(&component, &world)
+            .map_err(|need| format!("cannot be previewed: {need:?}"))?;
+        for desired in &plan.applied {
+            if !world.objects.contains_key(&desired.key) {
+                let child = desired.in_full();
+                world.create(&desired.key, &child);
+                // What the bundle and the record hold depends on certificates that do not exist yet.
+                children.extend(
+                    (*desired.key.name != *TRUST_BUNDLE).then(|| workload::without_record(child)),
+                );
+            }
+        }
+    }
+    match plan
+        .blockers
+        .iter()
+        .find(|blocker| blocker.severity != Severity::Routine)
+    {
+        Some(blocker) => Err(blocker.message.clone()),
+        None => Ok(Preview {
+            children,
+            warnings: plan
+                .warnings
+                .into_iter()
+                .map(|warning| warning.message)
+                .collect(),
+        }),
+    }
+}
+
+struct Imagined<'a> {
+    options: &'a PreviewOptions,
+    settings: Settings,
+    objects: BTreeMap<Key, Rc<Live>>,
+}
+
+impl Imagined<'_> {
+    fn create(&mut self, key: &Key, child: &Value) {
+        let mut object = child.clone();
+        json::set(
+            &mut object,
+            "/status/conditions",
+            json!([{"type": "Ready", "status": "True"}]),
+        );
+        let mut live = Live::read(key.kind, &object, &object, true);
+        if let Facts::ConfigMap(_, Some(bundle)) = &mut live.facts {
+            **bundle = Bundle::imagined(
+                certs::Leaf::imagined(std::iter::empty(), true)
+                    .root
+                    .map(|root| *root),
+            );
+        }
+        self.objects.insert(key.clone(), live.into());
+        if key.kind == Kind::Certificate {
+            let spec = child.at("/spec");
+            let names = ["/dnsNames", "/ipAddresses", "/uris", "/uriSANs"]
+                .into_iter()
+                .flat_map(|list| spec.items(list));
+            let secret = secret(names.map(|name| name.text("")), *spec.at("/isCA") == true);
+            self.objects
+                .insert(key.sibling(Kind::Secret, spec.text("/secretName")), secret);
+        }
+    }
+}
+
+fn secret<'a>(names: impl Iterator<Item = &'a str>, is_ca: bool) -> Rc<Live> {
+    let facts = SecretFacts {
+        content: PLACEHOLDER.to_owned(),
+        has_data: true,
+        leaf: Ok(certs::Leaf::imagined(names, is_ca)),
+    };
+    Live {
+        facts: Facts::Secret(facts.into()),
+        ..Live::read(Kind::Pod, &Value::Null, &Value::Null, false)
+    }
+    .into()
+}
+
+impl World for Imagined<'_> {
+    fn now(&self) -> Timestamp {
+        Timestamp::UNIX_EPOCH
+    }
+
+    fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    fn serving(&self, kind: Kind) -> Result<Serving, Need> {
+        let version = match kind {
+            Kind::Route | Kind::ImageStream if !self.options.openshift => None,
+            _ if kind.info().group == certs::GROUP => {
+                self.options.cert_manager.map(certs::Version::name)
+            }
+            _ => kind.info().versions.first().copied(),
+        };
+        Ok(version.map_or(Serving::Absent, Serving::At))
+    }
+
+    fn certificate_fields(&self) -> Rc<InstalledFields> {
+        Rc::default()
+    }
+
+    fn get(&self, key: &Key) -> Result<Option<Rc<Live>>, Need> {
+        Ok(self.objects.get(key).cloned())
+    }
+
+    fn lookup(&self, key: &Key) -> Result<Option<Rc<Live>>, Need> {
+        let is_optional =
+            key.name.starts_with("rco-") || key.name.ends_with("-expose-binding-override");
+        Ok(self.get(key)?.or_else(|| match key.kind {
+            _ if is_optional => None,
+            Kind::Secret => Some(secret(std::iter::empty(), false)),
+            kind => Some(Live::read(kind, &Value::Null, &Value::Null, false).into()),
+        }))
+    }
+
+    fn read(&self, query: &Query) -> Result<Rc<Value>, Need> {
+        Ok(Rc::new(match query {
+            Query::Object(key) if key.kind == Kind::Secret => certs::imagined_secret(PLACEHOLDER),
+            _ => Value::Null,
+        }))
+    }
+
+    fn linked(&self, key: &Key) -> Result<Vec<(Key, Rc<Live>)>, Need> {
+        let is_linked = |(other, live): &(&Key, &Rc<Live>)| {
+            other.kind == key.kind && live.link() == Some(&key.name)
+        };
+        Ok(self
+            .objects
+            .iter()
+            .filter(is_linked)
+            .map(|(key, live)| (key.clone(), live.clone()))
+            .collect())
+    }
+
+    fn any(&self, _: Kind, _: &dyn Fn(&Live) -> bool) -> Result<bool, Need> {
+        Ok(false)
+    }
+
+    fn may_roll(&self, _: Timestamp) -> bool {
+        true
+    }
+}

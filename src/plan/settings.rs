@@ -1,0 +1,171 @@
+//! The operator's ConfigMap.
+
+use std::time::Duration;
+
+use serde_json::Value;
+use tracing::Level;
+
+use crate::{api::parse_duration, backoff::Backoff, json::Json};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub default_hostname: String,
+    pub cluster_domain: String,
+    pub default_issuer: String,
+    pub use_cluster_issuer: bool,
+    pub ca_duration: String,
+    pub certificate_duration: String,
+    pub log_level: Level,
+    pub backoff: Backoff,
+    pub show_reconcile_interval: bool,
+    /// Zero means no limit.
+    pub max_concurrent_rollouts: usize,
+    pub min_rollout_interval: Duration,
+    pub trust_bundle_delay: Duration,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            default_hostname: String::new(),
+            cluster_domain: "cluster.local".to_owned(),
+            default_issuer: "self-signed".to_owned(),
+            use_cluster_issuer: true,
+            ca_duration: "8766h".to_owned(),
+            certificate_duration: "2160h".to_owned(),
+            log_level: Level::INFO,
+            backoff: Backoff {
+                first: Duration::from_secs(1),
+                cap: Duration::from_secs(240),
+            },
+            show_reconcile_interval: false,
+            max_concurrent_rollouts: 10,
+            min_rollout_interval: Duration::from_secs(60),
+            // A kubelet can take a minute and a half to refresh a mounted ConfigMap.
+            trust_bundle_delay: Duration::from_secs(120),
+        }
+    }
+}
+
+impl Settings {
+    pub const CONFIG_MAP: &str = "runtime-component-operator";
+
+    /// The settings, and a complaint for each bad key. A bad key keeps its default and spoils no other.
+    pub fn read(config_map: &Value) -> (Self, Vec<String>) {
+        let mut settings = Self::default();
+        let data = config_map.at("/data").as_object().into_iter().flatten();
+        let values = data
+            .map(|(key, value)| (key, value.text("").trim()))
+            .filter(|(_, value)| !value.is_empty());
+        let complaints = values
+            .filter_map(|(key, value)| {
+                settings
+                    .set(key, value)
+                    .err()
+                    .map(|why| format!("{key}: {why}"))
+            })
+            .collect();
+        settings.backoff.cap = settings.backoff.cap.max(settings.backoff.first);
+        (settings, complaints)
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        match key {
+            "defaultHostname" => self.default_hostname = domain(value)?,
+            "clusterDomain" => self.cluster_domain = domain(value)?,
+            "defaultIssuer" => self.default_issuer = value.to_owned(),
+            "useClusterIssuer" => self.use_cluster_issuer = boolean(value)?,
+            "certManagerCACertDuration" => self.ca_duration = lifetime(value)?,
+            "certManagerCertDuration" => self.certificate_duration = lifetime(value)?,
+            "operatorLogLevel" => self.log_level = log_level(value)?,
+            "reconcileIntervalMinimum" => self.backoff.first = seconds(value)?,
+            "reconcileIntervalFailureMaximum" => self.backoff.cap = seconds(value)?,
+            "showReconcileInterval" => self.show_reconcile_interval = boolean(value)?,
+            "maxConcurrentRollouts" => {
+                self.max_concurrent_rollouts = value
+                    .parse()
+                    .map_err(|_| format!("{value:?} is not a whole number"))?;
+            }
+            "minRolloutInterval" => self.min_rollout_interval = parse_duration(value)?,
+            "trustBundleDelay" => self.trust_bundle_delay = parse_duration(value)?,
+            // The Go operator's, for polling and bindings that do not happen here.
+            "reconcileIntervalIncreasePercentage" | "reconcileIntervalSuccessMaximum" => {}
+            "serviceBinding.groupVersionKinds" => {}
+            _ => return Err("no such setting".to_owned()),
+        }
+        Ok(())
+    }
+}
+
+fn domain(value: &str) -> Result<String, String> {
+    let domain = value.trim_matches('.');
+    let is_label = |label: &str| {
+        !label.is_empty()
+            && label
+                .bytes()
+                .all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    };
+    if domain.split('.').all(is_label) {
+        Ok(domain.to_owned())
+    } else {
+        Err(format!("{value:?} is not a lower-case DNS name"))
+    }
+}
+
+fn boolean(value: &str) -> Result<bool, String> {
+    value
+        .to_lowercase()
+        .parse()
+        .map_err(|_| format!("{value:?} is neither true nor false"))
+}
+
+fn lifetime(value: &str) -> Result<String, String> {
+    if parse_duration(value)? < Duration::from_secs(3600) {
+        return Err(format!("{value:?} is below cert-manager's minimum of 1h"));
+    }
+    Ok(value.to_owned())
+}
+
+fn seconds(value: &str) -> Result<Duration, String> {
+    let seconds = value
+        .parse()
+        .ok()
+        .filter(|seconds| (1..=86_400).contains(seconds));
+    seconds
+        .map(Duration::from_secs)
+        .ok_or_else(|| format!("{value:?} is not a number of seconds from 1 to 86400"))
+}
+
+fn log_level(value: &str) -> Result<Level, String> {
+    match value {
+        "warning" => Ok(Level::WARN),
+        "info" => Ok(Level::INFO),
+        "fine" => Ok(Level::DEBUG),
+        "finer" | "finest" => Ok(Level::TRACE),
+        _ => Err(format!(
+            "{value:?} is not one of warning, info, fine, finer, finest"
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bad_key_is_named_and_spoils_no_other() {
+        let data = serde_json::json!({"data": {"certManagerCertDuration": "90d", "clusterDomain": "corp.example."}});
+        let (settings, complaints) = Settings::read(&data);
+        assert_eq!(
+            settings,
+            Settings {
+                cluster_domain: "corp.example".to_owned(),
+                ..Settings::default()
+            }
+        );
+        assert!(
+            matches!(&complaints[..], [only] if only.starts_with("certManagerCertDuration: ")),
+            "{complaints:?}"
+        );
+    }
+}

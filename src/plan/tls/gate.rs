@@ -1,0 +1,146 @@
+//! Whether a Certificate has really delivered. Its Ready condition is only one of the checks: it
+//! can be left over from an earlier spec, and stays True past expiry when a renewal is stuck.
+
+use std::rc::Rc;
+
+use crate::{
+    api::CertificateSpec,
+    certs::{CertificateState, Issuer, IssuerLookup, Leaf, SecretFacts, Stall},
+    plan::{Draft, Kind, Live, Severity, Step, status},
+};
+
+/// Not yet, with the cause if it is more than the usual wait.
+#[derive(Default)]
+pub struct Pending(pub Option<String>);
+
+impl Pending {
+    pub fn report(self, draft: &mut Draft, purpose: &str, certificate: &str) {
+        let waiting = format!("Waiting for {purpose} certificate to be generated");
+        let (severity, message) = match self.0 {
+            None => (Severity::Routine, waiting),
+            Some(cause) => (
+                Severity::Waiting,
+                format!("{waiting} (Certificate {certificate}): {cause}"),
+            ),
+        };
+        draft.block(severity, status::CERTIFICATE_NOT_READY, message);
+    }
+}
+
+/// The Secret, if it is usable and is what `spec` asks for.
+pub fn check(
+    draft: &mut Draft,
+    name: &str,
+    spec: &CertificateSpec,
+) -> Step<Result<Rc<Live>, Pending>> {
+    let live = draft.get(Kind::Certificate, name)?;
+    let is_as_asked = |state: &&CertificateState| {
+        Some(&state.secret_name) == spec.secret_name.as_ref()
+            && Some(&state.issuer) == spec.issuer_ref.as_ref().map(Issuer::from).as_ref()
+    };
+    let Some((live, state)) = live
+        .as_ref()
+        .and_then(|live| Some((live, live.certificate().filter(is_as_asked)?)))
+    else {
+        draft.plan.awaited.push(draft.key(Kind::Certificate, name));
+        return Ok(Err(Pending(None)));
+    };
+    let is_busy = !state.is_ready || state.is_issuing || state.failure.is_some();
+    let stall = if is_busy {
+        stall(draft, name, live, state)
+    } else {
+        None
+    };
+    if !state.is_ready {
+        draft.plan.awaited.push(draft.key(Kind::Certificate, name));
+        return Ok(Err(Pending(stall.map(|stall| stall.to_string()))));
+    }
+
+    let secret_name = &state.secret_name;
+    let secret = draft.lookup(Kind::Secret, secret_name)?;
+    let verdict = usable(
+        draft,
+        secret_name,
+        secret.as_ref().and_then(|live| live.secret()),
+    )
+    .and_then(|leaf| {
+        leaf.missing_name(spec).map_or(Ok(leaf.expires), |name| {
+            Err(format!("Secret {secret_name} does not cover {name}"))
+        })
+    });
+    match (verdict, stall) {
+        (Ok(expires), Some(stall)) => {
+            draft.warn(
+                "RenewalFailing",
+                format!(
+                    "Certificate {name} expires at {expires} and is not being renewed: {stall}"
+                ),
+            );
+        }
+        (Ok(_), None) => {}
+        (Err(defect), stall) => {
+            draft.plan.awaited.extend([
+                draft.key(Kind::Certificate, name),
+                draft.key(Kind::Secret, secret_name),
+            ]);
+            return Ok(Err(Pending(Some(stall.map_or(defect.clone(), |stall| {
+                format!("{defect}, and {stall}")
+            })))));
+        }
+    }
+    Ok(secret.ok_or(Pending(None)))
+}
+
+/// The certificate in a Secret, or a sentence on why pods cannot serve it.
+pub fn usable<'a>(
+    draft: &mut Draft,
+    name: &str,
+    secret: Option<&'a SecretFacts>,
+) -> Result<&'a Leaf, String> {
+    let secret = secret.ok_or_else(|| format!("Secret {name} does not exist"))?;
+    let leaf = secret
+        .usable(draft.now)
+        .map_err(|defect| format!("Secret {name} {defect}"))?;
+    // No event announces an expiry.
+    draft.has_reached(leaf.expires);
+    Ok(leaf)
+}
+
+/// The issuer's object. The outer `None` means that we cannot see issuers of that kind.
+pub fn issuer_object(draft: &Draft, issuer: &Issuer) -> Option<Option<Rc<Live>>> {
+    let kind = [Kind::Issuer, Kind::ClusterIssuer]
+        .into_iter()
+        .find(|kind| kind.info().kind == issuer.kind)?;
+    issuer
+        .external_group
+        .is_none()
+        .then(|| draft.get(kind, &issuer.name).ok())?
+}
+
+fn stall(
+    draft: &mut Draft,
+    name: &str,
+    certificate: &Live,
+    state: &CertificateState,
+) -> Option<Stall> {
+    // The explanation is a courtesy, and the wait goes on without it.
+    let requests = draft
+        .world
+        .linked(&draft.key(Kind::Request, name))
+        .unwrap_or_default();
+    let requests = requests
+        .iter()
+        .filter_map(|(_, live)| live.request())
+        .filter(|it| *it.certificate_uid == *certificate.uid);
+    let issuer = issuer_object(draft, &state.issuer);
+    let issuer = match &issuer {
+        Some(Some(live)) => live
+            .issuer()
+            .map_or(IssuerLookup::Unreadable, IssuerLookup::Found),
+        Some(None) => IssuerLookup::Missing,
+        None => IssuerLookup::Unreadable,
+    };
+    Stall::explain(state, requests, issuer)
+        .filter(|(_, since)| draft.has_reached(*since))
+        .map(|(stall, _)| stall)
+}

@@ -1,0 +1,166 @@
+//! What to ask cert-manager for: the user's block, with each API's own defaults.
+
+use std::time::Duration;
+
+use crate::{
+    api::{CertificateSpec, IssuerRef, parse_duration},
+    plan::{App, Kind, Settings, given},
+};
+
+const COMMON_NAME_LIMIT: usize = 64;
+const LEGACY_DURATION: &str = "8760h";
+const LEGACY_RENEW_BEFORE: Duration = Duration::from_secs(744 * 3600);
+/// Releases up to 1.3 renew this long before expiry by default, and refuse a shorter lifetime.
+const OLD_RENEW_BEFORE: Duration = Duration::from_secs(720 * 3600);
+
+pub fn service_certificate_name(app: App) -> String {
+    format!(
+        "{}-{}",
+        app.name,
+        if app.is_legacy() {
+            "svc-crt"
+        } else {
+            "svc-tls-cm"
+        }
+    )
+}
+
+pub fn route_certificate_name(app: App) -> String {
+    format!("{}-route-crt", app.name)
+}
+
+/// In v1, no `issuerRef` in the result means the namespace's chain.
+pub fn for_service(app: App, settings: &Settings) -> CertificateSpec {
+    let mut spec = app.service.certificate.clone().unwrap_or_default();
+    let (name, namespace, host) = (app.name, app.namespace, app.service_host());
+    let own_name = common_name(&[host.clone(), format!("{name}.{namespace}"), name.to_owned()]);
+    if app.is_legacy() {
+        spec.common_name = own_name;
+        spec.issuer_ref = Some(issuer_or_default(app, &spec, settings));
+        default_to(&mut spec.dns_names, vec![host]);
+        return finish(app, spec, format!("{name}-svc-tls"), settings);
+    }
+    if given(&spec.common_name).is_none() {
+        // Public issuers refuse a common name that is not also among the DNS names.
+        spec.common_name = if spec.dns_names.is_empty() {
+            own_name
+        } else {
+            common_name(&spec.dns_names)
+        };
+    }
+    default_to(&mut spec.dns_names, service_names(app, settings));
+    finish(app, spec, service_certificate_name(app), settings)
+}
+
+/// `None` if there is no name to certify.
+pub fn for_route(
+    app: App,
+    asked: &CertificateSpec,
+    settings: &Settings,
+) -> Option<CertificateSpec> {
+    let mut spec = CertificateSpec {
+        issuer_ref: Some(issuer_or_default(app, asked, settings)),
+        ..asked.clone()
+    };
+    let (chosen, host) = (
+        given(&asked.common_name).map(str::to_owned),
+        app.public_host(settings),
+    );
+    let name = if app.is_legacy() {
+        chosen.clone().or(host)
+    } else {
+        host.or(chosen.clone())
+    };
+    default_to(&mut spec.dns_names, name.iter().cloned().collect());
+    let candidates = if app.is_legacy() {
+        name.as_slice()
+    } else {
+        &spec.dns_names
+    };
+    spec.common_name = chosen.or(common_name(candidates));
+    (!spec.dns_names.is_empty())
+        .then(|| finish(app, spec, format!("{}-route-tls", app.name), settings))
+}
+
+fn service_names(app: App, settings: &Settings) -> Vec<String> {
+    let (namespace, domain) = (app.namespace, &settings.cluster_domain);
+    let names = |service: &str| {
+        [
+            format!("{service}.{namespace}.svc"),
+            format!("{service}.{namespace}.svc.{domain}"),
+            format!("{service}.{namespace}"),
+            service.to_owned(),
+        ]
+    };
+    if app.workload_kind() != Kind::StatefulSet {
+        return names(app.name).into();
+    }
+    let headless = app.headless_name();
+    [
+        names(app.name),
+        names(&headless),
+        names(&format!("*.{headless}")),
+    ]
+    .concat()
+}
+
+fn common_name(candidates: &[String]) -> Option<String> {
+    candidates
+        .iter()
+        .find(|name| name.len() <= COMMON_NAME_LIMIT)
+        .cloned()
+}
+
+fn default_to(list: &mut Vec<String>, default: Vec<String>) {
+    if list.is_empty() {
+        *list = default;
+    }
+}
+
+fn issuer_or_default(app: App, spec: &CertificateSpec, settings: &Settings) -> IssuerRef {
+    let mut issuer = spec.issuer_ref.clone().unwrap_or_default();
+    let is_default = issuer.name.is_empty();
+    if is_default {
+        issuer.name.clone_from(&settings.default_issuer);
+    }
+    if (is_default || app.is_legacy())
+        && given(&issuer.kind).is_none()
+        && settings.use_cluster_issuer
+    {
+        issuer.kind = Some("ClusterIssuer".to_owned());
+    }
+    issuer
+}
+
+fn finish(
+    app: App,
+    mut spec: CertificateSpec,
+    secret_name: String,
+    settings: &Settings,
+) -> CertificateSpec {
+    spec.secret_name = Some(given(&spec.secret_name).map_or(secret_name, str::to_owned));
+    let default_duration = if app.is_legacy() {
+        LEGACY_DURATION
+    } else {
+        &settings.certificate_duration
+    };
+    spec.duration = Some(given(&spec.duration).unwrap_or(default_duration).to_owned());
+    if given(&spec.renew_before).is_none() {
+        spec.renew_before = renew_before(&spec, app.is_legacy());
+    }
+    // Explicit, because cert-manager's default changed in 1.18.
+    spec.private_key
+        .get_or_insert_default()
+        .rotation_policy
+        .get_or_insert("Always".to_owned());
+    spec
+}
+
+/// A default that every release accepts for this duration.
+pub fn renew_before(spec: &CertificateSpec, is_legacy: bool) -> Option<String> {
+    let duration = parse_duration(spec.duration.as_deref()?).ok()?;
+    if is_legacy && duration > LEGACY_RENEW_BEFORE {
+        return Some(format!("{}h", LEGACY_RENEW_BEFORE.as_secs() / 3600));
+    }
+    (is_legacy || duration <= OLD_RENEW_BEFORE).then(|| format!("{}m", duration.as_secs() / 60 / 3))
+}

@@ -1,0 +1,158 @@
+//! Taking over a pod template without restarting its pods.
+//!
+//! Every release of the Go operator renders a little differently, and none as we do. So a template
+//! that says what the component says is kept as it is, until the component changes.
+
+use serde_json::Value;
+
+use crate::{
+    json::{self, Json},
+    plan::{App, metadata, pod},
+};
+
+/// Variables that the Go operator added in order to restart pods.
+const LEFTOVER_VARIABLES: &[&str] = &[
+    "SA_RESOURCE_VERSION",
+    "SERVICE_CERT_SECRET_RESOURCE_VERSION",
+    "RESOLVED_BINDING_SECRET_REV",
+];
+
+/// Fields whose defaults differ between the releases of the v1 API.
+const RELEASE_DEPENDENT: &[&str] = &[
+    "/spec/affinity/podAntiAffinity",
+    "/spec/automountServiceAccountToken",
+    "/spec/topologySpreadConstraints",
+    "/spec/containers/0/livenessProbe",
+    "/spec/containers/0/readinessProbe",
+    "/spec/containers/0/startupProbe",
+    "/spec/containers/0/securityContext/seccompProfile",
+];
+
+/// Lists in which an entry too many means that the user has removed it.
+const COUNTED: &[&str] = &[
+    "/spec/containers",
+    "/spec/initContainers",
+    "/spec/volumes",
+    "/spec/tolerations",
+    "/spec/containers/0/env",
+    "/spec/containers/0/envFrom",
+    "/spec/containers/0/volumeMounts",
+];
+
+pub fn tls_secret(template: &Value) -> Option<&str> {
+    let volume = template
+        .items("/spec/volumes")
+        .iter()
+        .find(|volume| volume.text("/name") == pod::CERTIFICATE_VOLUME)?;
+    volume.at("/secret/secretName").as_str()
+}
+
+pub fn leftovers(template: &Value) -> impl Iterator<Item = &Value> {
+    template
+        .items("/spec/containers/0/env")
+        .iter()
+        .filter(|variable| is_leftover(variable))
+}
+
+fn is_leftover(variable: &Value) -> bool {
+    LEFTOVER_VARIABLES.contains(&variable.text("/name"))
+}
+
+/// A digest that ignores our marks, and the empty blocks that come and go with ownership.
+pub fn digest(template: &Value) -> String {
+    let mut template = without_marks(template);
+    drop_empty(&mut template);
+    json::digest(template.to_string())
+}
+
+/// Whether `live` is what the Go operator would make of the component as it is now.
+pub fn is_equivalent(app: App, rendered: &Value, live: &Value) -> bool {
+    let component = app.component;
+    let observed = component.status.observed_generation;
+    if tls_secret(rendered) != tls_secret(live) {
+        return false;
+    }
+    // Its own word outranks a comparison, which a mutating webhook would upset.
+    if app.follows_predecessor()
+        && observed.is_some()
+        && observed == component.metadata.generation
+        && !uses_our_fields(app)
+    {
+        return true;
+    }
+    let (mut rendered, mut live) = (without_marks(rendered), live.clone());
+    if let Some(env) = live
+        .pointer_mut("/spec/containers/0/env")
+        .and_then(Value::as_array_mut)
+    {
+        env.retain(|variable| !is_leftover(variable));
+    }
+    if observed.is_none() && !app.is_legacy() {
+        RELEASE_DEPENDENT
+            .iter()
+            .for_each(|pointer| drop(json::take(&mut rendered, pointer)));
+    }
+    if app.is_knative() {
+        json::take(&mut rendered, "/spec/containers/0/name");
+        json::take(&mut rendered, "/spec/containers/0/resources");
+    }
+    COUNTED
+        .iter()
+        .all(|list| rendered.items(list).len() == live.items(list).len())
+        && is_within(&rendered, &live, false)
+}
+
+/// The Go operator reports success for a spec with fields that it has never heard of.
+fn uses_our_fields(app: App) -> bool {
+    let spec = app.spec;
+    spec.pod_security_context.is_some()
+        || spec.lifecycle.is_some()
+        || spec.termination_grace_period_seconds.is_some()
+        || !(spec.command.is_empty() && spec.args.is_empty() && spec.node_selector.is_empty())
+}
+
+fn without_marks(template: &Value) -> Value {
+    let mut template = template.clone();
+    if let Some(annotations) = template
+        .pointer_mut("/metadata/annotations")
+        .and_then(Value::as_object_mut)
+    {
+        annotations.retain(|key, _| !key.starts_with(metadata::OUR_PREFIX));
+    }
+    template
+}
+
+fn drop_empty(value: &mut Value) {
+    match value {
+        Value::Object(members) => members.retain(|_, member| {
+            drop_empty(member);
+            !member.is_null() && member.as_object().is_none_or(|block| !block.is_empty())
+        }),
+        Value::Array(items) => items.iter_mut().for_each(drop_empty),
+        _ => {}
+    }
+}
+
+/// Whether `live` is `rendered` with the server's defaults added.
+fn is_within(rendered: &Value, live: &Value, is_quantity: bool) -> bool {
+    match (rendered, live) {
+        (Value::Object(members), _) => members.iter().all(|(key, member)| {
+            let is_quantity =
+                is_quantity || matches!(key.as_str(), "resources" | "sizeLimit" | "divisor");
+            is_within(member, live.get(key).unwrap_or(&Value::Null), is_quantity)
+        }),
+        (Value::Array(items), _) => {
+            let live = live.items("");
+            items.len() == live.len()
+                && items
+                    .iter()
+                    .zip(live)
+                    .all(|(item, live)| is_within(item, live, is_quantity))
+        }
+        (Value::String(ours), Value::String(theirs)) if is_quantity => {
+            super::quantity::are_equal(ours, theirs)
+        }
+        (_, Value::Null) => *rendered == "" || *rendered == 0 || *rendered == false,
+        _ => rendered == live,
+    }
+}

@@ -1,0 +1,174 @@
+//! Prometheus metrics. None has a label for each component.
+
+use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
+
+use prometheus_client::{
+    encoding::text::encode,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+pub struct Metrics {
+    reconciles: Family<Labels<1>, Counter>,
+    reconcile_duration: Histogram,
+    requests: Family<Labels<2>, Counter>,
+    certificate_wait: Histogram,
+    fights: Family<Labels<1>, Counter>,
+}
+
+/// The values that are read off the operator's state at each scrape.
+#[derive(Default)]
+pub struct Gauges {
+    pub is_leader: bool,
+    pub queue_depth: usize,
+    pub components: BTreeMap<&'static str, usize>,
+    /// In seconds since the epoch, by namespace.
+    pub soonest_expiry: BTreeMap<String, i64>,
+    pub children_held: usize,
+    pub cert_manager_version: Option<&'static str>,
+    pub watches_failing: usize,
+    pub active_rollouts: usize,
+    pub queued_rollouts: usize,
+}
+
+pub fn metrics() -> &'static Metrics {
+    static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
+        reconciles: Family::default(),
+        reconcile_duration: Histogram::new(exponential_buckets(0.001, 4.0, 9)),
+        requests: Family::default(),
+        certificate_wait: Histogram::new(exponential_buckets(0.25, 4.0, 8)),
+        fights: Family::default(),
+    });
+    &METRICS
+}
+
+impl Metrics {
+    /// The code is 0 where no reply came.
+    pub fn count_request(&self, verb: &str, code: u16) {
+        self.requests
+            .get_or_create(&[("verb", verb.to_owned()), ("code", code.to_string())])
+            .inc();
+    }
+
+    pub fn count_reconcile(&self, outcome: &str, took: Duration) {
+        self.reconciles
+            .get_or_create(&[("outcome", outcome.to_owned())])
+            .inc();
+        self.reconcile_duration.observe(took.as_secs_f64());
+    }
+
+    pub fn count_certificate_wait(&self, took: Duration) {
+        self.certificate_wait.observe(took.as_secs_f64());
+    }
+
+    pub fn count_fight(&self, kind: &str) {
+        self.fights
+            .get_or_create(&[("kind", kind.to_owned())])
+            .inc();
+    }
+
+    pub fn render(&self, gauges: Gauges) -> String {
+        let mut registry = Registry::with_prefix("rco");
+        registry.register(
+            "reconciles",
+            "Passes over a component, by how they ended",
+            self.reconciles.clone(),
+        );
+        registry.register(
+            "reconcile_duration_seconds",
+            "How long a pass took",
+            self.reconcile_duration.clone(),
+        );
+        registry.register(
+            "api_requests",
+            "Requests to the API server",
+            self.requests.clone(),
+        );
+        registry.register(
+            "certificate_wait_seconds",
+            "How long a component waited for a certificate",
+            self.certificate_wait.clone(),
+        );
+        registry.register(
+            "fights",
+            "Times that a child was held because another writer kept changing it",
+            self.fights.clone(),
+        );
+
+        let rollouts = [
+            ("active", gauges.active_rollouts),
+            ("queued", gauges.queued_rollouts),
+        ];
+        let version = gauges.cert_manager_version.map(|version| (version, 1));
+        registry.register(
+            "leader",
+            "Whether this replica is the one that reconciles",
+            gauge(gauges.is_leader),
+        );
+        registry.register(
+            "queue_depth",
+            "Objects waiting for a pass",
+            gauge(gauges.queue_depth),
+        );
+        registry.register(
+            "children_held",
+            "Children left unrepaired because of a fight",
+            gauge(gauges.children_held),
+        );
+        registry.register(
+            "watches_failing",
+            "Watches whose last attempt failed",
+            gauge(gauges.watches_failing),
+        );
+        registry.register(
+            "components",
+            "Components, by state",
+            gauges_by("state", gauges.components),
+        );
+        registry.register(
+            "rollouts",
+            "Rollouts started by the operator",
+            gauges_by("state", rollouts),
+        );
+        registry.register(
+            "cert_manager_info",
+            "The cert-manager API version in use",
+            gauges_by("version", version),
+        );
+        registry.register(
+            "certificate_expiry_timestamp_seconds",
+            "The soonest expiry among a namespace's components",
+            gauges_by("namespace", gauges.soonest_expiry),
+        );
+        let mut text = String::new();
+        encode(&mut text, &registry)
+            .map(|()| text)
+            .unwrap_or_default()
+    }
+}
+
+fn gauge(value: impl TryInto<i64>) -> Gauge {
+    let gauge = Gauge::default();
+    gauge.set(value.try_into().unwrap_or(i64::MAX));
+    gauge
+}
+
+fn gauges_by(
+    label: &'static str,
+    values: impl IntoIterator<Item = (impl ToString, impl TryInto<i64>)>,
+) -> Family<Labels<1>, Gauge> {
+    let family = Family::<_, Gauge>::default();
+    for (name, value) in values {
+        family
+            .get_or_create(&[(label, name.to_string())])
+            .set(value.try_into().unwrap_or(i64::MAX));
+    }
+    family
+}
