@@ -116,7 +116,16 @@ impl<'a> Actor<'a> {
         if view.entry(key).map(|now| now.version) != live.as_ref().map(|then| then.version) {
             return Ok(true);
         }
-        if self.is_held(key, &wanted.stamp, &desired.object).await {
+        // A fight over a shared object is one fight, however many components take turns in it.
+        let fighter = if desired.is_shared {
+            key
+        } else {
+            view.component
+        };
+        if self
+            .is_held(fighter, key, &wanted.stamp, &desired.object)
+            .await
+        {
             return Ok(false);
         }
         // Children vanish when their component is deleted, and that news may be the later to arrive.
@@ -159,10 +168,12 @@ impl<'a> Actor<'a> {
                 .learn_from_reply(desired.object.at("/spec"), stored.at("/spec"));
         }
         let stored = view.take_in(key, ticket, Some(stored), 0);
+        if live.is_some() || is_recreation {
+            operator.remember(fighter, |memory| {
+                memory.fights.wrote(key, &wanted.stamp, Instant::now())
+            });
+        }
         operator.remember(view.component, |memory| {
-            if live.is_some() || is_recreation {
-                memory.fights.wrote(key, &wanted.stamp, Instant::now());
-            }
             memory.accepted.retain(|(other, _)| other != key);
             let altered = stored.filter(|it| {
                 it.footprint.is_stamped_with(&wanted) && !it.footprint.satisfies(&wanted)
@@ -218,7 +229,10 @@ impl<'a> Actor<'a> {
         {
             return Ok(true);
         }
-        if self.is_held(key, REISSUE, &Value::Null).await {
+        if self
+            .is_held(view.component, key, REISSUE, &Value::Null)
+            .await
+        {
             return Ok(false);
         }
         let (client, ticket) = (&view.operator.client, view.ticket(key));
@@ -246,10 +260,10 @@ impl<'a> Actor<'a> {
     }
 
     /// Whether this write has been needed too often. If so it is reported in place of being made.
-    async fn is_held(&mut self, key: &Key, stamp: &str, wanted: &Value) -> bool {
-        let (operator, component) = (self.view.operator, self.view.component);
+    async fn is_held(&mut self, fighter: &Key, key: &Key, stamp: &str, wanted: &Value) -> bool {
+        let operator = self.view.operator;
         let judge = || {
-            operator.remember(component, |memory| {
+            operator.remember(fighter, |memory| {
                 memory.fights.judge(key, stamp, Instant::now())
             })
         };
@@ -274,7 +288,7 @@ impl<'a> Actor<'a> {
                     None => "keeps being changed by a writer that leaves no name".to_owned(),
                 },
             };
-            operator.remember(component, |memory| {
+            operator.remember(fighter, |memory| {
                 memory.fights.hold(key, rival, Instant::now())
             });
             metrics().count_fight(key.kind.info().kind);

@@ -79,6 +79,12 @@ impl Operator {
             queue_depth: self.queue.depth(),
             components: State::ALL.map(|state| (state.name(), 0)).into(),
             cert_manager_version: apis.version(Kind::Certificate),
+            children_held: self
+                .memories
+                .borrow()
+                .values()
+                .map(|memory| memory.fights.held(Instant::now()))
+                .sum(),
             watches_failing: apis.failing().count(),
             active_rollouts,
             queued_rollouts,
@@ -91,7 +97,7 @@ impl Operator {
             .filter(|(key, _)| key.kind.is_component())
         {
             *gauges.components.entry(memory.state.name()).or_default() += 1;
-            gauges.children_held += memory.fights.held(Instant::now());
+
             if let Some(expiry) = memory.certificate_expiry {
                 let soonest = gauges
                     .soonest_expiry

@@ -259,13 +259,18 @@ impl World for View<'_> {
 
     fn linked(&self, key: &Key) -> Result<Vec<(Key, Rc<Live>)>, Need> {
         self.is_available(key)?;
-        Ok(self
-            .operator
-            .cache
-            .borrow()
+        let cache = self.operator.cache.borrow();
+        let linked: Vec<_> = cache
             .linked(key)
             .map(|(key, entry)| (key, entry.live.clone()))
-            .collect())
+            .collect();
+        // A request's events go to its Certificate's component, and a rival Certificate's go elsewhere.
+        for (key, live) in linked.iter().filter(|_| key.kind == Kind::Certificate) {
+            if live.owner_key(key).as_ref() != Some(self.component) {
+                self.take_interest(key);
+            }
+        }
+        Ok(linked)
     }
 
     fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Result<bool, Need> {

@@ -105,7 +105,7 @@ impl Operator {
                 Event::Deleted(_) => operator.configure(&Value::Null),
                 Event::Listed if !was_listed.get() => operator.configure(&Value::Null),
                 Event::Failed(error) if error.is_forbidden() => {
-                    drop(operator.settings.borrow_mut().get_or_insert_default())
+                    operator.settings.borrow_mut().get_or_insert_default();
                 }
                 _ => {}
             },

@@ -28,7 +28,6 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(app: App<'a>, world: &'a dyn World) -> Self {
-        let is_openshift = matches!(world.serving(Kind::Route), Ok(Serving::At(_)));
         let status = app.component.status.clone();
         Self {
             app,
@@ -36,7 +35,7 @@ impl<'a> Draft<'a> {
             settings: world.settings(),
             now: world.now(),
             labels: metadata::labels(&app),
-            annotations: metadata::annotations(&app, is_openshift),
+            annotations: Strings::new(),
             plan: Plan {
                 status,
                 follows_predecessor: app.follows_predecessor(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::App;
+use super::{App, Draft, Step};
 use crate::api::Component;
 
 pub type Strings = BTreeMap<String, String>;
@@ -83,14 +83,16 @@ pub fn labels(app: &App) -> Strings {
     labels
 }
 
-pub fn annotations(app: &App, is_openshift: bool) -> Strings {
-    let mut annotations: Strings = copied(&app.component.metadata.annotations).collect();
-    for (source, alias) in OPENSHIFT_ALIASES.into_iter().filter(|_| is_openshift) {
-        if let Some(value) = annotations.get(source).cloned() {
+pub fn annotations(draft: &Draft) -> Step<Strings> {
+    let mut annotations: Strings = copied(&draft.app.component.metadata.annotations).collect();
+    for (source, alias) in OPENSHIFT_ALIASES {
+        if let Some(value) = annotations.get(source).cloned()
+            && draft.is_openshift()?
+        {
             annotations.insert(alias.to_owned(), value);
         }
     }
-    annotations
+    Ok(annotations)
 }
 
 pub fn selector(app: &App) -> Value {

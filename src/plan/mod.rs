@@ -69,7 +69,7 @@ pub fn plan(component: &Component, world: &dyn World) -> Result<Plan, Need> {
     } else if !problems.is_empty() {
         draft.block(Severity::Stalled, status::INVALID_SPEC, problems.join("; "));
     } else {
-        children(&mut draft)?;
+        draft.attempt(children)?;
     }
     draft.plan.readiness = draft.attempt(workload::readiness)?;
     Ok(draft.plan)
@@ -81,6 +81,7 @@ pub fn follows_predecessor(component: &Component) -> bool {
 }
 
 fn children(draft: &mut Draft) -> Step {
+    draft.annotations = metadata::annotations(draft)?;
     ineffective::warn(draft);
     let has_account = draft.attempt(service_account::plan)?.unwrap_or(false);
     for step in BEFORE_WORKLOAD {

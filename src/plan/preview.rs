@@ -19,8 +19,6 @@ use crate::{
     json::{self, Json},
 };
 
-/// More than the longest chain of children that wait for each other.
-const ROUNDS: usize = 8;
 /// Stands for a value that only a cluster can supply.
 const PLACEHOLDER: &str = "pending";
 
@@ -42,27 +40,15 @@ pub fn preview(component: &Component, options: &PreviewOptions) -> Result<Previe
     };
     // A suspended component is still worth checking.
     component.spec.suspend = None;
-    let mut world = Imagined {
-        options,
-        settings: Settings::default(),
-        objects: BTreeMap::new(),
-    };
-    let mut children = Vec::new();
-    let mut plan = Plan::default();
-    for _ in 0..ROUNDS {
-        plan = super::plan(&component, &world)
-            .map_err(|need| format!("cannot be previewed: {need:?}"))?;
-        for desired in &plan.applied {
-            if !world.objects.contains_key(&desired.key) {
-                let child = desired.in_full();
-                world.create(&desired.key, &child);
-                // What the bundle and the record hold depends on certificates that do not exist yet.
-                children.extend(
-                    (*desired.key.name != *TRUST_BUNDLE).then(|| workload::without_record(child)),
-                );
-            }
-        }
-    }
+    let (children, plan) = imagine(options, |world| super::plan(&component, world))?;
+    // What the bundle and the record hold depends on certificates that do not exist yet.
+    let children = children
+        .into_iter()
+        .filter(|child| {
+            (child.text("/kind"), child.text("/metadata/name")) != ("ConfigMap", TRUST_BUNDLE)
+        })
+        .map(workload::without_record)
+        .collect();
     match plan
         .blockers
         .iter()
@@ -77,6 +63,31 @@ pub fn preview(component: &Component, options: &PreviewOptions) -> Result<Previe
                 .map(|warning| warning.message)
                 .collect(),
         }),
+    }
+}
+
+/// Each child as it is first created, in that order, and the last plan.
+pub(super) fn imagine(
+    options: &PreviewOptions,
+    make_plan: impl Fn(&dyn World) -> Result<Plan, Need>,
+) -> Result<(Vec<Value>, Plan), String> {
+    let mut world = Imagined {
+        options,
+        settings: Settings::default(),
+        objects: BTreeMap::new(),
+    };
+    let mut children = Vec::new();
+    loop {
+        let plan = make_plan(&world).map_err(|need| format!("cannot be previewed: {need:?}"))?;
+        let known = children.len();
+        for desired in &plan.applied {
+            if !world.objects.contains_key(&desired.key) {
+                world.create(&desired.key, children.push_mut(desired.in_full()));
+            }
+        }
+        if children.len() == known {
+            return Ok((children, plan));
+        }
     }
 }
 

@@ -204,7 +204,11 @@ fn is_its_turn(
     let interval = draft.settings.min_rollout_interval;
     let allowed_from = record
         .renewals_until
-        .map(|until| earlier(until, interval.saturating_mul(RENEWAL_BURST - 1)));
+        .zip(record.paced_at)
+        .map(|(until, last)| {
+            // The second bound matters when the interval has been shortened since.
+            earlier(until, interval.saturating_mul(RENEWAL_BURST - 1)).min(later(last, interval))
+        });
     if let Some(time) =
         allowed_from.filter(|time| !is_reconfigured && later(*time, interval) < expires)
         && !draft.has_reached(time)

@@ -1,0 +1,26 @@
+//! Plans need no cluster, so these tests are fast and can try thousands of specs.
+
+mod properties;
+mod stability;
+
+use serde_json::{Value, json};
+
+use super::PreviewOptions;
+use crate::{
+    api::{Api, Component},
+    certs::Version,
+};
+
+const KUBERNETES: PreviewOptions = PreviewOptions {
+    cert_manager: Some(Version::V1),
+    openshift: false,
+};
+const OPENSHIFT: PreviewOptions = PreviewOptions {
+    cert_manager: None,
+    openshift: true,
+};
+
+fn component(api: Api, name: &str, spec: &Value) -> Option<Component> {
+    let object = json!({"metadata": {"name": name, "namespace": "shop", "uid": "1"}, "spec": spec});
+    Component::decode(api, &object.to_string()).ok()
+}
