@@ -1,6 +1,9 @@
 //! The command line.
 
+mod diagnose;
+mod manifest;
 mod operator;
+mod render;
 
 use std::{
     ffi::OsString,
@@ -34,6 +37,10 @@ enum Command {
     },
     /// Print the RBAC rules that the operator needs, by purpose
     Rbac,
+    /// Check manifests and print the children that they would get, with no cluster
+    Render(render::Args),
+    /// Find out why a component is not up. Exits with 3 if something blocks it
+    Diagnose(diagnose::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -62,6 +69,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             api::crds()
         })?,
         Command::Rbac => print(serde_saphyr::to_string(&rbac::rules())?.as_bytes())?,
+        Command::Render(args) => render::run(args)?,
+        Command::Diagnose(args) => return block_on(diagnose::run(args)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(

@@ -34,7 +34,7 @@ pub use kind::{Kind, Role};
 pub use live::{Facts, Live, Owner};
 pub use metadata::INSTANCE as INSTANCE_LABEL;
 pub use outcome::{Blocker, Desired, Notice, Plan, Reissue, Severity};
-pub use preview::{PreviewOptions, preview};
+pub use preview::{Preview, PreviewOptions, preview};
 pub use settings::Settings;
 use tls::Tls;
 pub use world::{Key, Need, Query, Serving, World};

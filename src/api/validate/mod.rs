@@ -71,8 +71,10 @@ impl Component {
 
 fn check_identity(component: &Component, report: &mut Report) {
     let Component { metadata, spec, .. } = component;
-    let name = metadata.name.as_deref().unwrap_or_default();
-    report.check("metadata.name", syntax::service_name(name));
+    match given(&metadata.name) {
+        Some(name) => report.check("metadata.name", syntax::service_name(name)),
+        None => report.refuse("metadata.name", "is required"),
+    }
     report.text(
         "spec.applicationName",
         &spec.application_name,

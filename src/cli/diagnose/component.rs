@@ -1,0 +1,113 @@
+//! The first link: the component itself, and what the operator says about it.
+
+use super::report::{Link, State, Subject};
+use crate::api::{Component, Condition, Undecodable};
+use crate::plan::status::{self, find};
+
+const EDIT_THE_SPEC: &str =
+    "Correct the spec. `render -f FILE` checks a manifest before it is applied.";
+
+pub(super) fn undecodable(name: &str, error: &Undecodable) -> Link {
+    let link = Subject(Component::KIND, name).is(State::Blocked, error.to_string());
+    link.advise(EDIT_THE_SPEC)
+}
+
+/// `tls` holds the links of the certificates, which may explain a refusal better than its message.
+pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
+    let Component { metadata, spec, .. } = component;
+    let subject = Subject(
+        Component::KIND,
+        metadata.name.as_deref().unwrap_or_default(),
+    );
+    let blocked = |message: &str| subject.is(State::Blocked, message);
+    let condition = |type_| find(&component.status.conditions, type_);
+
+    if metadata.deletion_timestamp.is_some() {
+        return blocked("is being deleted, so nothing is written for it")
+            .advise("Remove whatever its metadata.finalizers wait for, then create it again.");
+    }
+    if spec.suspend == Some(true) {
+        return blocked("is suspended, so none of its children is written")
+            .advise("Set spec.suspend to false.");
+    }
+    let problems: Vec<_> = component
+        .validate()
+        .iter()
+        .map(ToString::to_string)
+        .collect();
+    if !problems.is_empty() {
+        return blocked(&problems.join("; ")).advise(EDIT_THE_SPEC);
+    }
+
+    // The Go operator's conditions do not say which generation they are about.
+    let is_current = |condition: &&Condition| {
+        let observed = condition.observed_generation;
+        observed.is_none() || observed >= metadata.generation
+    };
+    let Some(reconciled) = condition(status::RECONCILED).filter(is_current) else {
+        let generation = metadata.generation.unwrap_or(1);
+        return blocked(&format!("no operator has acted on generation {generation}")).advise(
+            "Check that the operator is running and that WATCH_NAMESPACE covers this namespace, \
+             then read its log.",
+        );
+    };
+    if reconciled.status != "True" {
+        let reason = reconciled.reason.as_deref().unwrap_or_default();
+        let state = if is_explained(reason, tls) {
+            State::Waiting
+        } else {
+            State::Blocked
+        };
+        return subject.is(state, words(reconciled)).advise(advice(reason));
+    }
+    match (condition(status::READY), condition(status::WARNING)) {
+        (Some(ready), _) if ready.status != "True" => subject
+            .is(State::Waiting, words(ready))
+            .advise("If this lasts, check that the operator is running, and read its log."),
+        (_, Some(warning)) => subject.is(State::Warning, words(warning)),
+        _ => subject.is(State::Ok, words(reconciled)),
+    }
+}
+
+fn is_explained(reason: &str, tls: &[Link]) -> bool {
+    let any = |state| tls.iter().any(|link| link.state == state);
+    match reason {
+        status::CERTIFICATE_NOT_READY => any(State::Blocked) || any(State::Waiting),
+        status::SECRET_NOT_USABLE => any(State::Blocked),
+        _ => false,
+    }
+}
+
+fn words(condition: &Condition) -> String {
+    let parts = [&condition.reason, &condition.message]
+        .into_iter()
+        .flatten();
+    let parts: Vec<_> = parts
+        .map(String::as_str)
+        .filter(|part| !part.is_empty())
+        .collect();
+    if parts.is_empty() {
+        format!("{}={}", condition.type_, condition.status)
+    } else {
+        parts.join(": ")
+    }
+}
+
+fn advice(reason: &str) -> &'static str {
+    match reason {
+        status::INVALID_SPEC | "Invalid" | "WebhookRefused" => EDIT_THE_SPEC,
+        status::CERT_MANAGER_UNAVAILABLE => {
+            "Install cert-manager, or take one of the other ways out. No restart is needed."
+        }
+        status::DEPENDENCY_MISSING | status::SECRET_NOT_USABLE => {
+            "Create or repair the object that the message names. The operator then goes on by itself."
+        }
+        status::API_NOT_SERVED => "Install that API, or remove the field that asks for it.",
+        status::SECRET_CONFLICT => "Give each Certificate a Secret of its own.",
+        "Forbidden" => {
+            "Grant the operator that right. The `rbac` command prints all that it needs."
+        }
+        "WebhookUnavailable" => "Check the pods behind that webhook. The operator keeps retrying.",
+        _ => "Put right what the message names. The operator keeps retrying, and its log has more.",
+    }
+}

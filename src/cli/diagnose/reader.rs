@@ -1,0 +1,85 @@
+//! Reads from one namespace, in whichever API version the cluster serves.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use k8s_openapi::jiff::Timestamp;
+use serde_json::Value;
+
+use crate::cluster::discovery::{Discovered, Group};
+use crate::cluster::{Client, Error, Resource};
+use crate::json::Json;
+use crate::plan::Kind;
+
+pub(super) struct Reader {
+    client: Client,
+    pub namespace: String,
+    pub now: Timestamp,
+    served: RefCell<BTreeMap<&'static str, Option<&'static str>>>,
+}
+
+impl Reader {
+    pub fn new(client: Client, namespace: String, now: Timestamp) -> Self {
+        Self {
+            client,
+            namespace,
+            now,
+            served: RefCell::default(),
+        }
+    }
+
+    /// `None` too if the kind is not served.
+    pub async fn get(&self, kind: Kind, name: &str) -> Result<Option<Value>, Error> {
+        let Some(resource) = self.resource(kind).await? else {
+            return Ok(None);
+        };
+        let namespace = if kind.is_namespaced() {
+            &self.namespace
+        } else {
+            ""
+        };
+        self.client.get(resource, namespace, name).await
+    }
+
+    pub async fn list(&self, kind: Kind, query: &[(&str, &str)]) -> Result<Vec<Value>, Error> {
+        match self.resource(kind).await? {
+            Some(resource) => self.client.list(resource, &self.namespace, query).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// The message of the latest Warning about an object that has one of these reasons. Events
+    /// only add detail, so a failure to read them is passed over.
+    pub async fn last_warning(&self, object: &Value, reasons: &[&str]) -> Option<String> {
+        let selector = format!("involvedObject.uid={}", object.text("/metadata/uid"));
+        let query = [("fieldSelector", selector.as_str())];
+        let events = self.list(Kind::Event, &query).await.ok()?;
+        (events.iter())
+            .filter(|event| reasons.contains(&event.text("/reason")))
+            .max_by_key(|event| event.time("/lastTimestamp").or(event.time("/eventTime")))
+            .map(|event| event.text("/message").to_owned())
+    }
+
+    async fn resource(&self, kind: Kind) -> Result<Option<Resource>, Error> {
+        let info = kind.info();
+        let known = self.served.borrow().get(info.group).copied();
+        let version = match (info.versions, known) {
+            ([only], _) => Some(*only),
+            (_, Some(version)) => version,
+            (versions, None) => {
+                let mut group = Group::fetch(&self.client, info.group).await?;
+                let version = match group.find(info.plural, versions).await? {
+                    Discovered::Served(version) => Some(version),
+                    Discovered::OnlyIn(_) | Discovered::Absent => None,
+                };
+                self.served.borrow_mut().insert(info.group, version);
+                version
+            }
+        };
+        Ok(version.map(|version| Resource {
+            group: info.group,
+            version,
+            plural: info.plural,
+        }))
+    }
+}

@@ -1,0 +1,174 @@
+//! Reads components from files, and refuses what the API server or the operator would.
+
+mod admission;
+mod text;
+mod tree;
+
+use std::io::Read;
+use std::sync::LazyLock;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::Value;
+
+use crate::api::{self, Api, Component, Operation, Problem};
+use tree::{Content, Node};
+
+static V1_SCHEMA: LazyLock<Value> = LazyLock::new(|| api::component_schema(Api::V1));
+static LEGACY_SCHEMA: LazyLock<Value> = LazyLock::new(|| api::component_schema(Api::Legacy));
+static OPERATION_SCHEMA: LazyLock<Value> = LazyLock::new(api::operation_schema);
+
+/// What one file holds.
+#[derive(Default)]
+pub struct Manifest {
+    /// The valid components, each with the line on which it starts.
+    pub components: Vec<(usize, Component)>,
+    /// The number of RuntimeOperations, which are checked and have no children.
+    pub operations: usize,
+    pub faults: Vec<Fault>,
+}
+
+/// Something wrong with a file.
+pub struct Fault {
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl Fault {
+    pub fn in_file(message: impl Into<String>) -> Self {
+        Self {
+            line: None,
+            message: message.into(),
+        }
+    }
+
+    pub fn on_line(line: usize, message: impl Into<String>) -> Self {
+        Self {
+            line: Some(line),
+            message: message.into(),
+        }
+    }
+}
+
+impl Manifest {
+    pub fn read(input: impl Read) -> Self {
+        let mut manifest = Self::default();
+        match text::read(input).and_then(|text| tree::parse(&text)) {
+            Ok(documents) => documents.iter().for_each(|node| manifest.add(node)),
+            Err(fault) => manifest.faults.push(fault),
+        }
+        manifest
+    }
+
+    fn add(&mut self, node: &Node) {
+        let is_list = node.text("kind").is_some_and(|kind| kind.ends_with("List"));
+        match (&node.content, node.get("items")) {
+            (Content::Scalar(Value::Null), _) => {}
+            (Content::List(items), _) => items.iter().for_each(|item| self.add(item)),
+            (_, Some(items)) if is_list => self.add(items),
+            _ => {
+                let problems = self.add_object(node).err().unwrap_or_default();
+                self.faults.extend(problems.iter().map(|problem| {
+                    Fault::on_line(node.line_of(&problem.field), problem.to_string())
+                }));
+            }
+        }
+    }
+
+    fn add_object(&mut self, node: &Node) -> Result<(), Vec<Problem>> {
+        match identify(node).map_err(|problem| vec![problem])? {
+            Kind::Component(api) => {
+                let schema = match api {
+                    Api::V1 => &V1_SCHEMA,
+                    Api::Legacy => &LEGACY_SCHEMA,
+                };
+                let mut component = Component::decode(api, &admit(node, schema)?)
+                    .map_err(|error| vec![error.problem])?;
+                none_of(component.validate())?;
+                component.metadata = as_written(component.metadata);
+                self.components.push((node.line, component));
+            }
+            Kind::Operation(api) => {
+                Operation::decode(api, &admit(node, &OPERATION_SCHEMA)?)
+                    .map_err(|error| vec![error.problem])?;
+                self.operations += 1;
+            }
+            Kind::Other => {}
+        }
+        Ok(())
+    }
+}
+
+enum Kind {
+    Component(Api),
+    Operation(Api),
+    Other,
+}
+
+/// Something that is only half ours is a slip of the pen, and skipping it would hide that.
+fn identify(node: &Node) -> Result<Kind, Problem> {
+    let required = |field| {
+        let missing = || problem(field, "is required: this is not a Kubernetes object");
+        node.text(field).ok_or_else(missing)
+    };
+    let (api_version, kind) = (required("apiVersion")?, required("kind")?);
+    let (group, version) = api_version.split_once('/').unwrap_or((api_version, ""));
+    let api = Api::ALL.into_iter().find(|api| api.group() == group);
+    let served = api.filter(|api| api.served_versions().contains(&version));
+    match (kind, served) {
+        (Component::KIND, Some(api)) => Ok(Kind::Component(api)),
+        (Operation::KIND, Some(api)) => Ok(Kind::Operation(api)),
+        (Component::KIND | Operation::KIND, None) => {
+            let [current, legacy] = Api::ALL.map(Api::api_version);
+            let message = format!("{api_version:?} is not served: use {current} or {legacy}");
+            Err(problem("apiVersion", message))
+        }
+        _ if api.is_some() => {
+            let (component, operation) = (Component::KIND, Operation::KIND);
+            let message = format!("{kind:?} must be {component} or {operation}");
+            Err(problem("kind", message))
+        }
+        _ => Ok(Kind::Other),
+    }
+}
+
+/// The object as the API server would store it. Like the server, this ignores a status.
+fn admit(node: &Node, schema: &Value) -> Result<String, Vec<Problem>> {
+    let mut object = node.to_json();
+    if let Some(fields) = object.as_object_mut() {
+        fields.remove("status");
+    }
+    let mut problems = admission::admit(&mut object, schema);
+    // A CRD's schema says nothing about metadata. A value of the wrong type there is left for
+    // decoding to report.
+    let _: Result<ObjectMeta, _> = serde_ignored::deserialize(&object["metadata"], |path| {
+        problems.push(problem(&format!("metadata.{path}"), "unknown field"));
+    });
+    none_of(problems)?;
+    Ok(object.to_string())
+}
+
+/// Drops what a cluster added, so that an exported component reads the same as its source.
+fn as_written(metadata: ObjectMeta) -> ObjectMeta {
+    ObjectMeta {
+        name: metadata.name,
+        namespace: metadata.namespace,
+        labels: metadata.labels,
+        annotations: metadata.annotations,
+        ..ObjectMeta::default()
+    }
+}
+
+fn problem(field: &str, message: impl Into<String>) -> Problem {
+    Problem {
+        field: field.to_owned(),
+        message: message.into(),
+    }
+}
+
+fn none_of(problems: Vec<Problem>) -> Result<(), Vec<Problem>> {
+    if problems.is_empty() {
+        Ok(())
+    } else {
+        Err(problems)
+    }
+}

@@ -1,0 +1,150 @@
+//! `render`: prints the children that components would get, with no cluster.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use clap::ValueEnum;
+use serde_json::Value;
+
+use super::manifest::{Fault, Manifest};
+use crate::api::Component;
+use crate::certs::Version;
+use crate::plan::{self, Preview, PreviewOptions};
+
+const MOST_ERRORS_SHOWN: usize = 50;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A YAML or JSON file, or - for standard input. May be repeated
+    #[arg(short, long = "filename", value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+
+    /// Namespace of components that name none [default: default]
+    #[arg(short, long)]
+    namespace: Option<String>,
+
+    /// The cert-manager API version that the cluster serves
+    #[arg(long, value_enum, value_name = "VERSION", default_value_t = CertManager::V1)]
+    cert_manager_version: CertManager,
+
+    /// Render for OpenShift, which has Routes and a service CA
+    #[arg(long)]
+    openshift: bool,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum CertManager {
+    V1alpha2,
+    V1alpha3,
+    V1beta1,
+    V1,
+    None,
+}
+
+impl CertManager {
+    fn version(self) -> Option<Version> {
+        match self {
+            Self::V1alpha2 => Some(Version::V1alpha2),
+            Self::V1alpha3 => Some(Version::V1alpha3),
+            Self::V1beta1 => Some(Version::V1beta1),
+            Self::V1 => Some(Version::V1),
+            Self::None => None,
+        }
+    }
+}
+
+/// Prints nothing on standard output unless every component is valid, so that a pipeline never
+/// acts on half of its input.
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let mut rendering = Rendering::default();
+    for path in &args.files {
+        rendering.add_file(path, &args);
+    }
+
+    let Rendering { errors, .. } = &rendering;
+    let shown = errors.iter().take(MOST_ERRORS_SHOWN);
+    for line in rendering.warnings.iter().chain(shown) {
+        // There is nowhere left to report that standard error is closed.
+        let _ = writeln!(io::stderr(), "{line}");
+    }
+    match errors.len() {
+        0 if rendering.objects_read == 0 => bail!("the input holds no RuntimeComponent"),
+        0 => super::print_documents(&rendering.children),
+        1 => bail!("nothing was rendered, because of 1 error"),
+        count => bail!("nothing was rendered, because of {count} errors"),
+    }
+}
+
+#[derive(Default)]
+struct Rendering {
+    objects_read: usize,
+    children: Vec<Value>,
+    seen: HashSet<blake3::Hash>,
+    warnings: Vec<String>,
+    errors: Vec<String>,
+}
+
+impl Rendering {
+    fn add_file(&mut self, path: &Path, args: &Args) {
+        let (name, manifest) = if path == Path::new("-") {
+            ("<stdin>".into(), Ok(Manifest::read(io::stdin().lock())))
+        } else {
+            (path.to_string_lossy(), File::open(path).map(Manifest::read))
+        };
+        let mut manifest = manifest.unwrap_or_else(|error| Manifest {
+            faults: vec![Fault::in_file(format!("cannot be read: {error}"))],
+            ..Manifest::default()
+        });
+
+        self.objects_read += manifest.components.len() + manifest.operations;
+        for (line, component) in manifest.components {
+            match preview(component, args) {
+                Ok(preview) => {
+                    self.add_children(preview.children);
+                    let warnings = preview.warnings.iter();
+                    (self.warnings)
+                        .extend(warnings.map(|w| format!("{name}:{line}: warning: {w}")));
+                }
+                Err(message) => manifest.faults.push(Fault::on_line(line, message)),
+            }
+        }
+        manifest.faults.sort_by_key(|fault| fault.line);
+        for Fault { line, message } in manifest.faults {
+            self.errors.push(match line {
+                Some(line) => format!("{name}:{line}: {message}"),
+                None => format!("{name}: {message}"),
+            });
+        }
+    }
+
+    /// What a namespace shares, such as its CA, is printed once.
+    fn add_children(&mut self, children: Vec<Value>) {
+        for child in children {
+            if self.seen.insert(blake3::hash(child.to_string().as_bytes())) {
+                self.children.push(child);
+            }
+        }
+    }
+}
+
+fn preview(mut component: Component, args: &Args) -> Result<Preview, String> {
+    let written = component.metadata.namespace.filter(|name| !name.is_empty());
+    let namespace = match (written, &args.namespace) {
+        (Some(written), Some(asked)) if written != *asked => {
+            return Err(format!(
+                "metadata.namespace: {written:?} differs from --namespace {asked}"
+            ));
+        }
+        (Some(written), _) => written,
+        (None, asked) => asked.as_deref().unwrap_or("default").to_owned(),
+    };
+    component.metadata.namespace = Some(namespace);
+    let options = PreviewOptions {
+        cert_manager: args.cert_manager_version.version(),
+        openshift: args.openshift,
+    };
+    plan::preview(&component, &options)
+}
