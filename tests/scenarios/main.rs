@@ -6,3 +6,6 @@ mod support;
 
 mod crds;
 mod harness;
+mod helm;
+mod packaging;
+mod real_pods;

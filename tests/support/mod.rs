@@ -25,7 +25,7 @@
 //! | Run the operator | [`Namespace::operator`], [`Cluster::operator`] |
 //! | Count its requests | [`Operator::requests_since`], [`Cluster::audit`] |
 //! | Break its connection | [`OperatorBuilder::behind_proxy`], [`Rule`] |
-//! | Steer issuance | [`Namespace::stand_in`], [`Namespace::renew`] |
+//! | Steer issuance | [`Namespace::stand_in`], [`Api::renew`] |
 //! | Make or read a TLS Secret | [`Identity`], [`Leaf`] |
 //! | Stand in for the kubelet | [`Namespace::roll_out`], [`Namespace::roll_out_automatically`] |
 //!
@@ -46,6 +46,7 @@ pub mod audit;
 pub mod cluster;
 pub mod control_plane;
 pub mod crds;
+pub mod helm;
 pub mod kinds;
 pub mod namespace;
 pub mod objects;

@@ -69,47 +69,6 @@ impl Namespace {
         self.cluster.stand_in().controls(&self.name)
     }
 
-    /// Pulls cert-manager's manual trigger, as `cmctl renew` does. It does not wait for the outcome.
-    pub async fn trigger_renewal(&self, certificate: &str) {
-        eventually(
-            &format!("Certificate {certificate} to take a renewal"),
-            || async {
-                let mut object = self.get(CERTIFICATE, certificate).await;
-                if is_true(&object, "Issuing") {
-                    return Err(describe(&object));
-                }
-                let generation = object["metadata"]["generation"].clone();
-                let trigger = json!({
-                    "type": "Issuing",
-                    "status": "True",
-                    "reason": "ManuallyTriggered",
-                    "message": "A test asked for renewal",
-                    "observedGeneration": generation,
-                });
-                set_condition(&mut object, trigger);
-                self.try_replace_status(&object)
-                    .await
-                    .map_err(|refusal| refusal.message)
-            },
-        )
-        .await;
-    }
-
-    /// Renews a Ready Certificate, and returns its Secret once that holds the new certificate.
-    pub async fn renew(&self, certificate: &str) -> Value {
-        let settled = |object: &Value| is_true(object, "Ready") && !is_true(object, "Issuing");
-        let before = self
-            .wait_until(CERTIFICATE, certificate, "be Ready", settled)
-            .await;
-        self.trigger_renewal(certificate).await;
-        let renewed = |object: &Value| {
-            settled(object) && object["status"]["revision"] != before["status"]["revision"]
-        };
-        self.wait_until(CERTIFICATE, certificate, "be renewed", renewed)
-            .await;
-        self.get(SECRET, text(&before["spec"]["secretName"])).await
-    }
-
     /// Waits for a Deployment or StatefulSet, and reports all its pods as up to date and ready.
     pub async fn roll_out(&self, kind: Kind, name: &str) -> Value {
         eventually(
@@ -149,6 +108,49 @@ impl Namespace {
             })
         });
         self.tasks.lock().unwrap().extend(tasks);
+    }
+}
+
+impl Api {
+    /// Pulls cert-manager's manual trigger, as `cmctl renew` does. It does not wait for the outcome.
+    pub async fn trigger_renewal(&self, certificate: &str) {
+        eventually(
+            &format!("Certificate {certificate} to take a renewal"),
+            || async {
+                let mut object = self.get(CERTIFICATE, certificate).await;
+                if is_true(&object, "Issuing") {
+                    return Err(describe(&object));
+                }
+                let generation = object["metadata"]["generation"].clone();
+                let trigger = json!({
+                    "type": "Issuing",
+                    "status": "True",
+                    "reason": "ManuallyTriggered",
+                    "message": "A test asked for renewal",
+                    "observedGeneration": generation,
+                });
+                set_condition(&mut object, trigger);
+                self.try_replace_status(&object)
+                    .await
+                    .map_err(|refusal| refusal.message)
+            },
+        )
+        .await;
+    }
+
+    /// Renews a Ready Certificate, and returns its Secret once that holds the new certificate.
+    pub async fn renew(&self, certificate: &str) -> Value {
+        let settled = |object: &Value| is_true(object, "Ready") && !is_true(object, "Issuing");
+        let before = self
+            .wait_until(CERTIFICATE, certificate, "be Ready", settled)
+            .await;
+        self.trigger_renewal(certificate).await;
+        let renewed = |object: &Value| {
+            settled(object) && object["status"]["revision"] != before["status"]["revision"]
+        };
+        self.wait_until(CERTIFICATE, certificate, "be renewed", renewed)
+            .await;
+        self.get(SECRET, text(&before["spec"]["secretName"])).await
     }
 }
 

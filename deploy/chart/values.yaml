@@ -1,0 +1,59 @@
+# The plain manifests and the OLM bundle are generated from these defaults: run scripts/regenerate after an edit.
+
+image:
+  # No image is published. Build and push one, and name it here.
+  repository: localhost/runtime-component-operator
+  # Empty means the chart's appVersion.
+  tag: ""
+  # Such as sha256:0123..., used in place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Empty means the whole cluster, under a ClusterRole. Otherwise each of these namespaces, which must exist,
+# gets a Role, and the chart creates nothing cluster-scoped but the CRDs.
+watchNamespaces: []
+# With watchNamespaces, also allow the optional cluster-wide reads: CRDs, so that a new API is noticed at once,
+# and ClusterIssuers, so that a status can say why one does not sign.
+clusterReads: false
+
+# One replica leads and the others stand by. From two up, a PodDisruptionBudget keeps one running.
+replicas: 1
+
+# Follow app.stacks/v1beta1 if its CRD is installed. The chart never installs that CRD.
+legacyApi: true
+# Run RuntimeOperations. Without them the operator has no right to execute commands in pods.
+runtimeOperations: true
+
+# Keys of the operator's ConfigMap, such as `maxConcurrentRollouts: 5`. Changing them restarts nothing.
+# While this is empty the chart leaves that ConfigMap to you.
+settings: {}
+
+# text or json
+logFormat: text
+extraArgs: []
+extraEnv: []
+
+monitoring:
+  # Serve /metrics over plain HTTP on port 8080, behind a Service.
+  enabled: false
+  # These two need the Prometheus Operator's CRDs.
+  serviceMonitor: false
+  alerts: false
+  # Put on both, for a Prometheus that selects by label.
+  labels: {}
+
+resources:
+  requests:
+    cpu: 20m
+    memory: 32Mi
+  limits:
+    memory: 256Mi
+
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+# Empty means that replicas prefer different nodes.
+affinity: {}
+priorityClassName: ""

@@ -1,0 +1,5 @@
+//! The operator's image, installed by the chart, with real app pods. `tests/node/README.md` says how to run these.
+
+mod operations;
+mod site;
+mod tls;
