@@ -5,7 +5,9 @@
 mod support;
 
 mod crds;
+mod diagnose;
 mod harness;
 mod helm;
 mod packaging;
 mod real_pods;
+mod render;

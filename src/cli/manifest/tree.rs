@@ -91,6 +91,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<Node>, Fault> {
         }
         Err(error) => {
             let mut fault = describe(&error);
+            // Text pasted from a web page has these, and they look just like spaces.
+            if let Some(index) = text.lines().position(|line| line.contains('\u{A0}')) {
+                let line = original_line(index + 1);
+                fault.message += &format!(" (line {line} has a no-break space)");
+            }
             fault.line = fault.line.map(original_line);
             Err(fault)
         }
