@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Address, metadata, paths};
 use crate::{
     json::{self, Json, non_empty},
-    plan::{Draft, Kind, Severity, Step, Tls, given, tls::TRUST_BUNDLE},
+    plan::{Draft, Kind, Severity, Step, Tls, tls::TRUST_BUNDLE},
 };
 
 const NOT_ACCEPTED: &str = "RouteNotAccepted";
@@ -13,9 +13,31 @@ const NOT_ACCEPTED: &str = "RouteNotAccepted";
 /// What one parent says about the current generation of an HTTPRoute.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Verdict {
-    parent: String,
-    section: String,
+    parent: Parent,
     refusal: Option<String>,
+}
+
+/// A parent reference with its defaults filled in, since a controller may repeat it either way.
+#[derive(Clone, Debug, PartialEq)]
+struct Parent {
+    kind: String,
+    namespace: String,
+    name: String,
+    section: String,
+    port: Option<i64>,
+}
+
+impl Parent {
+    fn read(reference: &Value, route_namespace: &str) -> Self {
+        let text_or = |pointer, default| non_empty(reference.text(pointer)).unwrap_or(default);
+        Self {
+            kind: text_or("/kind", "Gateway").to_owned(),
+            namespace: text_or("/namespace", route_namespace).to_owned(),
+            name: reference.text("/name").to_owned(),
+            section: reference.text("/sectionName").to_owned(),
+            port: reference.number("/port"),
+        }
+    }
 }
 
 impl Verdict {
@@ -39,8 +61,7 @@ impl Verdict {
                 .flatten()
                 .find(|it| it.text("/status") == "False");
             Some(Self {
-                parent: parent.text("/parentRef/name").to_owned(),
-                section: parent.text("/parentRef/sectionName").to_owned(),
+                parent: Parent::read(parent.at("/parentRef"), route.text("/metadata/namespace")),
                 refusal: refusal
                     .map(|it| format!("{}: {}", it.text("/reason"), it.text("/message"))),
             })
@@ -77,15 +98,10 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
         .as_ref()
         .and_then(|live| live.route())
         .map_or(&[][..], |route| &route.parents);
-    for parent in &app.route.parent_refs {
-        let (name, section) = (
-            &parent.name,
-            given(&parent.section_name).unwrap_or_default(),
-        );
-        match verdicts
-            .iter()
-            .find(|verdict| verdict.parent == *name && verdict.section == section)
-        {
+    for reference in &app.route.parent_refs {
+        let parent = Parent::read(&json!(reference), app.namespace);
+        let name = format!("{} {}/{}", parent.kind, parent.namespace, parent.name);
+        match verdicts.iter().find(|verdict| verdict.parent == parent) {
             Some(Verdict { refusal: None, .. }) => {}
             Some(Verdict {
                 refusal: Some(why), ..
@@ -93,16 +109,13 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
                 draft.block(
                     Severity::Waiting,
                     NOT_ACCEPTED,
-                    format!("Gateway {name} refuses HTTPRoute {}: {why}", app.name),
+                    format!("{name} refuses HTTPRoute {}: {why}", app.name),
                 );
             }
             None => draft.block(
                 Severity::Routine,
                 NOT_ACCEPTED,
-                format!(
-                    "Waiting for Gateway {name} to accept HTTPRoute {}",
-                    app.name
-                ),
+                format!("Waiting for {name} to accept HTTPRoute {}", app.name),
             ),
         }
     }
