@@ -4,10 +4,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod added_fields;
 mod crds;
 mod diagnose;
 mod harness;
 mod helm;
+mod observability;
 mod packaging;
 mod real_pods;
 mod render;
+mod rollouts;
