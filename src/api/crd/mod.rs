@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::legacy::LegacySpec;
 use super::validate::CONTRADICTIONS;
 use super::{Api, Component, Operation, OperationSpec, OperationStatus, Spec, Status};
+use crate::json;
 use schema::{for_each, structural};
 
 /// The CRDs of `rc.app.stacks`: components, then operations.
@@ -46,12 +47,15 @@ fn component_crd(api: Api) -> Value {
     let mut crd = crd(api, Component::KIND, Component::PLURAL, &schema, &columns);
     // The legacy CRD has no short names, so that `kubectl get comp` always means the current one.
     if api == Api::V1 {
-        crd["spec"]["names"]["shortNames"] = json!(["comp", "comps"]);
-        crd["spec"]["versions"][0]["subresources"]["scale"] = json!({
+        json::set(&mut crd, "/spec/names/shortNames", json!(["comp", "comps"]));
+        let scale = json!({
             "specReplicasPath": ".spec.replicas",
             "statusReplicasPath": ".status.replicas",
             "labelSelectorPath": ".status.selector",
         });
+        if let Some(subresources) = crd.pointer_mut("/spec/versions/0/subresources") {
+            json::set(subresources, "/scale", scale);
+        }
     }
     crd
 }
@@ -93,9 +97,10 @@ fn v1_spec_schema() -> Value {
     let mut spec = structural::<Spec>();
     for block in CONTRADICTIONS.map(|rule| rule.block) {
         let rules = CONTRADICTIONS.iter().filter(|rule| rule.block == block);
-        spec["properties"][block]["x-kubernetes-validations"] = rules
-            .map(|rule| json!({"rule": format!("!({})", rule.cel), "message": rule.message}))
-            .collect();
+        let rules =
+            rules.map(|rule| json!({"rule": format!("!({})", rule.cel), "message": rule.message}));
+        let pointer = format!("/properties/{block}/x-kubernetes-validations");
+        json::set(&mut spec, &pointer, rules.collect());
     }
     spec
 }
@@ -114,21 +119,27 @@ fn legacy_spec_schema() -> Value {
             schema.remove(keyword);
         }
     });
-    for_each(&mut spec["properties"]["monitoring"], &|schema| {
-        schema.remove("enum");
-    });
+    if let Some(monitoring) = spec.pointer_mut("/properties/monitoring") {
+        for_each(monitoring, &|schema| {
+            schema.remove("enum");
+        });
+    }
     spec
 }
 
 fn legacy_status_schema() -> Value {
     let description = "Left by the Go operator's service bindings; not written by this operator.";
-    let names = json!({"type": "array", "items": {"type": "string"}});
+    let name = json!({"type": "string"});
+    let leftovers = json!({"properties": {
+        "consumedServices": {
+            "description": description,
+            "type": "object",
+            "additionalProperties": {"type": "array", "items": name},
+        },
+        "resolvedBindings": {"description": description, "type": "array", "items": name},
+    }});
     let mut status = structural::<Status>();
-    let fields = &mut status["properties"];
-    fields["consumedServices"] =
-        json!({"description": description, "type": "object", "additionalProperties": names});
-    fields["resolvedBindings"] = names;
-    fields["resolvedBindings"]["description"] = json!(description);
+    json::merge(&mut status, leftovers);
     status
 }
 
@@ -180,7 +191,7 @@ fn crd(api: Api, kind: &str, plural: &str, schema: &Value, columns: &[Value]) ->
     });
     // The Go operator's legacy CRDs have this on, and an apply over them would leave it on.
     if api == Api::Legacy {
-        crd["spec"]["preserveUnknownFields"] = json!(false);
+        json::set(&mut crd, "/spec/preserveUnknownFields", json!(false));
     }
     crd
 }
@@ -191,7 +202,7 @@ fn column(name: &str, type_: &str, path: &str) -> Value {
 
 /// Shown only by `kubectl get -o wide`.
 fn wide(mut column: Value) -> Value {
-    column["priority"] = json!(1);
+    json::set(&mut column, "/priority", json!(1));
     column
 }
 

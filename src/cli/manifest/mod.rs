@@ -11,6 +11,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::Value;
 
 use crate::api::{self, Api, Component, Operation, Problem};
+use crate::json::Json;
 use tree::{Content, Node};
 
 static V1_SCHEMA: LazyLock<Value> = LazyLock::new(|| api::component_schema(Api::V1));
@@ -140,7 +141,7 @@ fn admit(node: &Node, schema: &Value) -> Result<String, Vec<Problem>> {
     let mut problems = admission::admit(&mut object, schema);
     // A CRD's schema says nothing about metadata. A value of the wrong type there is left for
     // decoding to report.
-    let _: Result<ObjectMeta, _> = serde_ignored::deserialize(&object["metadata"], |path| {
+    let _: Result<ObjectMeta, _> = serde_ignored::deserialize(object.at("/metadata"), |path| {
         problems.push(problem(&format!("metadata.{path}"), "unknown field"));
     });
     none_of(problems)?;
