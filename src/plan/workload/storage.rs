@@ -13,11 +13,17 @@ pub struct Claim {
     pub name: String,
     size: String,
     class: String,
+    /// The digest of its access modes, its volume mode, and the volumes that it may bind.
+    rest: String,
 }
 
 impl Claim {
     pub fn read(template: &Value) -> Self {
+        let rest =
+            ["/spec/accessModes", "/spec/selector", "/spec/volumeName"].map(|it| template.at(it));
+        let is_block = template.text("/spec/volumeMode") == "Block";
         Self {
+            rest: json::digest(json!([rest, is_block]).to_string()),
             name: template.text("/metadata/name").to_owned(),
             size: template.text("/spec/resources/requests/storage").to_owned(),
             class: template.text("/spec/storageClassName").to_owned(),
@@ -27,6 +33,7 @@ impl Claim {
     fn is_same_as(&self, other: &Self) -> bool {
         self.name == other.name
             && self.class == other.class
+            && self.rest == other.rest
             && quantity::are_equal(&self.size, &other.size)
     }
 }
