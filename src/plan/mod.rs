@@ -7,6 +7,8 @@ mod binding;
 mod disruption_budget;
 mod draft;
 mod exposure;
+#[cfg(test)]
+mod field_tests;
 mod image;
 mod ineffective;
 mod kind;
