@@ -5,12 +5,16 @@
 mod support;
 
 mod added_fields;
+mod children;
 mod crds;
 mod diagnose;
 mod harness;
 mod helm;
 mod observability;
+mod operations;
 mod packaging;
 mod real_pods;
 mod render;
 mod rollouts;
+mod samples;
+mod takeover;

@@ -29,7 +29,7 @@ impl Pass<'_> {
         let request = self.decide(request).await?;
         let ready = condition(&request, "Ready");
         match text(&ready["reason"]) {
-            "Issued" => self.complete().await,
+            "Issued" => self.complete(&request).await,
             reason @ ("Failed" | "Denied") => {
                 let denied = condition(&request, "Denied");
                 let cause = if reason == "Denied" { denied } else { ready };
@@ -191,10 +191,15 @@ impl Pass<'_> {
         new_condition("Ready", true, "Issued", "The certificate was signed")
     }
 
-    async fn complete(&mut self) -> Result<(), Refusal> {
-        let Some(signed) = self.order().signed.clone() else {
-            return Ok(());
-        };
+    async fn complete(&mut self, request: &Value) -> Result<(), Refusal> {
+        let order = self.order();
+        // What an external issuer has signed is only in the request.
+        let entry = |key| secret_entry(&json!({"data": request["status"]}), key);
+        let signed = order.signed.clone().unwrap_or_else(|| Identity {
+            key: order.key.clone(),
+            certificate: entry("certificate"),
+            ca: entry("ca"),
+        });
         let old_key = self.secret().map(|secret| secret_entry(&secret, "tls.key"));
         self.write_secret(&signed).await?;
         // cert-manager often sees the new key before the new revision, and Ready flickers.

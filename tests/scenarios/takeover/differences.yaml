@@ -1,0 +1,30 @@
+# Every way in which our children are meant to differ from those of the Go operator 1.6.2, besides our
+# bookkeeping annotations. docs/migrating.md tells users of each. A row allows the differences whose
+# object and path contain its words, and must match at least one.
+
+# An edit of the ServiceAccount restarts no pod.
+- {path: /containers/0/env/SA_RESOURCE_VERSION}
+# Explicit, because cert-manager's default has changed.
+- {object: Certificate, path: /spec/privateKey/rotationPolicy}
+# We tell a changed CA by the certificate's signer, and never delete a Secret.
+- {object: Certificate, path: /spec/secretTemplate/annotations/rc.app.stacks/cm-issuer-version}
+# 2160h0m0s against 2160h.
+- {object: Certificate, path: /spec/duration}
+# Ours alone.
+- {object: ConfigMap rco-trust-bundle}
+# The container is called "app" under every kind of workload.
+- {object: Knative Service, path: /containers/0/name}
+# HTTPS against https, which older releases of the Prometheus Operator insist on.
+- {object: ServiceMonitor, path: /spec/endpoints/0/scheme}
+# Empty against absent, which mean the same.
+- {object: ServiceMonitor, path: /spec/namespaceSelector}
+
+# The bookkeeping of deployment tools is not copied.
+- {object: divergent, path: /annotations/argocd.argoproj.io/}
+# A default probe goes to the container's port.
+- {object: Deployment divergent, path: /readinessProbe/httpGet/port}
+# Fields that the Go operator ignores.
+- {object: Service divergent, path: /spec/ports/1/protocol}
+- {object: Service divergent, path: /spec/ports/1/appProtocol}
+- {object: NetworkPolicy divergent, path: /ports/1/protocol}
+- {object: ServiceMonitor divergent, path: /spec/endpoints/1/}

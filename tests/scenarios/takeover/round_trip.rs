@@ -1,0 +1,131 @@
+//! From a running Go operator to ours, back to it, and to ours again.
+
+use super::{peer::Peer, *};
+use crate::children::assert_at_rest;
+
+#[tokio::test]
+async fn the_go_operator_hands_over_and_takes_back() {
+    let Some(peer) = Peer::from_env() else { return };
+    let cluster = peer
+        .cluster()
+        .with(Optional::ServiceMonitor)
+        .controllers(&["deployment"]);
+    let cluster = if peer.is_legacy {
+        cluster
+    } else {
+        cluster.with(Optional::Knative)
+    }
+    .start()
+    .await;
+    let (ns, fresh) = (
+        cluster.namespace("round-trip").await,
+        cluster.namespace("fresh").await,
+    );
+    let go = peer.start(&ns).await;
+    let components = peer.apply_components(&ns).await;
+    go.settle(&ns, &components).await;
+    drop(go);
+    let running = Running::read(&ns).await;
+    assert!(!ns.list(REPLICA_SET).await.is_empty());
+
+    let mut operator = ns
+        .operator()
+        .watching(&[&ns.name, &fresh.name])
+        .start()
+        .await;
+    wait_all_reconciled(&ns, &components).await;
+    assert_at_rest(&mut operator).await;
+    running.assert_undisturbed(&ns).await;
+    operator.terminate().await;
+
+    let go = peer.start(&ns).await;
+    go.settle(&ns, &components).await;
+    drop(go);
+    assert_only_the_account_version_changed(&running, &ns).await;
+    let running = Running::read(&ns).await;
+
+    operator.restart().await;
+    wait_all_reconciled(&ns, &components).await;
+    operator.settle().await;
+    running.assert_undisturbed(&ns).await;
+
+    // Every field is changed or removed at once. A StatefulSet's claim template cannot be.
+    let mut kinds = vec![
+        SERVICE_ACCOUNT,
+        SERVICE,
+        DEPLOYMENT,
+        NETWORK_POLICY,
+        SERVICE_MONITOR,
+    ];
+    kinds.extend(match peer.is_legacy {
+        true => vec![CERTIFICATE.at("cert-manager.io/v1alpha2")],
+        false => vec![AUTOSCALER, INGRESS, SECRET],
+    });
+    for former in &components {
+        let spec = json!({"applicationImage": "registry.example/app:2", "replicas": 2, "service": {"port": 7443}});
+        let bare = object(kind_of(former), name_of(former), json!({"spec": spec}));
+        let strip = |it: &mut Value| {
+            it["spec"] = spec.clone();
+            it["metadata"]["labels"] = Value::Null;
+            it["metadata"]["annotations"] = Value::Null;
+        };
+        ns.edit(kind_of(former), name_of(former), strip).await;
+        fresh.apply(bare).await;
+    }
+    wait_all_reconciled(&ns, &components).await;
+    wait_all_reconciled(&fresh, &components).await;
+    assert_as_if_new(&ns, &fresh, &kinds).await;
+    ns.list(DEPLOYMENT)
+        .await
+        .iter()
+        .for_each(assert_no_leftovers);
+    assert_eq!(ns.list(STATEFUL_SET).await, [] as [Value; 0]);
+    operator.terminate().await;
+
+    // The Go operator also takes children that only we have ever written. A 1.x release reissues
+    // their certificates, which lack its mark.
+    let uid = |it: &Value| it["metadata"]["uid"].clone();
+    let ours: Vec<_> = fresh.list(DEPLOYMENT).await.iter().map(uid).collect();
+    peer.start(&fresh).await.settle(&fresh, &components).await;
+    assert_eq!(
+        fresh
+            .list(DEPLOYMENT)
+            .await
+            .iter()
+            .map(uid)
+            .collect::<Vec<_>>(),
+        ours
+    );
+}
+
+async fn wait_all_reconciled(ns: &Namespace, components: &[Value]) {
+    for component in components {
+        wait_reconciled(ns, component).await;
+    }
+}
+
+/// A 1.x release puts the ServiceAccount's resource version in the pods, which may restart them.
+async fn assert_only_the_account_version_changed(before: &Running, ns: &Namespace) {
+    let after = Running::read(ns).await;
+    let mut restarted = Vec::new();
+    for (key, before) in &before.0 {
+        let mut sides = [before.clone(), after.0[key].clone()];
+        if sides[0] != sides[1] {
+            restarted.push(key);
+        }
+        for side in &mut sides {
+            let Some(container) = side.pointer_mut("/1/spec/containers/0") else {
+                continue;
+            };
+            let env = items(&container["env"])
+                .iter()
+                .filter(|it| it["name"] != LEFTOVER_VARIABLES[0]);
+            container["env"] = env.cloned().collect();
+        }
+        assert_eq!(sides[0], sides[1], "{key} changed in {}", ns.name);
+    }
+    eprintln!(
+        "on the way back, the Go operator changed these in {}: {restarted:?}",
+        ns.name
+    );
+}
