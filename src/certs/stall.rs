@@ -101,7 +101,7 @@ impl Stall {
         }) = request
         else {
             return certificate
-                .unseen_since
+                .due_since
                 .map(|since| (Self::Ignored, later(since, CONTROLLER_PATIENCE)));
         };
         let request = name.clone();

@@ -72,8 +72,8 @@ pub struct CertificateState {
     pub issuing_index: Option<usize>,
     pub failure: Option<Box<Failure>>,
     pub next_revision: i64,
-    /// When the Certificate was created, for as long as cert-manager has not looked at it.
-    pub unseen_since: Option<Timestamp>,
+    /// From when cert-manager has work here that it has not begun. That may lie ahead.
+    pub due_since: Option<Timestamp>,
 }
 
 impl CertificateState {
@@ -116,11 +116,20 @@ impl CertificateState {
                 .number("/status/revision")
                 .unwrap_or(0)
                 .saturating_add(1),
-            unseen_since: certificate
-                .time("/metadata/creationTimestamp")
-                .filter(|_| conditions.is_empty()),
+            due_since: due_since(certificate).filter(|_| issuing.is_none()),
         }
     }
+}
+
+/// The last edit if cert-manager has yet to answer it, and otherwise the time to renew.
+fn due_since(certificate: &Value) -> Option<Timestamp> {
+    let ready = certificate.condition("Ready");
+    if ready.is_some_and(|ready| is_current(certificate, ready)) {
+        return certificate.time("/status/renewalTime");
+    }
+    let writes = certificate.items("/metadata/managedFields").iter();
+    let last_write = writes.filter_map(|entry| entry.time("/time")).max();
+    last_write.or(certificate.time("/metadata/creationTimestamp"))
 }
 
 /// By default cert-manager waits an hour after a failure, doubling up to 32 hours.

@@ -45,7 +45,8 @@ pub fn check(
         draft.plan.awaited.push(draft.key(Kind::Certificate, name));
         return Ok(Err(Pending(None)));
     };
-    let is_busy = !state.is_ready || state.is_issuing || state.failure.is_some();
+    let is_due = state.due_since.is_some_and(|time| draft.has_reached(time));
+    let is_busy = is_due || !state.is_ready || state.is_issuing || state.failure.is_some();
     let stall = if is_busy {
         stall(draft, name, live, state)
     } else {
