@@ -55,7 +55,30 @@ fn our_fields(object: &Value, heritage: Heritage) -> Value {
         json::merge(&mut fields, entry.at("/fieldsV1").clone());
     }
     json::take(&mut fields, "/f:status");
+    for entry in entries(object) {
+        mark_hollow(&mut fields, entry.at("/fieldsV1"));
+    }
     fields
+}
+
+/// A list or map whose members have all been replaced by others' is recorded just like one that we
+/// own as a whole. Only their claims inside it tell the two apart.
+fn mark_hollow(ours: &mut Value, theirs: &Value) {
+    let Some(ours) = ours.as_object_mut() else {
+        return;
+    };
+    if ours.is_empty()
+        && theirs
+            .as_object()
+            .is_some_and(|members| !members.is_empty())
+    {
+        ours.insert(".".to_owned(), json!({}));
+    }
+    for (field, inner) in ours {
+        if let Some(theirs) = theirs.get(field) {
+            mark_hollow(inner, theirs);
+        }
+    }
 }
 
 /// The part of an object that we own. Where the server has kept no record, that is all of it.
@@ -143,4 +166,23 @@ pub fn rival<'a>(object: &'a Value, wanted: &Value) -> Option<&'a str> {
         .filter(|entry| entry.text("/manager") != MANAGER && entry.text("/subresource") != "status")
         .max_by_key(|entry| (overlap(entry), entry.text("/time")))
         .map(|entry| entry.text("/manager"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_whose_only_item_was_replaced_is_not_ours() {
+        let theirs = json!({"f:env": {r#"k:{"name":"THEIRS"}"#: {".": {}, "f:name": {}}}});
+        let object = json!({
+            "metadata": {"managedFields": [
+                {"manager": MANAGER, "fieldsV1": {"f:env": {}, "f:args": {}}},
+                {"manager": "kubectl-edit", "fieldsV1": theirs},
+            ]},
+            "env": [{"name": "THEIRS"}],
+            "args": ["ours"],
+        });
+        assert_eq!(owned(&object, Heritage::Creator), json!({"args": ["ours"]}));
+    }
 }
