@@ -5,11 +5,15 @@ use std::{collections::BTreeMap, rc::Rc};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{entry::Entry, fights::Verdict, view::View};
+use super::{
+    entry::Entry,
+    fights::{Repair, Verdict},
+    view::View,
+};
 use crate::{
     cluster::{
         Error,
-        fields::{self, Heritage, Wanted},
+        fields::{self, Footprint, Heritage, Wanted},
         write::{self, Update},
     },
     json::{self, Json},
@@ -28,6 +32,8 @@ pub struct Actor<'a> {
     pub held_until: Option<Instant>,
     /// A write may have gone through although it failed.
     pub is_in_doubt: bool,
+    /// The workload has been put back as it was, after someone else's change.
+    pub has_restored_workload: bool,
 }
 
 /// Whether the cluster, or what we know of it, has changed, so that the plan is out of date.
@@ -41,6 +47,7 @@ impl<'a> Actor<'a> {
             announcements: Vec::new(),
             held_until: None,
             is_in_doubt: false,
+            has_restored_workload: false,
         }
     }
 
@@ -122,10 +129,14 @@ impl<'a> Actor<'a> {
         } else {
             view.component
         };
-        if self
-            .is_held(fighter, key, &wanted.stamp, &desired.object)
-            .await
-        {
+        let unmarked = Footprint::default();
+        let found = live.as_ref().map_or(&unmarked, |live| &live.footprint);
+        let repair = Repair {
+            child: key,
+            stamp: &wanted.stamp,
+            damage: Some(found.damage(&wanted)),
+        };
+        if self.is_held(fighter, &repair, &desired.object).await {
             return Ok(false);
         }
         // Children vanish when their component is deleted, and that news may be the later to arrive.
@@ -153,12 +164,16 @@ impl<'a> Actor<'a> {
                     is_repair,
                     heritage,
                 };
-                (
-                    live.target(resource, key)
-                        .update(&operator.client, update)
-                        .await?,
-                    if is_repair { "repaired" } else { "updated" },
-                )
+                let reply = live
+                    .target(resource, key)
+                    .update(&operator.client, update)
+                    .await;
+                if reply.as_ref().is_err_and(Error::is_conflict) {
+                    operator.remember(fighter, |memory| {
+                        memory.fights.was_refused(&repair, Instant::now())
+                    });
+                }
+                (reply?, if is_repair { "repaired" } else { "updated" })
             }
         };
         tracing::info!(component = %view.component, "{verb} {} {}", key.kind, key.name);
@@ -168,11 +183,13 @@ impl<'a> Actor<'a> {
                 .learn_from_reply(desired.object.at("/spec"), stored.at("/spec"));
         }
         let stored = view.take_in(key, ticket, Some(stored), 0);
-        if live.is_some() || is_recreation {
-            operator.remember(fighter, |memory| {
-                memory.fights.wrote(key, &wanted.stamp, Instant::now())
+        let is_repeat = (live.is_some() || is_recreation)
+            && operator.remember(fighter, |memory| {
+                memory.fights.wrote(&repair, Instant::now())
             });
-        }
+        self.has_restored_workload |= Kind::WORKLOADS.contains(&key.kind)
+            && heritage == Heritage::Creator
+            && (found.is_stamped_with(&wanted) || *found == unmarked);
         operator.remember(view.component, |memory| {
             memory.accepted.retain(|(other, _)| other != key);
             let altered = stored.filter(|it| {
@@ -182,7 +199,8 @@ impl<'a> Actor<'a> {
                 .accepted
                 .extend(altered.map(|entry| (key.clone(), entry.footprint.clone())));
         });
-        self.announcements.extend(desired.announcement.clone());
+        self.announcements
+            .extend(desired.announcement.clone().filter(|_| !is_repeat));
         Ok(true)
     }
 
@@ -229,10 +247,12 @@ impl<'a> Actor<'a> {
         {
             return Ok(true);
         }
-        if self
-            .is_held(view.component, key, REISSUE, &Value::Null)
-            .await
-        {
+        let repair = Repair {
+            child: key,
+            stamp: REISSUE,
+            damage: None,
+        };
+        if self.is_held(view.component, &repair, &Value::Null).await {
             return Ok(false);
         }
         let (client, ticket) = (&view.operator.client, view.ticket(key));
@@ -242,7 +262,7 @@ impl<'a> Actor<'a> {
             reply => {
                 let stored = reply?;
                 view.operator.remember(view.component, |memory| {
-                    memory.fights.wrote(key, REISSUE, Instant::now())
+                    memory.fights.wrote(&repair, Instant::now())
                 });
                 let message = format!(
                     "Asked cert-manager to reissue Certificate {}, because {}",
@@ -260,11 +280,11 @@ impl<'a> Actor<'a> {
     }
 
     /// Whether this write has been needed too often. If so it is reported in place of being made.
-    async fn is_held(&mut self, fighter: &Key, key: &Key, stamp: &str, wanted: &Value) -> bool {
-        let operator = self.view.operator;
+    async fn is_held(&mut self, fighter: &Key, repair: &Repair<'_>, wanted: &Value) -> bool {
+        let (operator, key) = (self.view.operator, repair.child);
         let judge = || {
             operator.remember(fighter, |memory| {
-                memory.fights.judge(key, stamp, Instant::now())
+                memory.fights.judge(repair, Instant::now())
             })
         };
         if let Verdict::Hold = judge() {
@@ -273,7 +293,7 @@ impl<'a> Actor<'a> {
                 .get(operator.resource(key.kind), &key.namespace, &key.name)
                 .await;
             let rival = match &object {
-                _ if stamp == REISSUE => {
+                _ if repair.stamp == REISSUE => {
                     "is reissued again and again, without the expected result".to_owned()
                 }
                 Ok(None) => "keeps being deleted".to_owned(),

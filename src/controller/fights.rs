@@ -8,6 +8,9 @@ use crate::{backoff::Backoff, plan::Key};
 
 const REPAIRS: usize = 5;
 const WINDOW: Duration = Duration::from_secs(60);
+/// The very same damage, back this soon after a repair, is a program's work and is known sooner.
+const RELAPSE: Duration = Duration::from_secs(15);
+const TRIES_AT_SAME_DAMAGE: usize = 2;
 const HOLD: Backoff = Backoff {
     first: Duration::from_secs(30),
     cap: Duration::from_secs(900),
@@ -16,11 +19,22 @@ const HOLD: Backoff = Backoff {
 #[derive(Default)]
 pub struct Fights(Vec<Fight>);
 
+/// A write that is needed.
+pub struct Repair<'a> {
+    pub child: &'a Key,
+    pub stamp: &'a str,
+    /// Tells one cause for it from another, where that can be told.
+    pub damage: Option<u64>,
+}
+
 struct Fight {
     child: Key,
     /// What we keep writing. Something new is never held back.
     stamp: String,
     writes: Vec<Instant>,
+    /// What the last write put right, and how many tries in a row that has drawn.
+    damage: Option<u64>,
+    tries: usize,
     holds: u32,
     held_until: Option<Instant>,
     rival: String,
@@ -36,45 +50,70 @@ pub enum Verdict {
     },
 }
 
+impl Fight {
+    fn has_relapsed(&self, repair: &Repair, now: Instant) -> bool {
+        repair.damage.is_some()
+            && repair.damage == self.damage
+            && self.writes.last().is_some_and(|at| now < *at + RELAPSE)
+    }
+}
+
 impl Fights {
-    pub fn judge(&mut self, child: &Key, stamp: &str, now: Instant) -> Verdict {
-        let Some(fight) = self
-            .0
+    fn find(&mut self, repair: &Repair) -> Option<&mut Fight> {
+        self.0
             .iter_mut()
-            .find(|fight| fight.child == *child && fight.stamp == stamp)
-        else {
+            .find(|fight| fight.child == *repair.child && fight.stamp == repair.stamp)
+    }
+
+    pub fn judge(&mut self, repair: &Repair, now: Instant) -> Verdict {
+        let Some(fight) = self.find(repair) else {
             return Verdict::Write;
         };
         fight.writes.retain(|at| now < *at + WINDOW);
+        let is_futile = fight.has_relapsed(repair, now) && fight.tries >= TRIES_AT_SAME_DAMAGE;
         match fight.held_until {
             Some(until) if now < until => Verdict::Held {
                 until,
                 rival: fight.rival.clone(),
             },
-            _ if fight.writes.len() >= REPAIRS => Verdict::Hold,
+            _ if is_futile || fight.writes.len() >= REPAIRS => Verdict::Hold,
             _ => Verdict::Write,
         }
     }
 
-    pub fn wrote(&mut self, child: &Key, stamp: &str, now: Instant) {
-        match self
-            .0
-            .iter_mut()
-            .find(|fight| fight.child == *child && fight.stamp == stamp)
+    /// Returns whether the write before this one was the same.
+    pub fn wrote(&mut self, repair: &Repair, now: Instant) -> bool {
+        if let Some(fight) = self.find(repair) {
+            fight.tries = if fight.has_relapsed(repair, now) {
+                fight.tries + 1
+            } else {
+                1
+            };
+            fight.damage = repair.damage;
+            fight.writes.push(now);
+            return true;
+        }
+        self.0.retain(|fight| fight.child != *repair.child);
+        self.0.push(Fight {
+            child: repair.child.clone(),
+            stamp: repair.stamp.to_owned(),
+            writes: vec![now],
+            damage: repair.damage,
+            tries: 1,
+            holds: 0,
+            held_until: None,
+            rival: String::new(),
+        });
+        false
+    }
+
+    /// A refused write loads the server as much as one that goes through.
+    pub fn was_refused(&mut self, repair: &Repair, now: Instant) {
+        if let Some(fight) = self
+            .find(repair)
+            .filter(|fight| fight.has_relapsed(repair, now))
         {
-            Some(fight) => fight.writes.push(now),
-            None => {
-                self.0.retain(|fight| fight.child != *child);
-                let (child, stamp) = (child.clone(), stamp.to_owned());
-                self.0.push(Fight {
-                    child,
-                    stamp,
-                    writes: vec![now],
-                    holds: 0,
-                    held_until: None,
-                    rival: String::new(),
-                });
-            }
+            fight.tries += 1;
         }
     }
 
@@ -117,19 +156,44 @@ mod tests {
             Fights::default(),
             Instant::now(),
         );
+        let [same, new] = ["same", "new"].map(|stamp| Repair {
+            child: &child,
+            stamp,
+            damage: None,
+        });
         for seconds in [30, 60, 120, 240, 480, 900, 900] {
             for _ in 0..REPAIRS {
-                assert!(matches!(fights.judge(&child, "same", now), Verdict::Write));
-                fights.wrote(&child, "same", now);
+                assert!(matches!(fights.judge(&same, now), Verdict::Write));
+                fights.wrote(&same, now);
             }
-            assert!(matches!(fights.judge(&child, "same", now), Verdict::Hold));
+            assert!(matches!(fights.judge(&same, now), Verdict::Hold));
             fights.hold(&child, "rival".to_owned(), now);
-            let Verdict::Held { until, .. } = fights.judge(&child, "same", now) else {
+            let Verdict::Held { until, .. } = fights.judge(&same, now) else {
                 panic!("not held")
             };
             assert_eq!(until - now, Duration::from_secs(seconds));
-            assert!(matches!(fights.judge(&child, "new", now), Verdict::Write));
+            assert!(matches!(fights.judge(&new, now), Verdict::Write));
             now = until;
         }
+    }
+
+    #[test]
+    fn the_same_damage_is_held_sooner_if_it_comes_back_at_once() {
+        let child = Key::new(Kind::Service, "ns", "a");
+        let repair = Repair {
+            child: &child,
+            stamp: "same",
+            damage: Some(1),
+        };
+        let (mut fights, now) = (Fights::default(), Instant::now());
+        for _ in 0..TRIES_AT_SAME_DAMAGE {
+            assert!(matches!(fights.judge(&repair, now), Verdict::Write));
+            fights.wrote(&repair, now);
+        }
+        assert!(matches!(fights.judge(&repair, now), Verdict::Hold));
+        assert!(matches!(
+            fights.judge(&repair, now + RELAPSE),
+            Verdict::Write
+        ));
     }
 }

@@ -15,6 +15,8 @@ pub struct Memory {
     /// The objects of others that the last pass read.
     pub interests: Vec<Key>,
     pub fights: Fights,
+    /// Until when a repair of the workload may yet be undone.
+    pub unsettled_until: Option<Instant>,
     /// Children that the server stores otherwise than we send them, as they were after our write.
     pub accepted: Vec<(Key, Footprint)>,
     /// The same for the status, which an older CRD prunes: its digest, and the version that resulted.

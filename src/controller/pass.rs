@@ -19,6 +19,9 @@ use crate::{
 /// A pass plans again after its writes, until a plan finds nothing to do. The status comes from that
 /// last plan, so it describes the cluster as it is. More rounds than this mean steady conflicts.
 const ROUNDS: usize = 8;
+/// How long readiness goes unreported after a repair of the workload. In a fight it would flip
+/// twice for every repair.
+const AFTER_REPAIR: Duration = Duration::from_secs(3);
 /// Keeps a timer from firing just before the wall clock has reached its time.
 const TIMER_SLACK: Duration = Duration::from_millis(10);
 const LONGEST_TIMER: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -148,6 +151,14 @@ impl Operator {
         };
 
         plan.blockers.extend(actor.failures.into_values());
+        if let Some(until) = self.unsettled_until(key, &component, actor.has_restored_workload)
+            && plan.blockers.is_empty()
+        {
+            return Ending {
+                recheck_at: Some(until),
+                ..Ending::default()
+            };
+        }
         self.look_for_missing_apis(&plan, is_retry);
         let is_reported = self.report(&view, &component, entry, &mut plan).await;
         let state = state_of(&plan);
@@ -174,6 +185,25 @@ impl Operator {
                 .chain(actor.held_until)
                 .min(),
         }
+    }
+
+    /// When a reconciled component's status is next worth writing, if not now.
+    fn unsettled_until(
+        &self,
+        key: &Key,
+        component: &Component,
+        has_restored_workload: bool,
+    ) -> Option<Instant> {
+        let is_reconciled = component.status.observed_generation == component.metadata.generation
+            && status::holds(&component.status.conditions, status::RECONCILED);
+        self.remember(key, |memory| {
+            let now = Instant::now();
+            let until = has_restored_workload
+                .then(|| now + AFTER_REPAIR)
+                .or(memory.unsettled_until);
+            memory.unsettled_until = until.filter(|until| is_reconciled && now < *until);
+            memory.unsettled_until
+        })
     }
 
     fn leave_pacer(&self, key: &Key, keeps_place: bool, keeps_slot: bool) {

@@ -93,6 +93,13 @@ impl Footprint {
                 .all(|leaf| self.leaves.binary_search(leaf).is_ok())
     }
 
+    /// A digest of which wanted fields are no longer ours, to tell one change by others from another.
+    pub fn damage(&self, wanted: &Wanted) -> u64 {
+        let mut lost = leaves(wanted.object, true);
+        lost.retain(|leaf| self.leaves.binary_search(leaf).is_err());
+        step(0, (&self.stamp, lost))
+    }
+
     /// Whether some fields may belong to the operator that we replace.
     pub fn shows_predecessor(&self) -> bool {
         self.has_stock_controller
