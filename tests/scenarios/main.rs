@@ -8,6 +8,7 @@ mod added_fields;
 mod children;
 mod crds;
 mod diagnose;
+mod faults;
 mod harness;
 mod helm;
 mod observability;

@@ -190,8 +190,15 @@ impl CertManagerCrds {
             ),
             (self.since(1, 3), "observedGeneration", integer()),
         ]);
+        let mut conditions = list(condition);
+        // Each condition then has an owner of its own.
+        if self.since(1, 11) {
+            conditions["x-kubernetes-list-type"] = "map".into();
+            conditions["x-kubernetes-list-map-keys"] = json!(["type"]);
+            conditions["items"]["required"] = json!(["type"]);
+        }
         record([
-            (true, "conditions", list(condition)),
+            (true, "conditions", conditions),
             (true, "notAfter lastFailureTime", string()),
             (self.since(0, 15), "revision", integer()),
             (self.since(0, 15), "nextPrivateKeySecretName", string()),

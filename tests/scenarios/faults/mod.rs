@@ -1,0 +1,16 @@
+//! Never stuck, never silent, never fighting: what the operator does when things around it go wrong.
+
+mod authority;
+mod connection;
+mod drift;
+mod health;
+mod input;
+mod ownership;
+mod recurring;
+mod renewal;
+mod secrecy;
+mod silence;
+mod stage;
+mod stalls;
+mod tls_server;
+mod webhook;
