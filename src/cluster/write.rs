@@ -186,13 +186,23 @@ impl Target<'_> {
         live: &Value,
         entries: Vec<Value>,
     ) -> Result<Value, Error> {
-        let metadata = json!({"resourceVersion": live.at("/metadata/resourceVersion"), "managedFields": entries});
-        client
-            .call(&Call::patch(
-                MERGE,
-                &self.path(),
-                &json!({"metadata": metadata}),
-            ))
-            .await
+        let write = async |entries: Vec<Value>| {
+            let metadata = json!({"resourceVersion": live.at("/metadata/resourceVersion"), "managedFields": entries});
+            client
+                .call(&Call::patch(
+                    MERGE,
+                    &self.path(),
+                    &json!({"metadata": metadata}),
+                ))
+                .await
+        };
+        match write(entries.clone()).await {
+            // Kubernetes 1.18 refuses even this write while another manager's entry is out of date.
+            Err(error) if error.names_removed_version() => {
+                let wanted = json::nest("/metadata/managedFields", entries.into());
+                write(fields::relabelled(&wanted, &self.resource.api_version())).await
+            }
+            reply => reply,
+        }
     }
 }
