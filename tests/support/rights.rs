@@ -27,11 +27,7 @@ struct Rules {
     cluster: Vec<Value>,
 }
 
-static SHIPPED: LazyLock<Rules> = LazyLock::new(|| {
-    from_bundle()
-        .or_else(from_subcommand)
-        .unwrap_or_else(everything)
-});
+static SHIPPED: LazyLock<Rules> = LazyLock::new(|| from_bundle().unwrap_or_else(from_subcommand));
 
 fn from_bundle() -> Option<Rules> {
     let mut files = std::fs::read_dir(repo_path("bundle/manifests"))
@@ -56,25 +52,18 @@ fn from_bundle() -> Option<Rules> {
     })
 }
 
-fn from_subcommand() -> Option<Rules> {
+fn from_subcommand() -> Rules {
     let output = Command::new(PROGRAM)
         .arg("rbac")
         .env_clear()
         .output()
-        .ok()?;
-    let mut sets: serde_json::Map<String, Value> = serde_saphyr::from_slice(&output.stdout).ok()?;
-    let cluster = items(&sets.remove("cluster")?).into();
-    Some(Rules {
+        .expect("run the rbac command");
+    let mut sets: serde_json::Map<String, Value> =
+        serde_saphyr::from_slice(&output.stdout).expect("a map of rules");
+    let cluster = items(&sets.remove("cluster").expect("cluster-scoped rules")).into();
+    Rules {
         namespaced: sets.values().flat_map(items).cloned().collect(),
         cluster,
-    })
-}
-
-fn everything() -> Rules {
-    let all = vec![json!({"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]})];
-    Rules {
-        namespaced: all.clone(),
-        cluster: all,
     }
 }
 
@@ -83,7 +72,10 @@ impl Rights {
     pub async fn grant(self, admin: &Api, user: &str, namespaces: &[String]) {
         match self {
             Self::None => return,
-            Self::Admin => return grant_rules(admin, user, None, &everything().cluster).await,
+            Self::Admin => {
+                let everything = json!({"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]});
+                return grant_rules(admin, user, None, &[everything]).await;
+            }
             Self::Shipped => grant_rules(admin, user, None, &SHIPPED.cluster).await,
             Self::NamespacedOnly => {
                 assert!(!namespaces.is_empty(), "Roles cannot cover all namespaces")
