@@ -6,9 +6,12 @@ mod support;
 
 mod added_fields;
 mod children;
+mod component;
 mod crds;
 mod diagnose;
+mod discovery;
 mod faults;
+mod gate;
 mod harness;
 mod helm;
 mod observability;
@@ -18,4 +21,5 @@ mod real_pods;
 mod render;
 mod rollouts;
 mod samples;
+mod startup;
 mod takeover;
