@@ -5,6 +5,7 @@
 mod support;
 
 mod added_fields;
+mod chaos;
 mod children;
 mod component;
 mod crds;
@@ -14,6 +15,8 @@ mod faults;
 mod gate;
 mod harness;
 mod helm;
+mod leader;
+mod load;
 mod observability;
 mod operations;
 mod packaging;
