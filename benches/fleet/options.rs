@@ -1,0 +1,109 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use serde::{Deserialize, Serialize};
+
+use crate::{results::Contender, support::operator::PROGRAM};
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Part {
+    /// Creates --components at once, then rests and restarts.
+    Fleet,
+    /// Creates components one by one.
+    Latency,
+    /// Adds unrelated Secrets.
+    Secrets,
+    /// Adds unrelated Deployments, Services and ConfigMaps.
+    Others,
+    /// Creates --scale components at once, then restarts. The Go operator sits this out.
+    Scale,
+}
+
+/// Measures the operator, a plain client (the floor) and the Go operator on fresh control planes.
+#[derive(Parser)]
+#[command(bin_name = "cargo bench --bench fleet --")]
+pub struct Options {
+    /// What to measure, in this order.
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "fleet,latency,secrets,others,scale"
+    )]
+    pub parts: Vec<Part>,
+    /// Whom to measure. The peers need --peer.
+    #[arg(
+        long,
+        value_delimiter = ',',
+        default_value = "floor,operator,peer,peer-raised"
+    )]
+    contenders: Vec<Contender>,
+    /// The size of the fleet.
+    #[arg(long, default_value_t = 1_000)]
+    pub components: usize,
+    /// The size of the large fleet.
+    #[arg(long, default_value_t = 10_000)]
+    pub scale: usize,
+    /// How many unrelated Secrets to add. Each other kind gets a fifth as many objects.
+    #[arg(long, default_value_t = 5_000)]
+    pub unrelated: usize,
+    /// Trials of the floor and the operator. The large fleet has one.
+    #[arg(long, default_value_t = 3)]
+    pub repeats: usize,
+    /// Trials of the Go operator.
+    #[arg(long, default_value_t = 1)]
+    pub peer_repeats: usize,
+    /// How long to count requests at rest.
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    pub rest: u64,
+    /// How long a contender has to converge. The table marks what this cut short.
+    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    pub limit: u64,
+    /// The operator's binary.
+    #[arg(long, value_name = "FILE", default_value = PROGRAM, hide_default_value = true)]
+    pub operator: PathBuf,
+    /// The Go operator's binary.
+    #[arg(long, value_name = "FILE", env = "PEER_BIN")]
+    pub peer: Option<PathBuf>,
+    /// MAX_CONCURRENT_RECONCILES for peer-raised.
+    #[arg(long, default_value_t = 16)]
+    pub peer_concurrency: usize,
+    /// Writes every sample here, after each trial.
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Draws an SVG chart.
+    #[arg(long, value_name = "FILE")]
+    pub chart: Option<PathBuf>,
+    /// Measures nothing, and reports the JSON of an earlier run.
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    pub report: Option<PathBuf>,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+impl Options {
+    pub fn size_of(&self, part: Part) -> usize {
+        if part == Part::Scale {
+            self.scale
+        } else {
+            self.components
+        }
+    }
+
+    pub fn contenders_in(&self, part: Part, round: usize) -> Vec<Contender> {
+        let trials = |contender| match (contender, part) {
+            (Contender::Floor | Contender::Operator, Part::Scale) => 1,
+            (Contender::Floor, Part::Fleet) | (Contender::Operator, _) => self.repeats,
+            (Contender::Floor, _) | (_, Part::Scale) => 0,
+            _ if self.peer.is_none() => 0,
+            _ => self.peer_repeats,
+        };
+        let contenders = self.contenders.iter().copied();
+        contenders
+            .filter(|&contender| round < trials(contender))
+            .collect()
+    }
+}

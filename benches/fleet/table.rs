@@ -1,0 +1,221 @@
+//! The results as Markdown: the figures, then the targets.
+
+use crate::{
+    options::Part::{self, Fleet, Latency, Others, Scale, Secrets},
+    results::{
+        Contender::{self, Floor, Operator, Peer, PeerRaised},
+        Figure::{self, *},
+        Results, Summary, number,
+    },
+    unrelated::OTHERS_DIVISOR,
+};
+
+pub fn render(results: &Results) -> String {
+    let mut sections = vec![
+        format!(
+            "On {}. Medians, with the least and the most of repeated trials in brackets.",
+            results.setup.machine
+        ),
+        figures(results),
+        targets(results),
+    ];
+    sections.extend(results.trials.iter().filter_map(|entry| {
+        let (name, shortfall) = (
+            results.setup.name(entry.contender),
+            entry.trial.shortfall.as_ref()?,
+        );
+        Some(format!(
+            "{name} reached the time limit in {:?}: {shortfall}.",
+            entry.part
+        ))
+    }));
+    sections.join("\n\n")
+}
+
+fn rows(results: &Results) -> Vec<(String, Part, Figure)> {
+    let setup = &results.setup;
+    let [fleet, scale, secrets, others] = [
+        setup.components,
+        setup.scale,
+        setup.unrelated,
+        setup.unrelated / OTHERS_DIVISOR,
+    ]
+    .map(|count| number(count as f64));
+    let of_fleet = |part, size: &str| {
+        let rows = [
+            ("all Deployments exist, s", DeployedSeconds),
+            ("all Ready, s", ReadySeconds),
+            ("requests per component", RequestsEach),
+            ("requests in the busiest second", BusiestSecondRequests),
+            ("CPU per component, ms", CpuMillisEach),
+            ("peak memory, MiB", PeakMib),
+            ("requests in a minute at rest", RestRequestsPerMinute),
+            ("writes after a restart", RestartWrites),
+            ("reads per component after a restart", RestartReadsEach),
+            ("peak memory after a restart, MiB", RestartPeakMib),
+        ];
+        rows.map(|(label, figure)| (format!("{size} components: {label}"), part, figure))
+    };
+    let small = [
+        ("1 component: peak memory, MiB".into(), Fleet, SinglePeakMib),
+        (
+            "Certificate Ready to Deployment, ms".into(),
+            Latency,
+            GateMillis,
+        ),
+        (
+            "One direct Deployment create, ms".into(),
+            Latency,
+            DirectCreateMillis,
+        ),
+        (
+            format!("Memory added by {secrets} unrelated Secrets, MiB"),
+            Secrets,
+            AddedMib,
+        ),
+        (
+            format!(
+                "Memory added by {others} each of unrelated Deployments, Services and ConfigMaps, MiB"
+            ),
+            Others,
+            AddedMib,
+        ),
+    ];
+    [
+        &of_fleet(Fleet, &fleet)[..],
+        &small,
+        &of_fleet(Scale, &scale),
+    ]
+    .concat()
+}
+
+fn figures(results: &Results) -> String {
+    let contenders = results.contenders();
+    let names = contenders
+        .iter()
+        .map(|&contender| results.setup.name(contender));
+    let header = [String::new()].into_iter().chain(names).collect();
+    let rows = rows(results)
+        .into_iter()
+        .filter_map(|(label, part, figure)| {
+            let cell = |&contender| {
+                results
+                    .summary(part, figure, contender)
+                    .map_or_else(String::new, with_spread)
+            };
+            let cells: Vec<_> = contenders.iter().map(cell).collect();
+            cells
+                .iter()
+                .any(|cell| !cell.is_empty())
+                .then(|| [vec![label], cells].concat())
+        });
+    markdown(header, rows)
+}
+
+fn with_spread(summary: Summary) -> String {
+    let (least, most) = (number(summary.least), number(summary.most));
+    if least == most {
+        summary.headline()
+    } else {
+        format!("{} ({least}–{most})", summary.headline())
+    }
+}
+
+/// The operator's figure, alone or over another one, and the most that it may be.
+struct Target {
+    label: &'static str,
+    figure: (Part, Figure),
+    over: Option<(Part, Figure, Contender)>,
+    most: f64,
+}
+
+const fn at_most(most: f64, label: &'static str, part: Part, figure: Figure) -> Target {
+    Target {
+        label,
+        figure: (part, figure),
+        over: None,
+        most,
+    }
+}
+
+impl Target {
+    const fn over(self, part: Part, figure: Figure, contender: Contender) -> Self {
+        Self {
+            over: Some((part, figure, contender)),
+            ..self
+        }
+    }
+
+    fn row(&self, results: &Results) -> Option<Vec<String>> {
+        let mut reached = results.summary(self.figure.0, self.figure.1, Operator)?;
+        if let Some((part, figure, contender)) = self.over {
+            reached.median /= results.summary(part, figure, contender)?.median;
+        }
+        // A figure per component is turned back into the total.
+        if self.figure == (Scale, CpuMillisEach) {
+            reached.median *= results.setup.scale as f64 / results.setup.components as f64;
+        }
+        let verdict = if reached.median <= self.most && !reached.is_cut_short {
+            "met"
+        } else {
+            "missed"
+        };
+        Some(vec![
+            self.label.into(),
+            reached.headline(),
+            number(self.most),
+            verdict.into(),
+        ])
+    }
+}
+
+/// These hold for the default sizes.
+#[rustfmt::skip]
+const TARGETS: [Target; 16] = [
+    at_most(1.5, "Time to all Deployments, over the floor's", Fleet, DeployedSeconds).over(Fleet, DeployedSeconds, Floor),
+    at_most(12.0, "Requests per component", Fleet, RequestsEach),
+    at_most(0.2, "CPU, over the Go operator's", Fleet, CpuMillisEach).over(Fleet, CpuMillisEach, Peer),
+    at_most(0.2, "CPU, over the Go operator's with more workers", Fleet, CpuMillisEach).over(Fleet, CpuMillisEach, PeerRaised),
+    at_most(3.0, "Certificate Ready to Deployment, over a direct create", Latency, GateMillis).over(Latency, DirectCreateMillis, Operator),
+    at_most(0.0, "Requests at rest", Fleet, RestRequestsPerMinute),
+    at_most(0.0, "Writes after a restart", Fleet, RestartWrites),
+    at_most(2.0, "Reads per component after a restart", Fleet, RestartReadsEach),
+    at_most(20.0, "MiB for one component", Fleet, SinglePeakMib),
+    at_most(32.0, "MiB for the fleet", Fleet, PeakMib),
+    at_most(2.0, "MiB for unrelated Secrets", Secrets, AddedMib),
+    at_most(2.0, "MiB for other unrelated objects", Others, AddedMib),
+    at_most(12.0, "Time for the large fleet, over the fleet's", Scale, DeployedSeconds).over(Fleet, DeployedSeconds, Operator),
+    at_most(1.5, "Time for the large fleet, over the floor's", Scale, DeployedSeconds).over(Scale, DeployedSeconds, Floor),
+    at_most(12.0, "CPU for the large fleet, over the fleet's", Scale, CpuMillisEach).over(Fleet, CpuMillisEach, Operator),
+    at_most(128.0, "MiB for the large fleet", Scale, PeakMib),
+];
+
+fn targets(results: &Results) -> String {
+    let header = ["Target", "Reached", "At most", ""]
+        .map(String::from)
+        .into();
+    markdown(
+        header,
+        TARGETS.iter().filter_map(|target| target.row(results)),
+    )
+}
+
+fn markdown(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
+    let rule = vec!["---".to_owned(); header.len()];
+    let rows: Vec<_> = [header, rule].into_iter().chain(rows).collect();
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or_default()
+    };
+    let line = |row: &Vec<String>| {
+        let cells: Vec<_> = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}", width(column)))
+            .collect();
+        format!("| {} |", cells.join(" | "))
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
