@@ -1,6 +1,7 @@
 # What both operators are given when PEER_BIN names a release before 0.8. The test adds the TLS
 # Secrets "own" and "public". Nothing here is exposed or autoscaled: the server that these releases
 # need has neither of the API versions that we write for that.
+# Nor has anything `bindings`, which they refuse without a Service Binding CRD.
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: custom}}
 ---
 apiVersion: app.stacks/v1beta1
@@ -55,7 +56,6 @@ spec:
       duration: 2160h
       keyAlgorithm: ecdsa
       keySize: 256
-  bindings: {expose: {enabled: true}}
   monitoring: {labels: {team: a}, endpoints: [{interval: 15s}]}
 ---
 apiVersion: app.stacks/v1beta1
