@@ -2,6 +2,8 @@
 # Secrets "own" and "public". Nothing here is exposed or autoscaled: the server that these releases
 # need has neither of the API versions that we write for that.
 # Nor has anything `bindings`, which they refuse without a Service Binding CRD.
+# And no certificate has an `organization`: without the conversion webhook of cert-manager 0.15,
+# that field is lost between the version that they write and the one that we do.
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: custom}}
 ---
 apiVersion: app.stacks/v1beta1
@@ -52,7 +54,6 @@ spec:
     certificate:
       secretName: chosen
       dnsNames: [shop.example]
-      organization: [Shop]
       duration: 2160h
       keyAlgorithm: ecdsa
       keySize: 256
