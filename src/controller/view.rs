@@ -16,13 +16,16 @@ use crate::{
     plan::{Blocker, Key, Kind, Live, Need, Owner, Query, Serving, Settings, Severity, World},
 };
 
+/// An object, the knowledge that there is none, or why it could not be read.
+type Sighting = Result<Option<Rc<Entry>>, Blocker>;
+
 pub struct View<'a> {
     pub operator: &'a Operator,
     pub component: &'a Key,
     pub heritage: Heritage,
     settings: Rc<Settings>,
     /// What this pass has learnt that no cache would keep, such as a stranger's object.
-    seen: RefCell<HashMap<Key, Result<Option<Rc<Entry>>, Blocker>>>,
+    seen: RefCell<HashMap<Key, Sighting>>,
     answers: RefCell<HashMap<Query, Result<Rc<Value>, Blocker>>>,
     interests: RefCell<Vec<Key>>,
     /// Whether the latest plan asked for a rollout slot and got none.
@@ -44,7 +47,7 @@ impl<'a> View<'a> {
     }
 
     /// The latest that is known of an object. The outer `None` means that nothing is.
-    fn known(&self, key: &Key) -> Option<Result<Option<Rc<Entry>>, Blocker>> {
+    fn known(&self, key: &Key) -> Option<Sighting> {
         let cached = self
             .operator
             .cache
