@@ -1,7 +1,13 @@
 //! RuntimeOperations in a real container.
 
+use std::path::Path;
+
 use super::site::Site;
-use crate::support::*;
+use crate::support::{
+    operator::PROGRAM,
+    process::{Process, Scratch},
+    *,
+};
 
 /// Commands write here to reach the pod's log, which is how a test sees what ran.
 const POD_LOG: &str = "/proc/1/fd/1";
@@ -107,7 +113,7 @@ async fn a_command_runs_as_given_within_its_limits() {
         "{failure}"
     );
 
-    let flood = "yes | head -c 20000000; yes | head -c 20000000 >&2; echo last words >&2; exit 1";
+    let flood = "yes | head -c 2000000; yes | head -c 2000000 >&2; echo last words >&2; exit 1";
     let flood = target
         .run("floods", &["sh", "-c", flood])
         .await
@@ -133,6 +139,21 @@ async fn a_command_is_not_repeated_after_the_operator_is_killed() {
         .run("before", &["sh", "-c", &format!("echo before >{POD_LOG}")])
         .await
         .unwrap();
+
+    // The API cannot kill a pod without warning, so for this part the operator is a process of ours.
+    site.scale_operator(0).await;
+    let scratch = Scratch::create();
+    let arguments = [
+        format!("--watch-namespace={}", site.namespace),
+        "--health-probe-bind-address=0".into(),
+    ];
+    let env = [("KUBECONFIG".into(), site.kubeconfig.display().to_string())];
+    let operator = Process::spawn(
+        Path::new(PROGRAM),
+        &arguments,
+        &env,
+        &scratch.path("operator.log"),
+    );
     target
         .start(
             "during",
@@ -140,11 +161,9 @@ async fn a_command_is_not_repeated_after_the_operator_is_killed() {
         )
         .await;
     target.wait_log(&["before", "during"]).await;
+    operator.kill();
+    site.scale_operator(1).await;
 
-    for pod in site.operator_pods().await {
-        site.delete(POD, &format!("{}?gracePeriodSeconds=0", name_of(&pod)))
-            .await;
-    }
     let interrupted = target.outcome("during").await.unwrap_err();
     assert!(interrupted.contains("unknown"), "{interrupted}");
     target

@@ -22,6 +22,7 @@ const STAND_IN_LABEL: &str = "stand-in";
 pub struct Site {
     pub namespace: String,
     pub app_image: String,
+    pub kubeconfig: PathBuf,
     api: Api,
 }
 
@@ -59,13 +60,14 @@ impl Site {
             .rsplit_once(':')
             .expect("an operator image with a tag");
         let common = json!({"image": {"repository": repository, "tag": tag}, "watchNamespaces": [namespace]});
-        Helm::new(kubeconfig, &namespace)
+        Helm::new(&kubeconfig, &namespace)
             .install(&merged(common, values))
             .await;
 
         let site = Self {
             api: cluster.within(&namespace),
             namespace,
+            kubeconfig,
             app_image: required("REAL_PODS_APP_IMAGE"),
         };
         site.wait_for_pods(DEPLOYMENT, OPERATOR, "be available", |operator| {
@@ -134,7 +136,25 @@ impl Site {
         pods
     }
 
-    pub async fn operator_pods(&self) -> Vec<Value> {
+    pub async fn scale_operator(&self, replicas: usize) {
+        self.patch(
+            DEPLOYMENT,
+            OPERATOR,
+            json!({"spec": {"replicas": replicas}}),
+        )
+        .await;
+        eventually_within(
+            POD_PATIENCE,
+            &format!("{replicas} operator pods"),
+            || async {
+                let count = self.operator_pods().await.len();
+                (count == replicas).then_some(()).ok_or(format!("{count}"))
+            },
+        )
+        .await;
+    }
+
+    async fn operator_pods(&self) -> Vec<Value> {
         self.pods("app.kubernetes.io/component", "operator").await
     }
 
