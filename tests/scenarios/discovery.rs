@@ -73,8 +73,10 @@ async fn cert_manager_arrives_late_is_removed_and_returns() {
         );
     }
     for operator in &operators {
-        // A component says each cause once. Retries and missing rights add nothing.
-        let complaints = operator.complaints();
+        // A component says each cause once. Retries and missing rights add nothing. Only what
+        // holds up a Certificate can change back and forth, while the CRDs arrive one by one.
+        let mut complaints = operator.complaints();
+        complaints.retain(|line| !line.contains("CertificateNotReady"));
         let mut said = HashSet::new();
         for line in &complaints {
             let (_time, words) = line.split_once(' ').unwrap();

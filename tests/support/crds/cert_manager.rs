@@ -52,8 +52,10 @@ impl CertManagerCrds {
         };
         let (major, minor, patch) = self.release;
         let mut folder = root.join(format!("cert-manager/v{major}.{minor}.{patch}"));
-        // Releases before 1.0 shipped apiextensions v1beta1, which only old servers take.
-        if major == 0 && kubernetes == Kubernetes::Current {
+        // Releases before 1.0 shipped apiextensions v1beta1, which only old servers take, and which
+        // has no place for a lone version's own schema.
+        let is_cut_to_one = self.since(0, 14) && self.versions.len() == 1;
+        if major == 0 && (kubernetes == Kubernetes::Current || is_cut_to_one) {
             folder.push("apiextensions-v1");
         }
         read_folder(&folder)
