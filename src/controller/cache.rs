@@ -72,6 +72,25 @@ pub enum Origin<'a> {
     Pass(&'a Key),
 }
 
+impl Origin<'_> {
+    fn is_pass_of(self, component: &Key) -> bool {
+        matches!(self, Self::Pass(own) if own == component)
+    }
+}
+
+/// Issuance takes several steps, which normally end in Ready before any is worth a pass.
+fn is_routine_progress(before: Option<&Entry>, after: Option<&Entry>) -> bool {
+    let is_pending = |entry: &Entry| entry.live.certificate().is_some_and(|it| !it.is_ready);
+    match (before, after) {
+        (Some(before), Some(after)) if is_pending(before) && is_pending(after) => {
+            before.footprint == after.footprint && before.live.generation == after.live.generation
+        }
+        _ => before
+            .or(after)
+            .is_some_and(|entry| entry.live.request().is_some()),
+    }
+}
+
 impl Operator {
     /// Takes in a later version of an object.
     pub(super) fn store(&self, key: &Key, entry: Rc<Entry>, origin: Origin) {
@@ -148,6 +167,11 @@ impl Operator {
                 },
             );
         }
+        let lane = match origin {
+            _ if is_routine_progress(before, after) => None,
+            Origin::List => Some(Lane::Background),
+            _ => Some(Lane::Event),
+        };
         for entry in before.into_iter().chain(after) {
             // A request's state is part of its Certificate's.
             let certificate = entry
@@ -162,17 +186,15 @@ impl Operator {
                     .and_then(|it| it.live.owner_key(certificate)),
                 None => entry.live.owner_key(key),
             };
-            self.wake(owner.as_slice(), origin);
+            if let Some(owner) = owner.filter(|owner| !origin.is_pass_of(owner)) {
+                self.queue.nudge(&owner, lane);
+            }
             self.wake_interested(certificate.as_ref().unwrap_or(key), origin);
         }
     }
 
     pub(super) fn wake_interested(&self, key: &Key, origin: Origin) {
         let components = self.interests.borrow().components(key);
-        self.wake(&components, origin);
-    }
-
-    fn wake(&self, components: &[Key], origin: Origin) {
         // One change that concerns a crowd must not get ahead of everything else.
         let is_crowd =
             components.len() > self.options.concurrency || matches!(origin, Origin::List);
@@ -181,9 +203,7 @@ impl Operator {
         } else {
             Lane::Event
         };
-        let others = components
-            .iter()
-            .filter(|key| !matches!(origin, Origin::Pass(own) if own == *key));
+        let others = components.iter().filter(|key| !origin.is_pass_of(key));
         others.for_each(|key| self.queue.push(key, lane));
     }
 }

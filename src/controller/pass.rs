@@ -274,6 +274,7 @@ async fn converge(
 async fn observe_and_plan(component: &Component, view: &View<'_>) -> Result<Plan, Ending> {
     loop {
         view.is_queued.set(false);
+        view.operator.queue.catch_up(view.component);
         match plan::plan(component, view) {
             Ok(plan) => return Ok(plan),
             Err(Need::Lookup(key)) => view.look_up(&key).await,

@@ -17,7 +17,7 @@ use crate::plan::Key;
 
 /// Edits and events take turns, and one pass in this many is kept for the background.
 const BACKGROUND_SHARE: usize = 8;
-const STATUS_CHECK_DELAY: Duration = Duration::from_secs(1);
+const CHECK_DELAY: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
@@ -41,12 +41,19 @@ struct State {
     /// An object that moves to a faster lane leaves a stale entry behind, which `waiting` exposes.
     lanes: [VecDeque<Key>; 3],
     waiting: HashMap<Key, Lane>,
-    /// Each running pass, and the lane for another if something happened meanwhile.
-    running: HashMap<Key, Option<Lane>>,
+    running: HashMap<Key, Running>,
     timers: BTreeSet<(Instant, Key)>,
     due: HashMap<Key, Instant>,
     turn: usize,
     is_closed: bool,
+}
+
+/// What has happened during a pass, and so calls for another.
+#[derive(Default)]
+struct Running {
+    again: Option<Lane>,
+    /// A cached child has changed since the pass last planned. Mostly that is the echo of its own write.
+    is_behind: bool,
 }
 
 impl State {
@@ -71,7 +78,7 @@ impl State {
             while let Some(key) = self.lane(lane).pop_front() {
                 if self.waiting.get(&key) == Some(&lane) {
                     self.waiting.remove(&key);
-                    self.running.insert(key.clone(), None);
+                    self.running.insert(key.clone(), Running::default());
                     self.turn = self.turn.wrapping_add(1);
                     return Some(key);
                 }
@@ -94,7 +101,7 @@ impl State {
 impl Queue {
     pub fn push(&self, key: &Key, lane: Lane) {
         let mut state = self.state.borrow_mut();
-        if let Some(again) = state.running.get_mut(key) {
+        if let Some(Running { again, .. }) = state.running.get_mut(key) {
             *again = Some(again.map_or(lane, |other| other.min(lane)));
         } else if state.waiting.get(key).is_none_or(|queued| lane < *queued) {
             state.waiting.insert(key.clone(), lane);
@@ -103,10 +110,30 @@ impl Queue {
         }
     }
 
+    /// For a change to a cached child, which a running pass sees by itself if it plans again.
+    /// With no lane, the pass can wait a moment.
+    pub fn nudge(&self, key: &Key, lane: Option<Lane>) {
+        if let Some(running) = self.state.borrow_mut().running.get_mut(key) {
+            running.is_behind = true;
+            return;
+        }
+        match lane {
+            Some(lane) => self.push(key, lane),
+            None => self.check_later(key),
+        }
+    }
+
+    /// Notes that the running pass is about to plan from the cache as it is now.
+    pub fn catch_up(&self, key: &Key) {
+        if let Some(running) = self.state.borrow_mut().running.get_mut(key) {
+            running.is_behind = false;
+        }
+    }
+
     /// For a change of the status alone. It may be the echo of our own write, which must not start
     /// a pass; if someone else made it, a pass a little later puts it right.
     pub fn check_later(&self, key: &Key) {
-        let (mut state, at) = (self.state.borrow_mut(), Instant::now() + STATUS_CHECK_DELAY);
+        let (mut state, at) = (self.state.borrow_mut(), Instant::now() + CHECK_DELAY);
         if !state.running.contains_key(key) && state.due.get(key).is_none_or(|due| *due > at) {
             state.set_timer(key, Some(at));
             self.timers_changed.notify_one();
@@ -134,7 +161,12 @@ impl Queue {
         let again = {
             let mut state = self.state.borrow_mut();
             state.set_timer(key, next_at);
-            state.running.remove(key).flatten()
+            let running = state.running.remove(key).unwrap_or_default();
+            running
+                .again
+                .into_iter()
+                .chain(running.is_behind.then_some(Lane::Event))
+                .min()
         };
         self.timers_changed.notify_one();
         if let Some(lane) = again {
@@ -199,6 +231,21 @@ mod tests {
         assert_eq!(queue.depth(), 0);
         queue.done(&running, None);
         assert_eq!(queue.depth(), 1);
+    }
+
+    #[tokio::test]
+    async fn a_change_that_the_pass_has_planned_for_brings_no_other() {
+        let queue = Queue::default();
+        queue.push(&key("a"), Lane::Edit);
+        for (has_planned_since, depth) in [(false, 1), (true, 0)] {
+            let running = queue.next().await.unwrap();
+            queue.nudge(&running, Some(Lane::Event));
+            if has_planned_since {
+                queue.catch_up(&running);
+            }
+            queue.done(&running, None);
+            assert_eq!(queue.depth(), depth);
+        }
     }
 
     #[tokio::test]
