@@ -86,7 +86,7 @@ impl Identity {
 }
 
 pub fn new_key() -> KeyPair {
-    KeyPair::generate().expect("generate a key")
+    KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).expect("generate a key")
 }
 
 pub fn params(common_name: &str, names: &[&str], validity: Range<i64>) -> CertificateParams {
