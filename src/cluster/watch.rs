@@ -121,7 +121,7 @@ impl Watch<'_> {
                 connected |= matches!(event, Event::Connected);
                 receive(event);
             };
-            if let Err(error) = self.session(&mut resume_from, &mut forward).await {
+            if let Err(error) = self.attempt(&mut resume_from, &mut forward).await {
                 let expired =
                     error.code() == Some(410) || error.mentions("Too large resource version");
                 if expired || error.is_not_found() || matches!(error, Error::Undecodable) {
@@ -140,7 +140,7 @@ impl Watch<'_> {
         }
     }
 
-    async fn session(
+    async fn attempt(
         &self,
         resume_from: &mut String,
         receive: &mut impl FnMut(Event<'_>),

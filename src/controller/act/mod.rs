@@ -1,5 +1,7 @@
 //! Carrying a plan out: the only place that writes children, and only where they differ.
 
+mod apply;
+
 use std::{collections::BTreeMap, rc::Rc};
 
 use serde_json::Value;
@@ -11,13 +13,8 @@ use super::{
     view::View,
 };
 use crate::{
-    cluster::{
-        Error,
-        fields::{self, Footprint, Heritage, Wanted},
-        write::{self, Update},
-    },
-    json::{self, Json},
-    plan::{Blocker, Desired, Key, Kind, Notice, Plan, Reissue, Severity},
+    cluster::{Error, fields},
+    plan::{Blocker, Key, Kind, Notice, Plan, Reissue, Severity},
     telemetry::metrics,
 };
 
@@ -98,131 +95,6 @@ impl<'a> Actor<'a> {
                 .await;
         }
         moved
-    }
-
-    async fn apply(&mut self, desired: &Desired, live: Option<Rc<Entry>>) -> Result<Moved, Error> {
-        let (view, key) = (self.view, &desired.key);
-        let (operator, wanted) = (view.operator, Wanted::new(&desired.object));
-        let heritage = if desired.is_shared {
-            Heritage::Creator
-        } else {
-            view.heritage
-        };
-        let is_inherited =
-            |live: &Entry| heritage == Heritage::Predecessor && live.footprint.shows_predecessor();
-        if live.as_ref().is_some_and(|live| {
-            !desired.has_drifted && !is_inherited(live) && self.is_as_wanted(key, live, &wanted)
-        }) {
-            return Ok(false);
-        }
-        let _turn = if desired.is_shared {
-            Some(operator.locks.lock(key).await)
-        } else {
-            None
-        };
-        if view.entry(key).map(|now| now.version) != live.as_ref().map(|then| then.version) {
-            return Ok(true);
-        }
-        // A fight over a shared object is one fight, however many components take turns in it.
-        let fighter = if desired.is_shared {
-            key
-        } else {
-            view.component
-        };
-        let unmarked = Footprint::default();
-        let found = live.as_ref().map_or(&unmarked, |live| &live.footprint);
-        let repair = Repair {
-            child: key,
-            stamp: &wanted.stamp,
-            damage: Some(found.damage(&wanted)),
-        };
-        if self.is_held(fighter, &repair, &desired.object).await {
-            return Ok(false);
-        }
-        // Children vanish when their component is deleted, and that news may be the later to arrive.
-        let is_recreation = live.is_none()
-            && (key.kind.is_referenced() || operator.cache.borrow().store.was_deleted(key));
-        if is_recreation && !self.is_component_current().await? {
-            return Ok(true);
-        }
-
-        let (resource, ticket) = (operator.resource(key.kind), view.ticket(key));
-        let mut object = wanted.stamped();
-        json::merge(&mut object, desired.once.clone());
-        let (stored, verb) = match &live {
-            None => (
-                write::create(&operator.client, resource, &key.namespace, &object).await?,
-                "created",
-            ),
-            Some(live) => {
-                let is_repair = live.footprint.is_stamped_with(&wanted)
-                    && !is_inherited(live)
-                    && !desired.has_drifted;
-                let update = Update {
-                    object,
-                    kept: &desired.kept,
-                    is_repair,
-                    heritage,
-                };
-                let reply = live
-                    .target(resource, key)
-                    .update(&operator.client, update)
-                    .await;
-                if reply.as_ref().is_err_and(Error::is_conflict) {
-                    operator.remember(fighter, |memory| {
-                        memory.fights.was_refused(&repair, Instant::now())
-                    });
-                }
-                (reply?, if is_repair { "repaired" } else { "updated" })
-            }
-        };
-        tracing::info!(component = %view.component, "{verb} {} {}", key.kind, key.name);
-        if key.kind == Kind::Certificate {
-            let mut apis = operator.apis.borrow_mut();
-            Rc::make_mut(&mut apis.certificate_fields)
-                .learn_from_reply(desired.object.at("/spec"), stored.at("/spec"));
-        }
-        let stored = view.take_in(key, ticket, Some(stored), 0);
-        let is_repeat = (live.is_some() || is_recreation)
-            && operator.remember(fighter, |memory| {
-                memory.fights.wrote(&repair, Instant::now())
-            });
-        self.has_restored_workload |= Kind::WORKLOADS.contains(&key.kind)
-            && heritage == Heritage::Creator
-            && (found.is_stamped_with(&wanted) || *found == unmarked);
-        operator.remember(view.component, |memory| {
-            memory.accepted.retain(|(other, _)| other != key);
-            let altered = stored.filter(|it| {
-                it.footprint.is_stamped_with(&wanted) && !it.footprint.satisfies(&wanted)
-            });
-            memory
-                .accepted
-                .extend(altered.map(|entry| (key.clone(), entry.footprint.clone())));
-        });
-        self.announcements
-            .extend(desired.announcement.clone().filter(|_| !is_repeat));
-        Ok(true)
-    }
-
-    fn is_as_wanted(&self, key: &Key, live: &Entry, wanted: &Wanted) -> bool {
-        let was_accepted = || {
-            let is_same =
-                |(other, footprint): &(Key, _)| other == key && live.footprint == *footprint;
-            self.view.operator.remember(self.view.component, |memory| {
-                memory.accepted.iter().any(is_same)
-            })
-        };
-        live.footprint.satisfies(wanted)
-            || (live.footprint.is_stamped_with(wanted) && was_accepted())
-    }
-
-    async fn is_component_current(&self) -> Result<bool, Error> {
-        let component = self.view.component;
-        let before = self.view.entry(component);
-        let after = self.view.refresh(component).await?;
-        Ok(before
-            .zip(after)
-            .is_some_and(|(before, after)| !after.differs_from(&before)))
     }
 
     async fn remove(&mut self, key: &Key, live: &Entry) -> Result<Moved, Error> {
