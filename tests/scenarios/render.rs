@@ -440,3 +440,32 @@ fn a_reader_that_goes_away_is_no_error() {
         "{output:?}"
     );
 }
+
+/// Each process seeds its hash maps differently, so any that leaked into the output would show.
+#[test]
+fn a_component_full_of_maps_renders_to_the_same_bytes_in_twenty_processes() {
+    let map: Value = (0..12)
+        .map(|index| (format!("key-{index}"), format!("value-{index}")))
+        .collect();
+    let mut shop = component(
+        "shop",
+        json!({
+            "expose": true,
+            "nodeSelector": map,
+            "affinity": {"nodeAffinityLabels": map},
+            "deployment": {"annotations": map},
+            "service": {"annotations": map, "certificate": {"annotations": map}},
+            "route": {"annotations": map},
+            "monitoring": {"labels": map},
+        }),
+    );
+    shop["metadata"]["labels"] = map.clone();
+    shop["metadata"]["annotations"] = map;
+    let render = || String::from_utf8(run(&["-f", "-"], shop.to_string()).stdout).unwrap();
+    let first = render();
+    assert!(
+        first.contains("kind: Deployment") && first.contains("key-11"),
+        "{first}"
+    );
+    (1..20).for_each(|_| assert_eq!(render(), first));
+}
