@@ -103,6 +103,7 @@ impl Operator {
             interests: Default::default(),
             queue: Default::default(),
             pacer: Default::default(),
+            pacer_changed: Default::default(),
             locks: Default::default(),
             memories: Default::default(),
             executions: Default::default(),
@@ -202,7 +203,7 @@ impl Operator {
                 || operator.apis.borrow().have_all_reported() && operator.queue.is_idle();
             let _ = timeout(FIRST_PASS_PATIENCE, wait_until(is_through)).await;
             operator.pacer.borrow_mut().is_open = true;
-            operator.admit_rollouts();
+            operator.run_pacer().await;
         });
         tokio::select! {
             () = self.queue.run_timers() => {}

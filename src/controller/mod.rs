@@ -73,6 +73,7 @@ struct Operator {
     interests: RefCell<interests::Interests>,
     queue: queue::Queue,
     pacer: RefCell<pacer::Pacer>,
+    pacer_changed: tokio::sync::Notify,
     locks: locks::Locks,
     memories: RefCell<HashMap<Key, memory::Memory>>,
     executions: RefCell<operations::Executions>,

@@ -7,9 +7,13 @@ use std::{
 };
 
 use k8s_openapi::jiff::Timestamp;
+use tokio::time::timeout;
 
 use super::{Operator, queue::Lane};
-use crate::{plan::Key, time::later};
+use crate::{
+    plan::Key,
+    time::{later, until},
+};
 
 /// How long a slot stays promised when it is unknown whether the write went through.
 const PROMISE: Duration = Duration::from_secs(60);
@@ -79,11 +83,6 @@ impl Pacer {
             .collect()
     }
 
-    /// When a slot frees itself even if nothing happens.
-    pub fn next_deadline(&self) -> Option<Timestamp> {
-        self.slots.values().min().copied()
-    }
-
     /// How many are rolling, and how many wait.
     pub fn counts(&self, now: Timestamp) -> (usize, usize) {
         (
@@ -94,17 +93,25 @@ impl Pacer {
 }
 
 impl Operator {
+    /// Call after any change to the slots or the line.
     pub(super) fn admit_rollouts(&self) {
-        if self.pacer.borrow().line.is_empty() {
-            return;
+        if !self.pacer.borrow().line.is_empty() {
+            self.pacer_changed.notify_one();
         }
-        let admitted = self
-            .pacer
-            .borrow_mut()
-            .admissible(self.settings().max_concurrent_rollouts, Timestamp::now());
-        admitted
-            .iter()
-            .for_each(|component| self.queue.push(component, Lane::Event));
+    }
+
+    /// Wakes those whose turn has come, because a rollout has ended or has run past its deadline.
+    pub(super) async fn run_pacer(&self) {
+        loop {
+            let (limit, now) = (self.settings().max_concurrent_rollouts, Timestamp::now());
+            let admitted = self.pacer.borrow_mut().admissible(limit, now);
+            admitted
+                .iter()
+                .for_each(|component| self.queue.push(component, Lane::Event));
+            let deadline = self.pacer.borrow().slots.values().min().copied();
+            let patience = deadline.map_or(Duration::MAX, |deadline| until(deadline, now));
+            let _ = timeout(patience, self.pacer_changed.notified()).await;
+        }
     }
 }
 

@@ -162,11 +162,7 @@ impl Operator {
         self.look_for_missing_apis(&plan, is_retry);
         let is_reported = self.report(&view, &component, entry, &mut plan).await;
         let state = state_of(&plan);
-        let slot_deadline = self
-            .pacer
-            .borrow()
-            .next_deadline()
-            .filter(|_| view.is_queued.get());
+
         let in_time =
             |at| Instant::now() + until(at, Timestamp::now()).min(LONGEST_TIMER) + TIMER_SLACK;
         Ending {
@@ -179,9 +175,8 @@ impl Operator {
                     .any(|it| it.severity != Severity::Stalled),
             recheck_at: plan
                 .recheck_at
-                .into_iter()
-                .chain(slot_deadline)
                 .map(in_time)
+                .into_iter()
                 .chain(actor.held_until)
                 .min(),
         }
