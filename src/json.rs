@@ -33,22 +33,17 @@ pub trait Json {
 
     /// The entry of `status.conditions` with this type.
     fn condition(&self, type_: &str) -> Option<&Value> {
-        self.items("/status/conditions")
-            .iter()
-            .find(|condition| condition.text("/type") == type_)
+        self.items("/status/conditions").iter().find(|condition| condition.text("/type") == type_)
     }
 }
 
 impl Json for Value {
     /// Unlike `Value::pointer` this does not allocate, and so takes no `~` escapes.
     fn at(&self, pointer: &str) -> &Value {
-        let found = pointer
-            .split('/')
-            .skip(1)
-            .try_fold(self, |value, step| match value {
-                Value::Array(items) => items.get(step.parse::<usize>().ok()?),
-                _ => value.get(step),
-            });
+        let found = pointer.split('/').skip(1).try_fold(self, |value, step| match value {
+            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+            _ => value.get(step),
+        });
         found.unwrap_or(&Value::Null)
     }
 }
@@ -62,9 +57,7 @@ pub fn set(target: &mut Value, pointer: &str, value: Value) {
 /// The smallest object that has `value` at `pointer`.
 pub fn nest(pointer: &str, value: Value) -> Value {
     let steps = pointer.rsplit('/').filter(|step| !step.is_empty());
-    steps.fold(value, |inner, step| {
-        Value::Object(Map::from_iter([(step.to_owned(), inner)]))
-    })
+    steps.fold(value, |inner, step| Value::Object(Map::from_iter([(step.to_owned(), inner)])))
 }
 
 /// Removes and returns the member at a pointer.
@@ -104,9 +97,5 @@ pub fn non_empty<C: AsRef<[T]>, T>(value: C) -> Option<C> {
 
 /// A short digest that stays the same between processes and releases.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    blake3::hash(bytes.as_ref())
-        .to_hex()
-        .chars()
-        .take(16)
-        .collect()
+    blake3::hash(bytes.as_ref()).to_hex().chars().take(16).collect()
 }

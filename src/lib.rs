@@ -3,15 +3,7 @@
 //! The library is the program, and [`main`] is all that it exports. `docs/architecture.md` is the
 //! guide to what lies behind it.
 
-#![cfg_attr(
-    not(test),
-    deny(
-        clippy::unwrap_used,
-        clippy::expect_used,
-        clippy::panic,
-        clippy::indexing_slicing
-    )
-)]
+#![cfg_attr(not(test), deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing))]
 
 mod api;
 mod backoff;

@@ -6,10 +6,7 @@ use crate::{
 };
 
 const PANELS: [(&str, Figure); 4] = [
-    (
-        "Seconds until all Deployments exist",
-        Figure::DeployedSeconds,
-    ),
+    ("Seconds until all Deployments exist", Figure::DeployedSeconds),
     ("API requests per component", Figure::RequestsEach),
     ("CPU milliseconds per component", Figure::CpuMillisEach),
     ("Peak memory, MiB", Figure::PeakMib),
@@ -24,10 +21,7 @@ const LONGEST_BAR: f64 = 220.0;
 
 pub fn render(results: &Results) -> String {
     let (width, height) = (MARGIN + 2 * PANEL_WIDTH, HEADING + 2 * PANEL_HEIGHT);
-    let title = format!(
-        "{} components with TLS; lower is better",
-        number(results.setup.components as f64)
-    );
+    let title = format!("{} components with TLS; lower is better", number(results.setup.components as f64));
     let mut lines = vec![
         format!(
             r##"<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="13" fill="#1f2328">"##
@@ -37,10 +31,7 @@ pub fn render(results: &Results) -> String {
         format!(r#"<text x="{MARGIN}" y="30" font-size="16" font-weight="bold">{title}</text>"#),
     ];
     for (index, (title, figure)) in PANELS.into_iter().enumerate() {
-        let (x, y) = (
-            MARGIN + index % 2 * PANEL_WIDTH,
-            HEADING + index / 2 * PANEL_HEIGHT,
-        );
+        let (x, y) = (MARGIN + index % 2 * PANEL_WIDTH, HEADING + index / 2 * PANEL_HEIGHT);
         lines.push(format!(r#"<g transform="translate({x} {y})">"#));
         lines.push(format!(r#"<text y="5" font-weight="bold">{title}</text>"#));
         lines.extend(bars(results, figure));
@@ -51,15 +42,8 @@ pub fn render(results: &Results) -> String {
 
 fn bars(results: &Results, figure: Figure) -> Vec<String> {
     let summary = |contender| Some((contender, results.summary(Part::Fleet, figure, contender)?));
-    let summaries: Vec<_> = results
-        .contenders()
-        .into_iter()
-        .filter_map(summary)
-        .collect();
-    let longest = summaries
-        .iter()
-        .map(|(_, summary)| summary.median)
-        .fold(f64::MIN_POSITIVE, f64::max);
+    let summaries: Vec<_> = results.contenders().into_iter().filter_map(summary).collect();
+    let longest = summaries.iter().map(|(_, summary)| summary.median).fold(f64::MIN_POSITIVE, f64::max);
     let mut lines = Vec::new();
     for (row, (contender, summary)) in summaries.into_iter().enumerate() {
         let (top, baseline) = (16 + row * ROW, 30 + row * ROW);

@@ -25,17 +25,14 @@ pub async fn fleet(options: &Options, size: usize) -> Trial {
     stage.operator.kill();
     let ns = &stage.ns;
     Rights::Admin.grant(&ns.cluster, USER, &[]).await;
-    let client = Api::connect(&ns.cluster.plane().kubeconfig(USER))
-        .await
-        .within(&ns.name);
+    let client = Api::connect(&ns.cluster.plane().kubeconfig(USER)).await.within(&ns.name);
     let before = Templates::copy(ns, &BEFORE_ISSUANCE).await;
     let after = Templates::copy(ns, &AFTER_ISSUANCE).await;
 
     // A name comes through twice: when its component exists, and when its Certificate is Ready.
     let (jobs, mut queue) = mpsc::unbounded_channel();
     let issued = jobs.clone();
-    let _watch =
-        Milestone::Issued.watch(ns, move |name| drop(issued.send((name.to_owned(), None))));
+    let _watch = Milestone::Issued.watch(ns, move |name| drop(issued.send((name.to_owned(), None))));
     let waiting = RefCell::new(HashMap::new());
     let work = stream::poll_fn(|context| queue.poll_recv(context))
         .filter_map(|(name, uid): (String, Option<String>)| {
@@ -44,10 +41,7 @@ pub async fn fleet(options: &Options, size: usize) -> Trial {
                     waiting.borrow_mut().insert(name.clone(), uid.clone());
                     Some((&before, name, uid))
                 }
-                None => waiting
-                    .borrow_mut()
-                    .remove(&name)
-                    .map(|uid| (&after, name, uid)),
+                None => waiting.borrow_mut().remove(&name).map(|uid| (&after, name, uid)),
             };
             async { job }
         })
@@ -61,13 +55,8 @@ pub async fn fleet(options: &Options, size: usize) -> Trial {
     });
 
     let (mut trial, mark, start) = (Trial::default(), Mark::now(), Instant::now());
-    let clients = tokio::time::timeout(secs(options.limit), async {
-        tokio::join!(components, work)
-    });
-    let (_, seconds) = tokio::join!(
-        clients,
-        stage.reach(Milestone::Deployed, size, start, &mut trial)
-    );
+    let clients = tokio::time::timeout(secs(options.limit), async { tokio::join!(components, work) });
+    let (_, seconds) = tokio::join!(clients, stage.reach(Milestone::Deployed, size, start, &mut trial));
     trial.record(Figure::DeployedSeconds, seconds);
     record_requests(&mut trial, &ns.cluster.audit().requests(USER, mark), size);
     trial
@@ -86,21 +75,14 @@ impl Templates {
         for &kind in kinds {
             let mut all = ns.list(kind).await.into_iter();
             let child = all.find(|child| is_owned_by(child, &owner));
-            children.push(
-                as_sent(child.unwrap_or_else(|| panic!("no {} to copy", kind.name))).to_string(),
-            );
+            children.push(as_sent(child.unwrap_or_else(|| panic!("no {} to copy", kind.name))).to_string());
         }
-        Self {
-            children,
-            owner_uid: text(&owner["metadata"]["uid"]).into(),
-        }
+        Self { children, owner_uid: text(&owner["metadata"]["uid"]).into() }
     }
 
     pub fn render(&self, component: &str, uid: &str) -> impl Iterator<Item = Value> {
         self.children.iter().map(move |child| {
-            let child = child
-                .replace(&name(0), component)
-                .replace(&self.owner_uid, uid);
+            let child = child.replace(&name(0), component).replace(&self.owner_uid, uid);
             serde_json::from_str(&child).expect("a child is JSON")
         })
     }
@@ -115,16 +97,7 @@ impl Templates {
 fn as_sent(mut child: Value) -> Value {
     const ASSIGNED: [(&str, &[&str]); 3] = [
         ("", &["status"]),
-        (
-            "/metadata",
-            &[
-                "uid",
-                "resourceVersion",
-                "generation",
-                "creationTimestamp",
-                "managedFields",
-            ],
-        ),
+        ("/metadata", &["uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"]),
         ("/spec", &["clusterIP", "clusterIPs"]),
     ];
     for (parent, fields) in ASSIGNED {

@@ -27,18 +27,10 @@ pub enum Part {
 #[command(bin_name = "cargo bench --bench fleet --")]
 pub struct Options {
     /// What to measure, in this order.
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "fleet,latency,secrets,others,scale"
-    )]
+    #[arg(long, value_delimiter = ',', default_value = "fleet,latency,secrets,others,scale")]
     pub parts: Vec<Part>,
     /// Whom to measure. The peers need --peer.
-    #[arg(
-        long,
-        value_delimiter = ',',
-        default_value = "floor,operator,peer,peer-raised"
-    )]
+    #[arg(long, value_delimiter = ',', default_value = "floor,operator,peer,peer-raised")]
     contenders: Vec<Contender>,
     /// The size of the fleet.
     #[arg(long, default_value_t = 1_000)]
@@ -86,11 +78,7 @@ pub struct Options {
 
 impl Options {
     pub fn size_of(&self, part: Part) -> usize {
-        if part == Part::Scale {
-            self.scale
-        } else {
-            self.components
-        }
+        if part == Part::Scale { self.scale } else { self.components }
     }
 
     pub fn contenders_in(&self, part: Part, round: usize) -> Vec<Contender> {
@@ -102,8 +90,6 @@ impl Options {
             _ => self.peer_repeats,
         };
         let contenders = self.contenders.iter().copied();
-        contenders
-            .filter(|&contender| round < trials(contender))
-            .collect()
+        contenders.filter(|&contender| round < trials(contender)).collect()
     }
 }

@@ -34,10 +34,7 @@ impl Milestone {
                 Change::Written(one) => vec![one],
                 Change::Deleted(_) => return,
             };
-            objects
-                .iter()
-                .filter_map(|object| self.passed_by(object))
-                .for_each(&mut on_passed);
+            objects.iter().filter_map(|object| self.passed_by(object)).for_each(&mut on_passed);
         })
     }
 
@@ -61,10 +58,7 @@ impl Progress {
             let times = Times::default();
             let sink = times.clone();
             let watch = milestone.watch(api, move |name| {
-                sink.lock()
-                    .unwrap()
-                    .entry(name.into())
-                    .or_insert_with(Instant::now);
+                sink.lock().unwrap().entry(name.into()).or_insert_with(Instant::now);
             });
             (times, watch)
         }))
@@ -83,23 +77,13 @@ impl Progress {
     }
 
     /// When the last of `count` components passed a milestone, unless the deadline comes first.
-    pub async fn wait(
-        &self,
-        milestone: Milestone,
-        count: usize,
-        deadline: Instant,
-    ) -> Option<Instant> {
+    pub async fn wait(&self, milestone: Milestone, count: usize, deadline: Instant) -> Option<Instant> {
         while self.count(milestone) < count {
             if Instant::now() > deadline {
                 return None;
             }
             tokio::time::sleep(Duration::from_millis(50)).await;
         }
-        self.times(milestone)
-            .lock()
-            .unwrap()
-            .values()
-            .max()
-            .copied()
+        self.times(milestone).lock().unwrap().values().max().copied()
     }
 }

@@ -55,13 +55,7 @@ pub struct Trial {
 impl Trial {
     pub fn record(&mut self, figure: Figure, value: f64) {
         let is_cut_short = self.shortfall.is_some();
-        self.samples.insert(
-            figure,
-            Sample {
-                value,
-                is_cut_short,
-            },
-        );
+        self.samples.insert(figure, Sample { value, is_cut_short });
     }
 }
 
@@ -109,39 +103,22 @@ impl Results {
             unrelated: options.unrelated,
             peer_concurrency: options.peer_concurrency,
         };
-        Self {
-            setup,
-            trials: Vec::new(),
-        }
+        Self { setup, trials: Vec::new() }
     }
 
     pub fn add(&mut self, part: Part, contender: Contender, trial: Trial) {
-        self.trials.push(Entry {
-            part,
-            contender,
-            trial,
-        });
+        self.trials.push(Entry { part, contender, trial });
     }
 
     /// Those that have been measured.
     pub fn contenders(&self) -> Vec<Contender> {
-        let has_run =
-            |&contender: &Contender| self.trials.iter().any(|entry| entry.contender == contender);
-        Contender::value_variants()
-            .iter()
-            .copied()
-            .filter(has_run)
-            .collect()
+        let has_run = |&contender: &Contender| self.trials.iter().any(|entry| entry.contender == contender);
+        Contender::value_variants().iter().copied().filter(has_run).collect()
     }
 
     pub fn summary(&self, part: Part, figure: Figure, contender: Contender) -> Option<Summary> {
-        let entries = self
-            .trials
-            .iter()
-            .filter(|entry| (entry.part, entry.contender) == (part, contender));
-        let samples: Vec<_> = entries
-            .filter_map(|entry| entry.trial.samples.get(&figure))
-            .collect();
+        let entries = self.trials.iter().filter(|entry| (entry.part, entry.contender) == (part, contender));
+        let samples: Vec<_> = entries.filter_map(|entry| entry.trial.samples.get(&figure)).collect();
         let values = || samples.iter().map(|sample| sample.value);
         Some(Summary {
             median: median(values().collect())?,
@@ -163,11 +140,7 @@ pub struct Summary {
 impl Summary {
     /// The median, marked if it is only a lower bound.
     pub fn headline(&self) -> String {
-        format!(
-            "{}{}",
-            if self.is_cut_short { "≥ " } else { "" },
-            number(self.median)
-        )
+        format!("{}{}", if self.is_cut_short { "≥ " } else { "" }, number(self.median))
     }
 }
 
@@ -190,12 +163,7 @@ pub fn number(value: f64) -> String {
 
 fn machine() -> String {
     let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = cpus
-        .lines()
-        .find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
     let cores = thread::available_parallelism().map_or(1, usize::from);
-    format!(
-        "{cores} cores of {}",
-        model.map_or(std::env::consts::ARCH, |(_, name)| name)
-    )
+    format!("{cores} cores of {}", model.map_or(std::env::consts::ARCH, |(_, name)| name))
 }

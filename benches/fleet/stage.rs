@@ -33,9 +33,7 @@ pub fn default_component(index: usize) -> Value {
 
 pub async fn create_all(api: &Api, objects: impl Iterator<Item = Value>) {
     let create = |object| async { drop(api.create(object).await) };
-    stream::iter(objects)
-        .for_each_concurrent(CONCURRENCY, create)
-        .await;
+    stream::iter(objects).for_each_concurrent(CONCURRENCY, create).await;
 }
 
 pub struct Stage {
@@ -52,52 +50,30 @@ impl Stage {
         ns.roll_out_automatically();
         let operator = cluster.operator().own_namespace(&ns.name);
         let operator = match (contender, &options.peer) {
-            (Contender::Peer | Contender::PeerRaised, Some(peer)) => operator
-                .program(peer)
-                .rights(Rights::Admin)
-                .env("WATCH_NAMESPACE", ""),
+            (Contender::Peer | Contender::PeerRaised, Some(peer)) => {
+                operator.program(peer).rights(Rights::Admin).env("WATCH_NAMESPACE", "")
+            }
             _ => operator.program(&options.operator),
         };
         let operator = match contender {
-            Contender::PeerRaised => operator.env(
-                "MAX_CONCURRENT_RECONCILES",
-                options.peer_concurrency.to_string(),
-            ),
+            Contender::PeerRaised => operator.env("MAX_CONCURRENT_RECONCILES", options.peer_concurrency.to_string()),
             _ => operator,
         };
-        let stage = Self {
-            operator: operator.start().await,
-            progress: Progress::follow(&ns),
-            ns,
-            limit: secs(options.limit),
-        };
+        let stage =
+            Self { operator: operator.start().await, progress: Progress::follow(&ns), ns, limit: secs(options.limit) };
         stage.ns.create(default_component(0)).await;
-        stage
-            .ns
-            .wait_condition(COMPONENT, &name(0), "Ready", "True")
-            .await;
+        stage.ns.wait_condition(COMPONENT, &name(0), "Ready", "True").await;
         stage.operator.settle().await;
         stage
     }
 
     /// Waits until `size` components beside the first have passed a milestone, and returns the seconds
     /// since `start`. At the time limit it notes the shortfall instead.
-    pub async fn reach(
-        &self,
-        milestone: Milestone,
-        size: usize,
-        start: Instant,
-        trial: &mut Trial,
-    ) -> f64 {
-        let end = self
-            .progress
-            .wait(milestone, size + 1, start + self.limit)
-            .await;
+    pub async fn reach(&self, milestone: Milestone, size: usize, start: Instant, trial: &mut Trial) -> f64 {
+        let end = self.progress.wait(milestone, size + 1, start + self.limit).await;
         if end.is_none() {
             let (limit, passed) = (self.limit, self.progress.count(milestone) - 1);
-            trial.shortfall.get_or_insert(format!(
-                "after {limit:?}, {passed} of {size} were {milestone:?}"
-            ));
+            trial.shortfall.get_or_insert(format!("after {limit:?}, {passed} of {size} were {milestone:?}"));
         }
         (end.unwrap_or_else(Instant::now) - start).as_secs_f64()
     }
@@ -127,10 +103,7 @@ impl Stage {
                 return requests;
             }
             if start.elapsed() > self.limit {
-                trial.shortfall = Some(format!(
-                    "its restart was still under way after {:?}",
-                    self.limit
-                ));
+                trial.shortfall = Some(format!("its restart was still under way after {:?}", self.limit));
                 return requests;
             }
         }
@@ -141,26 +114,18 @@ impl Stage {
         let stat = self.read_proc("stat");
         let (_name, fields) = stat.rsplit_once(')').expect("a process name");
         let ticks = fields.split_whitespace().skip(11).take(2);
-        ticks
-            .map(|ticks| ticks.parse::<f64>().expect("a number of ticks"))
-            .sum::<f64>()
-            * MILLIS_PER_TICK
+        ticks.map(|ticks| ticks.parse::<f64>().expect("a number of ticks")).sum::<f64>() * MILLIS_PER_TICK
     }
 
     /// The high-water mark of its resident set, which includes the pages of its binary.
     pub fn peak_mib(&self) -> f64 {
         let status = self.read_proc("status");
-        let kib = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-        kib.and_then(|kib| kib.trim().parse::<f64>().ok())
-            .expect("the contender is running")
-            / 1024.0
+        let kib = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
+        kib.and_then(|kib| kib.trim().parse::<f64>().ok()).expect("the contender is running") / 1024.0
     }
 
     fn read_proc(&self, file: &str) -> String {
-        fs::read_to_string(format!("/proc/{}/{file}", self.operator.process().id()))
-            .expect("read /proc")
+        fs::read_to_string(format!("/proc/{}/{file}", self.operator.process().id())).expect("read /proc")
     }
 }
 
@@ -168,27 +133,12 @@ impl Stage {
 pub fn record_requests(trial: &mut Trial, requests: &[Request], size: usize) {
     let mut by_second = HashMap::new();
     for request in requests {
-        let Request {
-            verb,
-            resource,
-            subresource,
-            code,
-            ..
-        } = request;
-        let target = if resource.is_empty() {
-            "discovery".into()
-        } else {
-            format!("{resource}/{subresource}")
-        };
+        let Request { verb, resource, subresource, code, .. } = request;
+        let target = if resource.is_empty() { "discovery".into() } else { format!("{resource}/{subresource}") };
         let label = format!("{verb} {} {code}", target.trim_end_matches('/'));
         *trial.requests.entry(label).or_default() += 1;
-        *by_second
-            .entry(request.received.as_second())
-            .or_insert(0_u32) += 1;
+        *by_second.entry(request.received.as_second()).or_insert(0_u32) += 1;
     }
     trial.record(Figure::RequestsEach, requests.len() as f64 / size as f64);
-    trial.record(
-        Figure::BusiestSecondRequests,
-        by_second.into_values().max().unwrap_or_default().into(),
-    );
+    trial.record(Figure::BusiestSecondRequests, by_second.into_values().max().unwrap_or_default().into());
 }

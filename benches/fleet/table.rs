@@ -12,35 +12,22 @@ use crate::{
 
 pub fn render(results: &Results) -> String {
     let mut sections = vec![
-        format!(
-            "On {}. Medians, with the least and the most of repeated trials in brackets.",
-            results.setup.machine
-        ),
+        format!("On {}. Medians, with the least and the most of repeated trials in brackets.", results.setup.machine),
         figures(results),
         targets(results),
     ];
     sections.extend(results.trials.iter().filter_map(|entry| {
-        let (name, shortfall) = (
-            results.setup.name(entry.contender),
-            entry.trial.shortfall.as_ref()?,
-        );
-        Some(format!(
-            "{name} reached the time limit in {:?}: {shortfall}.",
-            entry.part
-        ))
+        let (name, shortfall) = (results.setup.name(entry.contender), entry.trial.shortfall.as_ref()?);
+        Some(format!("{name} reached the time limit in {:?}: {shortfall}.", entry.part))
     }));
     sections.join("\n\n")
 }
 
 fn rows(results: &Results) -> Vec<(String, Part, Figure)> {
     let setup = &results.setup;
-    let [fleet, scale, secrets, others] = [
-        setup.components,
-        setup.scale,
-        setup.unrelated,
-        setup.unrelated / OTHERS_DIVISOR,
-    ]
-    .map(|count| number(count as f64));
+    let [fleet, scale, secrets, others] =
+        [setup.components, setup.scale, setup.unrelated, setup.unrelated / OTHERS_DIVISOR]
+            .map(|count| number(count as f64));
     let of_fleet = |part, size: &str| {
         let rows = [
             ("all Deployments exist, s", DeployedSeconds),
@@ -58,67 +45,33 @@ fn rows(results: &Results) -> Vec<(String, Part, Figure)> {
     };
     let small = [
         ("1 component: peak memory, MiB".into(), Fleet, SinglePeakMib),
+        ("Certificate Ready to Deployment, ms".into(), Latency, GateMillis),
+        ("One direct Deployment create, ms".into(), Latency, DirectCreateMillis),
+        (format!("Memory added by {secrets} unrelated Secrets, MiB"), Secrets, AddedMib),
         (
-            "Certificate Ready to Deployment, ms".into(),
-            Latency,
-            GateMillis,
-        ),
-        (
-            "One direct Deployment create, ms".into(),
-            Latency,
-            DirectCreateMillis,
-        ),
-        (
-            format!("Memory added by {secrets} unrelated Secrets, MiB"),
-            Secrets,
-            AddedMib,
-        ),
-        (
-            format!(
-                "Memory added by {others} each of unrelated Deployments, Services and ConfigMaps, MiB"
-            ),
+            format!("Memory added by {others} each of unrelated Deployments, Services and ConfigMaps, MiB"),
             Others,
             AddedMib,
         ),
     ];
-    [
-        &of_fleet(Fleet, &fleet)[..],
-        &small,
-        &of_fleet(Scale, &scale),
-    ]
-    .concat()
+    [&of_fleet(Fleet, &fleet)[..], &small, &of_fleet(Scale, &scale)].concat()
 }
 
 fn figures(results: &Results) -> String {
     let contenders = results.contenders();
-    let names = contenders
-        .iter()
-        .map(|&contender| results.setup.name(contender));
+    let names = contenders.iter().map(|&contender| results.setup.name(contender));
     let header = [String::new()].into_iter().chain(names).collect();
-    let rows = rows(results)
-        .into_iter()
-        .filter_map(|(label, part, figure)| {
-            let cell = |&contender| {
-                results
-                    .summary(part, figure, contender)
-                    .map_or_else(String::new, with_spread)
-            };
-            let cells: Vec<_> = contenders.iter().map(cell).collect();
-            cells
-                .iter()
-                .any(|cell| !cell.is_empty())
-                .then(|| [vec![label], cells].concat())
-        });
+    let rows = rows(results).into_iter().filter_map(|(label, part, figure)| {
+        let cell = |&contender| results.summary(part, figure, contender).map_or_else(String::new, with_spread);
+        let cells: Vec<_> = contenders.iter().map(cell).collect();
+        cells.iter().any(|cell| !cell.is_empty()).then(|| [vec![label], cells].concat())
+    });
     markdown(header, rows)
 }
 
 fn with_spread(summary: Summary) -> String {
     let (least, most) = (number(summary.least), number(summary.most));
-    if least == most {
-        summary.headline()
-    } else {
-        format!("{} ({least}–{most})", summary.headline())
-    }
+    if least == most { summary.headline() } else { format!("{} ({least}–{most})", summary.headline()) }
 }
 
 /// The operator's figure, alone or over another one, and the most that it may be.
@@ -130,20 +83,12 @@ struct Target {
 }
 
 const fn at_most(most: f64, label: &'static str, part: Part, figure: Figure) -> Target {
-    Target {
-        label,
-        figure: (part, figure),
-        over: None,
-        most,
-    }
+    Target { label, figure: (part, figure), over: None, most }
 }
 
 impl Target {
     const fn over(self, part: Part, figure: Figure, contender: Contender) -> Self {
-        Self {
-            over: Some((part, figure, contender)),
-            ..self
-        }
+        Self { over: Some((part, figure, contender)), ..self }
     }
 
     fn row(&self, results: &Results) -> Option<Vec<String>> {
@@ -155,17 +100,8 @@ impl Target {
         if self.figure == (Scale, CpuMillisEach) {
             reached.median *= results.setup.scale as f64 / results.setup.components as f64;
         }
-        let verdict = if reached.median <= self.most && !reached.is_cut_short {
-            "met"
-        } else {
-            "missed"
-        };
-        Some(vec![
-            self.label.into(),
-            reached.headline(),
-            number(self.most),
-            verdict.into(),
-        ])
+        let verdict = if reached.median <= self.most && !reached.is_cut_short { "met" } else { "missed" };
+        Some(vec![self.label.into(), reached.headline(), number(self.most), verdict.into()])
     }
 }
 
@@ -191,30 +127,16 @@ const TARGETS: [Target; 16] = [
 ];
 
 fn targets(results: &Results) -> String {
-    let header = ["Target", "Reached", "At most", ""]
-        .map(String::from)
-        .into();
-    markdown(
-        header,
-        TARGETS.iter().filter_map(|target| target.row(results)),
-    )
+    let header = ["Target", "Reached", "At most", ""].map(String::from).into();
+    markdown(header, TARGETS.iter().filter_map(|target| target.row(results)))
 }
 
 fn markdown(header: Vec<String>, rows: impl Iterator<Item = Vec<String>>) -> String {
     let rule = vec!["---".to_owned(); header.len()];
     let rows: Vec<_> = [header, rule].into_iter().chain(rows).collect();
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or_default()
-    };
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or_default();
     let line = |row: &Vec<String>| {
-        let cells: Vec<_> = row
-            .iter()
-            .enumerate()
-            .map(|(column, cell)| format!("{cell:0$}", width(column)))
-            .collect();
+        let cells: Vec<_> = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
         format!("| {} |", cells.join(" | "))
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")

@@ -19,19 +19,15 @@ pub async fn fleet(options: &Options, contender: Contender, size: usize, rests: 
 
     let (mark, cpu, start) = (Mark::now(), stage.cpu_millis(), Instant::now());
     create_all(&stage.ns, (1..=size).map(default_component)).await;
-    for (milestone, figure) in [
-        (Milestone::Deployed, Figure::DeployedSeconds),
-        (Milestone::Ready, Figure::ReadySeconds),
-    ] {
+    for (milestone, figure) in
+        [(Milestone::Deployed, Figure::DeployedSeconds), (Milestone::Ready, Figure::ReadySeconds)]
+    {
         let seconds = stage.reach(milestone, size, start, &mut trial).await;
         trial.record(figure, seconds);
     }
     // Events may trail the last status.
     sleep(secs(1)).await;
-    trial.record(
-        Figure::CpuMillisEach,
-        (stage.cpu_millis() - cpu) / size as f64,
-    );
+    trial.record(Figure::CpuMillisEach, (stage.cpu_millis() - cpu) / size as f64);
     record_requests(&mut trial, &stage.operator.activity_since(mark), size);
 
     let has_converged = trial.shortfall.is_none();
@@ -39,10 +35,7 @@ pub async fn fleet(options: &Options, contender: Contender, size: usize, rests: 
         let mark = Mark::now();
         sleep(secs(options.rest)).await;
         let requests = stage.operator.activity_since(mark).len();
-        trial.record(
-            Figure::RestRequestsPerMinute,
-            requests as f64 * 60.0 / options.rest as f64,
-        );
+        trial.record(Figure::RestRequestsPerMinute, requests as f64 * 60.0 / options.rest as f64);
     }
     trial.record(Figure::PeakMib, stage.peak_mib());
 
@@ -50,10 +43,7 @@ pub async fn fleet(options: &Options, contender: Contender, size: usize, rests: 
         let requests = stage.restart(size, &mut trial).await;
         let writes = requests.iter().filter(|request| request.is_write()).count();
         trial.record(Figure::RestartWrites, writes as f64);
-        trial.record(
-            Figure::RestartReadsEach,
-            (requests.len() - writes) as f64 / size as f64,
-        );
+        trial.record(Figure::RestartReadsEach, (requests.len() - writes) as f64 / size as f64);
         trial.record(Figure::RestartPeakMib, stage.peak_mib());
     }
     trial
@@ -80,20 +70,13 @@ pub async fn latency(options: &Options, contender: Contender) -> Trial {
         }
         sleep(SPACING).await;
     }
-    trial.record(
-        Figure::DirectCreateMillis,
-        median(direct).expect("some samples"),
-    );
+    trial.record(Figure::DirectCreateMillis, median(direct).expect("some samples"));
 
-    stage
-        .reach(Milestone::Deployed, SAMPLES, start, &mut trial)
-        .await;
+    stage.reach(Milestone::Deployed, SAMPLES, start, &mut trial).await;
     let gate = |index| {
         let time = |milestone| stage.progress.time(milestone, &name(index));
         let deployed = time(Milestone::Deployed).unwrap_or_else(Instant::now);
-        Some(in_millis(
-            deployed.saturating_duration_since(time(Milestone::Issued)?),
-        ))
+        Some(in_millis(deployed.saturating_duration_since(time(Milestone::Issued)?)))
     };
     if let Some(median) = median((1..=SAMPLES).filter_map(gate).collect()) {
         trial.record(Figure::GateMillis, median);

@@ -40,9 +40,7 @@ pub async fn trial(options: &Options, contender: Contender, clutter: Clutter) ->
 }
 
 fn payload() -> String {
-    std::iter::repeat_with(fastrand::alphanumeric)
-        .take(PAYLOAD_BYTES)
-        .collect()
+    std::iter::repeat_with(fastrand::alphanumeric).take(PAYLOAD_BYTES).collect()
 }
 
 fn secret(name: String) -> Value {
@@ -53,16 +51,8 @@ fn others(name: String) -> [Value; 3] {
     let labels = json!({"app": name});
     let pod = json!({"metadata": {"labels": labels}, "spec": {"containers": [{"name": "app", "image": IMAGE}]}});
     [
-        object(
-            DEPLOYMENT,
-            &name,
-            json!({"spec": {"selector": {"matchLabels": labels}, "template": pod}}),
-        ),
-        object(
-            SERVICE,
-            &name,
-            json!({"spec": {"selector": labels, "ports": [{"port": 80}]}}),
-        ),
+        object(DEPLOYMENT, &name, json!({"spec": {"selector": {"matchLabels": labels}, "template": pod}})),
+        object(SERVICE, &name, json!({"spec": {"selector": labels, "ports": [{"port": 80}]}})),
         object(CONFIG_MAP, &name, json!({"data": {"payload": payload()}})),
     ]
 }

@@ -76,12 +76,6 @@ impl Component {
                 (metadata, spec.convert(), status)
             }
         };
-        Ok(Self {
-            api,
-            metadata,
-            spec,
-            legacy,
-            status,
-        })
+        Ok(Self { api, metadata, spec, legacy, status })
     }
 }

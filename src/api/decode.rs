@@ -32,11 +32,9 @@ where
     S: DeserializeOwned + Default,
 {
     match serde_json::from_str::<Object<Spec>>(json) {
-        Ok(object) => Ok((
-            object.metadata.unwrap_or_default(),
-            object.spec.unwrap_or_default(),
-            status_or_default(object.status),
-        )),
+        Ok(object) => {
+            Ok((object.metadata.unwrap_or_default(), object.spec.unwrap_or_default(), status_or_default(object.status)))
+        }
         Err(error) => {
             let (metadata, status) = serde_json::from_str::<Object<&RawValue>>(json)
                 .map(|object| (object.metadata, object.status))
@@ -44,10 +42,7 @@ where
             Err(Undecodable {
                 metadata: metadata.unwrap_or_default(),
                 status: status_or_default(status),
-                problem: Problem {
-                    field: failing_field::<Spec>(json),
-                    message: without_position(&error),
-                },
+                problem: Problem { field: failing_field::<Spec>(json), message: without_position(&error) },
             })
         }
     }
@@ -55,9 +50,7 @@ where
 
 /// The status is ours to write, so one that cannot be read is simply replaced.
 fn status_or_default<S: DeserializeOwned + Default>(status: Option<&RawValue>) -> S {
-    status
-        .and_then(|status| serde_json::from_str(status.get()).ok())
-        .unwrap_or_default()
+    status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default()
 }
 
 /// Decodes again while tracking the path, which is too slow to do on every pass.

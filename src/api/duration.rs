@@ -30,10 +30,9 @@ fn is_go_syntax(text: &str) -> bool {
 fn not_a_duration(text: &str) -> String {
     let days = text.strip_suffix('d').and_then(|d| d.parse::<u32>().ok());
     match days {
-        Some(days) => format!(
-            "{text:?} is not a duration: there is no unit for days, so write {}h",
-            u64::from(days) * 24
-        ),
+        Some(days) => {
+            format!("{text:?} is not a duration: there is no unit for days, so write {}h", u64::from(days) * 24)
+        }
         None => format!("{text:?} is not a duration: use the units h, m and s, as in 1h30m"),
     }
 }
@@ -59,9 +58,7 @@ mod tests {
 
     #[test]
     fn refuses_the_rest() {
-        for text in [
-            "", "+", "3600", "1h0", "--1h", "-1h", "1 h", "h", "1e3s", "infs", "2562048h",
-        ] {
+        for text in ["", "+", "3600", "1h0", "--1h", "-1h", "1 h", "h", "1e3s", "infs", "2562048h"] {
             assert!(parse_duration(text).is_err(), "{text:?}");
         }
         assert!(parse_duration("90d").unwrap_err().ends_with("write 2160h"));

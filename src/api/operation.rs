@@ -23,12 +23,7 @@ impl Operation {
     #[expect(clippy::result_large_err, reason = "no larger than the success")]
     pub fn decode(api: Api, json: &str) -> Result<Self, Undecodable<OperationStatus>> {
         let (metadata, spec, status) = decode(json)?;
-        Ok(Self {
-            api,
-            metadata,
-            spec,
-            status,
-        })
+        Ok(Self { api, metadata, spec, status })
     }
 }
 

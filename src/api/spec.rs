@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{
-    Container, EnvFromSource, EnvVar, HostAlias, Lifecycle, PodSecurityContext,
-    ResourceRequirements, SecurityContext, Toleration, Volume, VolumeMount,
+    Container, EnvFromSource, EnvVar, HostAlias, Lifecycle, PodSecurityContext, ResourceRequirements, SecurityContext,
+    Toleration, Volume, VolumeMount,
 };
 
 use super::block::blocks;
 use super::{
-    Affinity, Autoscaling, Deployment, DisruptionBudget, Dns, Monitoring, NetworkPolicy, Probes,
-    Rollout, Route, Service, ServiceAccount, StatefulSet, TopologySpreadConstraints,
+    Affinity, Autoscaling, Deployment, DisruptionBudget, Dns, Monitoring, NetworkPolicy, Probes, Rollout, Route,
+    Service, ServiceAccount, StatefulSet, TopologySpreadConstraints,
 };
 
 blocks! {

@@ -91,10 +91,7 @@ fn a_legacy_spec_converts_by_renaming() {
 fn conversion_drops_no_legacy_field() {
     let schema = &component_schema(Api::Legacy)["properties"]["spec"];
     let blocks = ["autoscaling", "bindings", "route", "service"];
-    let certificates = [
-        "route/properties/certificate",
-        "service/properties/certificate",
-    ];
+    let certificates = ["route/properties/certificate", "service/properties/certificate"];
     let pointers = blocks.iter().chain(&certificates);
     let pointers = pointers.map(|block| format!("/properties/{block}"));
     for pointer in pointers.chain([String::new()]) {
@@ -120,10 +117,7 @@ fn a_bad_spec_keeps_metadata_and_status_and_names_the_field() {
     let error = Component::decode(Api::V1, &json.to_string()).unwrap_err();
     assert_eq!(error.metadata.name.as_deref(), Some("shop"));
     assert_eq!(error.status.image_reference.as_deref(), Some("shop:1"));
-    assert_eq!(
-        error.to_string(),
-        "spec.env[1].value: invalid type: integer `1`, expected a string"
-    );
+    assert_eq!(error.to_string(), "spec.env[1].value: invalid type: integer `1`, expected a string");
     let error = Operation::decode(Api::V1, r#"{"spec": {"command": "ls"}}"#).unwrap_err();
     assert_eq!(error.problem.field, "spec.command");
 }

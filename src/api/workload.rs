@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::apps::v1::{DeploymentStrategy, StatefulSetUpdateStrategy};
 use k8s_openapi::api::autoscaling::v2::{HorizontalPodAutoscalerBehavior, MetricSpec};
-use k8s_openapi::api::core::v1::{
-    PersistentVolumeClaim, PersistentVolumeClaimSpec, PersistentVolumeClaimStatus,
-};
+use k8s_openapi::api::core::v1::{PersistentVolumeClaim, PersistentVolumeClaimSpec, PersistentVolumeClaimStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::JsonSchema;
@@ -83,18 +81,13 @@ pub struct Storage {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mount_path: Option<String>,
     /// A whole PersistentVolumeClaim, used in place of `size` and `className`.
-    #[serde(
-        deserialize_with = "claim_of_any_kind",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(deserialize_with = "claim_of_any_kind", skip_serializing_if = "Option::is_none")]
     pub volume_claim_template: Option<PersistentVolumeClaim>,
 }
 
 /// Reads a claim whatever its `apiVersion` and `kind` say. Kubernetes ignores both in a template,
 /// while `PersistentVolumeClaim`'s own decoder insists on them.
-fn claim_of_any_kind<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Option<PersistentVolumeClaim>, D::Error> {
+fn claim_of_any_kind<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<PersistentVolumeClaim>, D::Error> {
     #[derive(Deserialize)]
     #[serde(expecting = "an object")]
     struct Claim {

@@ -7,9 +7,7 @@ mod state;
 mod version;
 
 pub use schema::InstalledFields;
-pub use secret::{
-    Authority, Fingerprint, Leaf, SecretFacts, imagined_secret, secret_value, split_chain,
-};
+pub use secret::{Authority, Fingerprint, Leaf, SecretFacts, imagined_secret, secret_value, split_chain};
 pub use stall::{IssuerLookup, Stall};
 pub use state::{CertificateState, Issuer, IssuerState, RequestState};
 pub use version::Version;

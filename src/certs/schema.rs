@@ -18,23 +18,13 @@ pub struct InstalledFields {
 
 impl InstalledFields {
     pub fn from_crd(crd: &Value, version: &str) -> Self {
-        let served = crd
-            .items("/spec/versions")
-            .iter()
-            .find(|entry| entry.text("/name") == version);
+        let served = crd.items("/spec/versions").iter().find(|entry| entry.text("/name") == version);
         let declared = served.map(|entry| {
             let mut paths = BTreeSet::new();
-            declare(
-                entry.at("/schema/openAPIV3Schema/properties/spec"),
-                "",
-                &mut paths,
-            );
+            declare(entry.at("/schema/openAPIV3Schema/properties/spec"), "", &mut paths);
             paths
         });
-        Self {
-            declared,
-            missing: BTreeSet::new(),
-        }
+        Self { declared, missing: BTreeSet::new() }
     }
 
     /// Removes the fields that the CRD lacks, and names them.
@@ -50,8 +40,7 @@ impl InstalledFields {
         let known = self.missing.len();
         let ends = message.match_indices(": field not declared in schema");
         let complaints = ends.filter_map(|(end, _)| message.get(..end));
-        self.missing
-            .extend(complaints.filter_map(|text| Some(text.rsplit_once(".spec.")?.1.to_owned())));
+        self.missing.extend(complaints.filter_map(|text| Some(text.rsplit_once(".spec.")?.1.to_owned())));
         self.missing.len() > known
     }
 
@@ -66,14 +55,10 @@ impl InstalledFields {
         let Some(members) = block.as_object_mut() else {
             return;
         };
-        let declared = self
-            .declared
-            .as_ref()
-            .filter(|declared| !is_free_form(declared, prefix));
+        let declared = self.declared.as_ref().filter(|declared| !is_free_form(declared, prefix));
         members.retain(|name, member| {
             let path = format!("{prefix}{name}");
-            let exists = !self.missing.contains(&path)
-                && declared.is_none_or(|declared| declared.contains(&path));
+            let exists = !self.missing.contains(&path) && declared.is_none_or(|declared| declared.contains(&path));
             if exists {
                 self.strip_below(member, &format!("{path}."), removed);
             } else {
@@ -85,12 +70,8 @@ impl InstalledFields {
 }
 
 fn is_free_form(declared: &BTreeSet<String>, prefix: &str) -> bool {
-    let enclosing = prefix
-        .match_indices('.')
-        .filter_map(|(dot, _)| prefix.get(..=dot));
-    [""].into_iter()
-        .chain(enclosing)
-        .any(|block| declared.contains(block))
+    let enclosing = prefix.match_indices('.').filter_map(|(dot, _)| prefix.get(..=dot));
+    [""].into_iter().chain(enclosing).any(|block| declared.contains(block))
 }
 
 fn declare(schema: &Value, prefix: &str, paths: &mut BTreeSet<String>) {
@@ -106,12 +87,7 @@ fn declare(schema: &Value, prefix: &str, paths: &mut BTreeSet<String>) {
 
 fn find_dropped(sent: &Value, stored: &Value, prefix: &str, missing: &mut BTreeSet<String>) {
     // A webhook that re-encodes the object drops `false` too, which says nothing about the schema.
-    for (name, member) in sent
-        .as_object()
-        .into_iter()
-        .flatten()
-        .filter(|(_, member)| **member != false)
-    {
+    for (name, member) in sent.as_object().into_iter().flatten().filter(|(_, member)| **member != false) {
         match stored.get(name) {
             Some(kept) => find_dropped(member, kept, &format!("{prefix}{name}."), missing),
             None => drop(missing.insert(format!("{prefix}{name}"))),
@@ -136,25 +112,18 @@ mod tests {
             "privateKey": {"properties": {"size": {}}},
             "secretTemplate": {"properties": {"labels": {"additionalProperties": {}}}},
         });
-        let schema =
-            json!({"openAPIV3Schema": {"properties": {"spec": {"properties": properties}}}});
-        let fields = InstalledFields::from_crd(
-            &json!({"spec": {"versions": [{"name": "v1", "schema": schema}]}}),
-            "v1",
-        );
+        let schema = json!({"openAPIV3Schema": {"properties": {"spec": {"properties": properties}}}});
+        let fields =
+            InstalledFields::from_crd(&json!({"spec": {"versions": [{"name": "v1", "schema": schema}]}}), "v1");
         let mut spec = spec();
         assert_eq!(fields.strip(&mut spec), ["privateKey.rotationPolicy"]);
-        assert_eq!(
-            spec,
-            json!({"secretName": "s", "secretTemplate": {"labels": {"a.b": "c"}}})
-        );
+        assert_eq!(spec, json!({"secretName": "s", "secretTemplate": {"labels": {"a.b": "c"}}}));
     }
 
     #[test]
     fn refusals_and_replies_decide_otherwise() {
         let mut fields = InstalledFields::default();
-        let refusal =
-            "failed to create typed patch object: .spec.privateKey: field not declared in schema";
+        let refusal = "failed to create typed patch object: .spec.privateKey: field not declared in schema";
         assert!(fields.learn_from_refusal(refusal));
         assert!(!fields.learn_from_refusal(refusal));
         assert!(!fields.learn_from_refusal("invalid: .spec.secretName: required"));

@@ -23,25 +23,11 @@ pub enum IssuerLookup<'a> {
 pub enum Stall {
     IssuerMissing(Issuer),
     IssuerNotReady(Issuer, String),
-    AwaitingApproval {
-        request: String,
-    },
-    Denied {
-        request: String,
-        words: String,
-    },
-    Failed {
-        message: String,
-        retry_at: Option<Timestamp>,
-    },
-    Pending {
-        request: String,
-        message: String,
-    },
-    NoController {
-        request: String,
-        issuer: Issuer,
-    },
+    AwaitingApproval { request: String },
+    Denied { request: String, words: String },
+    Failed { message: String, retry_at: Option<Timestamp> },
+    Pending { request: String, message: String },
+    NoController { request: String, issuer: Issuer },
     Ignored,
 }
 
@@ -55,71 +41,33 @@ impl Stall {
         let at_once = |stall| Some((stall, Timestamp::MIN));
         let request = requests
             .into_iter()
-            .filter(|request| {
-                request
-                    .revision
-                    .is_none_or(|revision| revision == certificate.next_revision)
-            })
+            .filter(|request| request.revision.is_none_or(|revision| revision == certificate.next_revision))
             .max_by_key(|request| request.created);
-        if let Some(RequestState {
-            name,
-            phase: Phase::Denied(words),
-            ..
-        }) = request
-        {
-            return at_once(Self::Denied {
-                request: name.clone(),
-                words: words.clone(),
-            });
+        if let Some(RequestState { name, phase: Phase::Denied(words), .. }) = request {
+            return at_once(Self::Denied { request: name.clone(), words: words.clone() });
         }
         if let Some(failure) = &certificate.failure {
-            return at_once(Self::Failed {
-                message: failure.message.clone(),
-                retry_at: failure.retry_at,
-            });
+            return at_once(Self::Failed { message: failure.message.clone(), retry_at: failure.retry_at });
         }
         match issuer {
             IssuerLookup::Missing => {
                 return at_once(Self::IssuerMissing(certificate.issuer.clone()));
             }
-            IssuerLookup::Found(IssuerState {
-                complaint: Some(complaint),
-                ..
-            }) => {
-                return at_once(Self::IssuerNotReady(
-                    certificate.issuer.clone(),
-                    complaint.clone(),
-                ));
+            IssuerLookup::Found(IssuerState { complaint: Some(complaint), .. }) => {
+                return at_once(Self::IssuerNotReady(certificate.issuer.clone(), complaint.clone()));
             }
             _ => {}
         }
-        let Some(RequestState {
-            name,
-            created,
-            phase,
-            ..
-        }) = request
-        else {
-            return certificate
-                .due_since
-                .map(|since| (Self::Ignored, later(since, CONTROLLER_PATIENCE)));
+        let Some(RequestState { name, created, phase, .. }) = request else {
+            return certificate.due_since.map(|since| (Self::Ignored, later(since, CONTROLLER_PATIENCE)));
         };
         let request = name.clone();
         let stall = match phase {
             Phase::Untouched => Self::AwaitingApproval { request },
-            Phase::Approved => Self::NoController {
-                request,
-                issuer: certificate.issuer.clone(),
-            },
-            Phase::Pending(message) => Self::Pending {
-                request,
-                message: message.clone(),
-            },
+            Phase::Approved => Self::NoController { request, issuer: certificate.issuer.clone() },
+            Phase::Pending(message) => Self::Pending { request, message: message.clone() },
             // Normally the Certificate reports this a moment later, with the time of the next attempt.
-            Phase::Failed(message) => Self::Failed {
-                message: message.clone(),
-                retry_at: None,
-            },
+            Phase::Failed(message) => Self::Failed { message: message.clone(), retry_at: None },
             Phase::Denied(_) | Phase::Issued => return None,
         };
         Some((stall, later(*created, REQUEST_PATIENCE)))
@@ -141,14 +89,8 @@ impl fmt::Display for Stall {
             Self::Denied { request, words } => {
                 write!(f, "CertificateRequest {request} was denied: {words}")
             }
-            Self::Failed {
-                message,
-                retry_at: None,
-            } => write!(f, "issuance failed: {message}"),
-            Self::Failed {
-                message,
-                retry_at: Some(at),
-            } => write!(f, "issuance failed, next retry at {at}: {message}"),
+            Self::Failed { message, retry_at: None } => write!(f, "issuance failed: {message}"),
+            Self::Failed { message, retry_at: Some(at) } => write!(f, "issuance failed, next retry at {at}: {message}"),
             Self::Pending { request, message } => {
                 write!(f, "CertificateRequest {request} is pending: {message}")
             }
@@ -159,9 +101,7 @@ impl fmt::Display for Stall {
                     "CertificateRequest {request} is approved, but no controller for the issuer group {group} has picked it up"
                 )
             }
-            Self::Ignored => f.write_str(
-                "cert-manager has not looked at it; check that its controller is running",
-            ),
+            Self::Ignored => f.write_str("cert-manager has not looked at it; check that its controller is running"),
         }
     }
 }

@@ -29,11 +29,7 @@ impl Issuer {
 
 impl From<&IssuerRef> for Issuer {
     fn from(issuer: &IssuerRef) -> Self {
-        Self::new(
-            &issuer.name,
-            issuer.kind.as_deref().unwrap_or_default(),
-            issuer.group.as_deref().unwrap_or_default(),
-        )
+        Self::new(&issuer.name, issuer.kind.as_deref().unwrap_or_default(), issuer.group.as_deref().unwrap_or_default())
     }
 }
 
@@ -84,38 +80,23 @@ impl CertificateState {
         let conditions = certificate.items("/status/conditions");
         let issuing = certificate.condition("Issuing");
         let issuer = certificate.at("/spec/issuerRef");
-        let mark = certificate
-            .at("/spec/secretTemplate/annotations")
-            .get(Self::ISSUER_MARK);
-        let failed = issuing.filter(|issuing| {
-            issuing.text("/status") == "False" && issuing.text("/reason") != "Issued"
-        });
+        let mark = certificate.at("/spec/secretTemplate/annotations").get(Self::ISSUER_MARK);
+        let failed =
+            issuing.filter(|issuing| issuing.text("/status") == "False" && issuing.text("/reason") != "Issued");
         Self {
             secret_name: certificate.text("/spec/secretName").to_owned(),
-            issuer: Issuer::new(
-                issuer.text("/name"),
-                issuer.text("/kind"),
-                issuer.text("/group"),
-            ),
+            issuer: Issuer::new(issuer.text("/name"), issuer.text("/kind"), issuer.text("/group")),
             dns_name_count: certificate.items("/spec/dnsNames").len(),
             issuer_mark: mark.and_then(Value::as_str).map(str::to_owned),
-            is_ready: certificate.condition("Ready").is_some_and(|ready| {
-                ready.text("/status") == "True" && is_current(certificate, ready)
-            }),
+            is_ready: certificate
+                .condition("Ready")
+                .is_some_and(|ready| ready.text("/status") == "True" && is_current(certificate, ready)),
             is_issuing: issuing.is_some_and(|issuing| issuing.text("/status") == "True"),
-            issuing_index: conditions
-                .iter()
-                .position(|condition| condition.text("/type") == "Issuing"),
+            issuing_index: conditions.iter().position(|condition| condition.text("/type") == "Issuing"),
             failure: failed.map(|issuing| {
-                Box::new(Failure {
-                    message: issuing.text("/message").to_owned(),
-                    retry_at: retry_time(certificate),
-                })
+                Box::new(Failure { message: issuing.text("/message").to_owned(), retry_at: retry_time(certificate) })
             }),
-            next_revision: certificate
-                .number("/status/revision")
-                .unwrap_or(0)
-                .saturating_add(1),
+            next_revision: certificate.number("/status/revision").unwrap_or(0).saturating_add(1),
             due_since: due_since(certificate).filter(|_| issuing.is_none()),
         }
     }
@@ -134,14 +115,8 @@ fn due_since(certificate: &Value) -> Option<Timestamp> {
 
 /// By default cert-manager waits an hour after a failure, doubling up to 32 hours.
 fn retry_time(certificate: &Value) -> Option<Timestamp> {
-    let attempts = certificate
-        .number("/status/failedIssuanceAttempts")
-        .unwrap_or(1)
-        .clamp(1, 6);
-    Some(later(
-        certificate.time("/status/lastFailureTime")?,
-        Duration::from_secs(3600 << (attempts - 1)),
-    ))
+    let attempts = certificate.number("/status/failedIssuanceAttempts").unwrap_or(1).clamp(1, 6);
+    Some(later(certificate.time("/status/lastFailureTime")?, Duration::from_secs(3600 << (attempts - 1))))
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -167,20 +142,10 @@ pub struct RequestState {
 
 impl RequestState {
     pub fn read(request: &Value) -> Self {
-        let holds = |type_| {
-            request
-                .condition(type_)
-                .filter(|condition| condition.text("/status") == "True")
-        };
+        let holds = |type_| request.condition(type_).filter(|condition| condition.text("/status") == "True");
         let message = |condition: &Value| condition.text("/message").to_owned();
-        let phase = match (
-            holds("Denied"),
-            holds("InvalidRequest"),
-            request.condition("Ready"),
-        ) {
-            (Some(denied), ..) => {
-                Phase::Denied(format!("{}: {}", denied.text("/reason"), message(denied)))
-            }
+        let phase = match (holds("Denied"), holds("InvalidRequest"), request.condition("Ready")) {
+            (Some(denied), ..) => Phase::Denied(format!("{}: {}", denied.text("/reason"), message(denied))),
             (_, Some(invalid), _) => Phase::Failed(message(invalid)),
             (.., Some(ready)) if ready.text("/status") == "True" => Phase::Issued,
             (.., Some(ready)) if ready.text("/reason") == "Failed" => Phase::Failed(message(ready)),
@@ -189,20 +154,13 @@ impl RequestState {
             _ => Phase::Untouched,
         };
         let owners = request.items("/metadata/ownerReferences");
-        let owner = owners
-            .iter()
-            .find(|owner| owner.text("/kind") == "Certificate")
-            .unwrap_or(&Value::Null);
+        let owner = owners.iter().find(|owner| owner.text("/kind") == "Certificate").unwrap_or(&Value::Null);
         Self {
             name: request.text("/metadata/name").to_owned(),
             certificate: owner.text("/name").to_owned(),
             certificate_uid: owner.text("/uid").to_owned(),
-            revision: request
-                .annotation("cert-manager.io/certificate-revision")
-                .and_then(|text| text.parse().ok()),
-            created: request
-                .time("/metadata/creationTimestamp")
-                .unwrap_or_default(),
+            revision: request.annotation("cert-manager.io/certificate-revision").and_then(|text| text.parse().ok()),
+            created: request.time("/metadata/creationTimestamp").unwrap_or_default(),
             phase,
         }
     }

@@ -24,12 +24,7 @@ const RENAMED: &[(&str, Version, &str)] = &[
 
 impl Version {
     /// From best to worst, in Kubernetes' version order.
-    pub const NAMES: &[&str] = &[
-        Self::V1.name(),
-        Self::V1beta1.name(),
-        Self::V1alpha3.name(),
-        Self::V1alpha2.name(),
-    ];
+    pub const NAMES: &[&str] = &[Self::V1.name(), Self::V1beta1.name(), Self::V1alpha3.name(), Self::V1alpha2.name()];
 
     pub const fn name(self) -> &'static str {
         match self {
@@ -41,9 +36,7 @@ impl Version {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::V1, Self::V1beta1, Self::V1alpha3, Self::V1alpha2]
-            .into_iter()
-            .find(|version| version.name() == name)
+        [Self::V1, Self::V1beta1, Self::V1alpha3, Self::V1alpha2].into_iter().find(|version| version.name() == name)
     }
 
     /// The controllers that honour a manual trigger became standard in the release that added v1beta1.
@@ -58,10 +51,7 @@ impl Version {
         for (current, _, former) in RENAMED.iter().filter(|(_, until, _)| self <= *until) {
             if let Some(value) = json::take(&mut spec, current) {
                 // The only strings among the renamed fields are enums, which were in lower case then.
-                let value = value
-                    .as_str()
-                    .map(|text| text.to_lowercase().into())
-                    .unwrap_or(value);
+                let value = value.as_str().map(|text| text.to_lowercase().into()).unwrap_or(value);
                 json::set(&mut spec, former, value);
             }
         }
@@ -82,17 +72,11 @@ mod tests {
 
     #[test]
     fn each_version_gets_its_own_field_names() {
-        let (subject, key) = (
-            json!({"organizations": ["o"]}),
-            json!({"algorithm": "ECDSA", "size": 384}),
-        );
+        let (subject, key) = (json!({"organizations": ["o"]}), json!({"algorithm": "ECDSA", "size": 384}));
         let v1 = json!({"subject": subject, "privateKey": key, "uris": ["a:b"]});
         let spec = serde_json::from_value(v1.clone()).unwrap();
         assert_eq!(Version::V1.encode(&spec), v1);
-        assert_eq!(
-            Version::V1beta1.encode(&spec),
-            json!({"subject": subject, "privateKey": key, "uriSANs": ["a:b"]})
-        );
+        assert_eq!(Version::V1beta1.encode(&spec), json!({"subject": subject, "privateKey": key, "uriSANs": ["a:b"]}));
         assert_eq!(
             Version::V1alpha3.encode(&spec),
             json!({"subject": subject, "keyAlgorithm": "ecdsa", "keySize": 384, "uriSANs": ["a:b"]})

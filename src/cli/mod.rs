@@ -49,11 +49,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse_from(std::env::args_os().map(with_two_dashes));
     let Some(command) = cli.command else {
-        return if operator::run(cli.operator) {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::FAILURE
-        };
+        return if operator::run(cli.operator) { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     };
     run(command).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
@@ -63,22 +59,13 @@ pub fn main() -> ExitCode {
 
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Crds { legacy } => print_documents(&if legacy {
-            api::legacy_crds()
-        } else {
-            api::crds()
-        })?,
+        Command::Crds { legacy } => print_documents(&if legacy { api::legacy_crds() } else { api::crds() })?,
         Command::Rbac => print(serde_saphyr::to_string(&rbac::rules())?.as_bytes())?,
         Command::Render(args) => render::run(args)?,
         Command::Diagnose(args) => return block_on(diagnose::run(args)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(
-                shell,
-                &mut Cli::command(),
-                env!("CARGO_PKG_NAME"),
-                &mut script,
-            );
+            clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
             print(&script)?;
         }
     }
@@ -87,40 +74,27 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
 
 /// Go programs take a long flag with one dash too, and the Go operator's users may have written one.
 fn with_two_dashes(argument: OsString) -> OsString {
-    const GO_FLAGS: [&str; 3] = [
-        "-enable-leader-election",
-        "-health-probe-bind-address",
-        "-metrics-bind-address",
-    ];
+    const GO_FLAGS: [&str; 3] = ["-enable-leader-election", "-health-probe-bind-address", "-metrics-bind-address"];
     match argument.to_str() {
-        Some(text) if GO_FLAGS.iter().any(|flag| text.starts_with(flag)) => {
-            format!("-{text}").into()
-        }
+        Some(text) if GO_FLAGS.iter().any(|flag| text.starts_with(flag)) => format!("-{text}").into(),
         _ => argument,
     }
 }
 
 fn print_documents(documents: &[impl Serialize]) -> anyhow::Result<()> {
-    documents.iter().try_for_each(|document| {
-        print(format!("---\n{}", serde_saphyr::to_string(document)?).as_bytes())
-    })
+    documents.iter().try_for_each(|document| print(format!("---\n{}", serde_saphyr::to_string(document)?).as_bytes()))
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
 fn print(text: &[u8]) -> anyhow::Result<()> {
     match io::stdout().write_all(text) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(error).context("cannot write the output")
-        }
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
         _ => Ok(()),
     }
 }
 
 fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()
-        .context("cannot start")?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
     let result = tokio::task::LocalSet::new().block_on(&runtime, work);
     // A name lookup that hangs must not keep the process alive.
     runtime.shutdown_background();

@@ -42,12 +42,7 @@ pub struct Args {
     metrics_bind_address: String,
 
     /// How many components are worked on at once; each has at most one request in flight
-    #[arg(
-        long,
-        env = "MAX_CONCURRENT_RECONCILES",
-        value_name = "COUNT",
-        default_value_t = 16
-    )]
+    #[arg(long, env = "MAX_CONCURRENT_RECONCILES", value_name = "COUNT", default_value_t = 16)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     max_concurrent_reconciles: u16,
 
@@ -69,12 +64,7 @@ pub struct Args {
     legacy_api: bool,
 
     /// Run RuntimeOperations, which needs the right to exec into pods
-    #[arg(
-        long,
-        env = "RUNTIME_OPERATIONS",
-        value_name = "BOOL",
-        default_value = "true"
-    )]
+    #[arg(long, env = "RUNTIME_OPERATIONS", value_name = "BOOL", default_value = "true")]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     runtime_operations: bool,
 
@@ -83,12 +73,7 @@ pub struct Args {
     operation_timeout: Duration,
 
     /// The form of log lines
-    #[arg(
-        long,
-        env = "LOG_FORMAT",
-        value_name = "FORMAT",
-        default_value = "text"
-    )]
+    #[arg(long, env = "LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
     log_format: Format,
 }
 
@@ -104,10 +89,7 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
 /// Returns whether the operator stopped because it was asked to.
 pub fn run(args: Args) -> bool {
     logging::init(args.log_format);
-    for variable in IGNORED_VARIABLES
-        .into_iter()
-        .filter(|variable| std::env::var_os(variable).is_some())
-    {
+    for variable in IGNORED_VARIABLES.into_iter().filter(|variable| std::env::var_os(variable).is_some()) {
         tracing::info!("{variable} has no effect: every child is always watched");
     }
     let result = super::block_on(async {
@@ -121,30 +103,19 @@ pub fn run(args: Args) -> bool {
         };
         controller::run(args.into(), shutdown).await
     });
-    result
-        .inspect_err(|error| tracing::error!("{error:#}"))
-        .is_ok()
+    result.inspect_err(|error| tracing::error!("{error:#}")).is_ok()
 }
 
 impl From<Args> for Options {
     fn from(args: Args) -> Self {
         let mut namespaces = Vec::new();
-        for name in args
-            .watch_namespace
-            .iter()
-            .flat_map(|list| list.split(','))
-            .map(str::trim)
-        {
+        for name in args.watch_namespace.iter().flat_map(|list| list.split(',')).map(str::trim) {
             if !name.is_empty() && !namespaces.iter().any(|known| known == name) {
                 namespaces.push(name.to_owned());
             }
         }
         Self {
-            namespaces: if namespaces.is_empty() {
-                vec![String::new()]
-            } else {
-                namespaces
-            },
+            namespaces: if namespaces.is_empty() { vec![String::new()] } else { namespaces },
             operator_namespace: args.operator_namespace.filter(|name| !name.is_empty()),
             lease_duration: args.enable_leader_election.then_some(args.lease_duration),
             health_address: args.health_probe_bind_address,

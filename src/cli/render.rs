@@ -105,8 +105,7 @@ impl Rendering {
                 Ok(preview) => {
                     self.add_children(preview.children);
                     let warnings = preview.warnings.iter();
-                    (self.warnings)
-                        .extend(warnings.map(|w| format!("{name}:{line}: warning: {w}")));
+                    (self.warnings).extend(warnings.map(|w| format!("{name}:{line}: warning: {w}")));
                 }
                 Err(message) => manifest.faults.push(Fault::on_line(line, message)),
             }
@@ -134,17 +133,12 @@ fn preview(mut component: Component, args: &Args) -> Result<Preview, String> {
     let written = component.metadata.namespace.filter(|name| !name.is_empty());
     let namespace = match (written, &args.namespace) {
         (Some(written), Some(asked)) if written != *asked => {
-            return Err(format!(
-                "metadata.namespace: {written:?} differs from --namespace {asked}"
-            ));
+            return Err(format!("metadata.namespace: {written:?} differs from --namespace {asked}"));
         }
         (Some(written), _) => written,
         (None, asked) => asked.as_deref().unwrap_or("default").to_owned(),
     };
     component.metadata.namespace = Some(namespace);
-    let options = PreviewOptions {
-        cert_manager: args.cert_manager_version.version(),
-        openshift: args.openshift,
-    };
+    let options = PreviewOptions { cert_manager: args.cert_manager_version.version(), openshift: args.openshift };
     plan::preview(&component, &options)
 }

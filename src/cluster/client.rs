@@ -51,34 +51,16 @@ pub(super) struct Call {
 
 impl Call {
     pub fn read(verb: &'static str, path: String) -> Self {
-        Self {
-            verb,
-            method: Method::GET,
-            path,
-            accept: JSON,
-            content_type: JSON,
-            body: Bytes::new(),
-        }
+        Self { verb, method: Method::GET, path, accept: JSON, content_type: JSON, body: Bytes::new() }
     }
 
     pub fn write(verb: &'static str, method: Method, path: &str, body: &Value) -> Self {
-        let path = if method == Method::DELETE {
-            path.to_owned()
-        } else {
-            format!("{path}?fieldManager={MANAGER}")
-        };
-        Self {
-            method,
-            body: body.to_string().into(),
-            ..Self::read(verb, path)
-        }
+        let path = if method == Method::DELETE { path.to_owned() } else { format!("{path}?fieldManager={MANAGER}") };
+        Self { method, body: body.to_string().into(), ..Self::read(verb, path) }
     }
 
     pub fn patch(content_type: &'static str, path: &str, body: &Value) -> Self {
-        Self {
-            content_type,
-            ..Self::write("patch", Method::PATCH, path, body)
-        }
+        Self { content_type, ..Self::write("patch", Method::PATCH, path, body) }
     }
 
     pub fn forced(mut self) -> Self {
@@ -131,12 +113,7 @@ impl Client {
         self.may_write_until.set(Some(deadline));
     }
 
-    pub async fn get(
-        &self,
-        resource: Resource,
-        namespace: &str,
-        name: &str,
-    ) -> Result<Option<Value>, Error> {
+    pub async fn get(&self, resource: Resource, namespace: &str, name: &str) -> Result<Option<Value>, Error> {
         // These would address the collection or its parent, and no object can have them as a name.
         if matches!(name, "" | "." | "..") {
             return Ok(None);
@@ -153,23 +130,10 @@ impl Client {
     }
 
     /// Lists the objects that match `query`, such as `[("labelSelector", "a=b")]`.
-    pub async fn list(
-        &self,
-        resource: Resource,
-        namespace: &str,
-        query: &[(&str, &str)],
-    ) -> Result<Vec<Value>, Error> {
-        let query: Vec<_> = query
-            .iter()
-            .map(|(key, value)| format!("{key}={}", escape(value)))
-            .collect();
+    pub async fn list(&self, resource: Resource, namespace: &str, query: &[(&str, &str)]) -> Result<Vec<Value>, Error> {
+        let query: Vec<_> = query.iter().map(|(key, value)| format!("{key}={}", escape(value))).collect();
         let path = format!("{}?{}", resource.collection(namespace), query.join("&"));
-        match self
-            .call(&Call::read("list", path))
-            .await?
-            .get_mut("items")
-            .map(Value::take)
-        {
+        match self.call(&Call::read("list", path)).await?.get_mut("items").map(Value::take) {
             Some(Value::Array(items)) => Ok(items),
             _ => Ok(Vec::new()),
         }
@@ -183,12 +147,7 @@ impl Client {
         let mut retries = 0..RETRIES_WHEN_OVERLOADED;
         loop {
             self.throttle.turn().await;
-            if call.method != Method::GET
-                && self
-                    .may_write_until
-                    .get()
-                    .is_some_and(|until| until <= Instant::now())
-            {
+            if call.method != Method::GET && self.may_write_until.get().is_some_and(|until| until <= Instant::now()) {
                 return Err(Error::NotLeader);
             }
             match self.exchange(call, self.options.request_timeout).await {
@@ -219,20 +178,11 @@ impl Client {
             .uri(&call.path)
             .header(header::ACCEPT, call.accept)
             .header(header::CONTENT_TYPE, call.content_type)
-            .header(
-                header::USER_AGENT,
-                concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")),
-            )
+            .header(header::USER_AGENT, concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
             .body(Body::from(call.body.clone()))
             .map_err(|error| Error::unreachable(&error))?;
-        let sent = self
-            .kube()
-            .send(request)
-            .await
-            .map_err(|error| Error::unreachable(&error));
-        let code = sent
-            .as_ref()
-            .map_or(0, |response| response.status().as_u16());
+        let sent = self.kube().send(request).await.map_err(|error| Error::unreachable(&error));
+        let code = sent.as_ref().map_or(0, |response| response.status().as_u16());
         metrics().count_request(call.verb, code);
         if code == 401 || sent.is_err() {
             self.reconnect().await;
@@ -244,10 +194,7 @@ impl Client {
         if code == 429 {
             self.throttle.pause(retry_hint(&response));
         }
-        Err(Error::from_status(
-            code,
-            &collect(response.into_body()).await?,
-        ))
+        Err(Error::from_status(code, &collect(response.into_body()).await?))
     }
 
     /// Rereads the configuration, in case the token or the cluster's CA has been replaced.
@@ -266,31 +213,21 @@ impl Client {
 }
 
 async fn load() -> anyhow::Result<(kube::Client, String)> {
-    let mut config = kube::Config::infer().await.map_err(|error| {
-        anyhow::anyhow!("found no cluster: set KUBECONFIG, or run in a pod ({error})")
-    })?;
+    let mut config = kube::Config::infer()
+        .await
+        .map_err(|error| anyhow::anyhow!("found no cluster: set KUBECONFIG, or run in a pod ({error})"))?;
     // kube's own retries last minutes and would hide every failure from the status.
     config.default_retry = false;
     let server = config.cluster_url.to_string();
-    Ok((
-        kube::Client::try_from(config).context("the cluster's credentials are unusable")?,
-        server,
-    ))
+    Ok((kube::Client::try_from(config).context("the cluster's credentials are unusable")?, server))
 }
 
-async fn within<T>(
-    limit: Duration,
-    request: impl Future<Output = Result<T, Error>>,
-) -> Result<T, Error> {
-    timeout(limit, request)
-        .await
-        .unwrap_or(Err(Error::TimedOut(limit)))
+async fn within<T>(limit: Duration, request: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    timeout(limit, request).await.unwrap_or(Err(Error::TimedOut(limit)))
 }
 
 async fn collect(body: Body) -> Result<Bytes, Error> {
-    body.collect_bytes()
-        .await
-        .map_err(|error| Error::unreachable(&error))
+    body.collect_bytes().await.map_err(|error| Error::unreachable(&error))
 }
 
 fn decode(body: &[u8]) -> Result<Value, Error> {
@@ -298,9 +235,6 @@ fn decode(body: &[u8]) -> Result<Value, Error> {
 }
 
 fn retry_hint(response: &Response<Body>) -> Duration {
-    let seconds = response
-        .headers()
-        .get(header::RETRY_AFTER)
-        .and_then(|value| value.to_str().ok()?.parse().ok());
+    let seconds = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
     Duration::from_secs(seconds.unwrap_or(1))
 }

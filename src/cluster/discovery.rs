@@ -23,98 +23,54 @@ pub struct Group<'a> {
 
 impl<'a> Group<'a> {
     pub async fn fetch(client: &'a Client, name: &'static str) -> Result<Self, Error> {
-        let document = client
-            .get_path(format!("/apis/{name}"))
-            .await?
-            .unwrap_or_default();
-        let versions = document
-            .items("/versions")
-            .iter()
-            .map(|entry| (entry.text("/version").to_owned(), None));
-        Ok(Self {
-            client,
-            name,
-            versions: versions.collect(),
-        })
+        let document = client.get_path(format!("/apis/{name}")).await?.unwrap_or_default();
+        let versions = document.items("/versions").iter().map(|entry| (entry.text("/version").to_owned(), None));
+        Ok(Self { client, name, versions: versions.collect() })
     }
 
     /// The first of `known`, which runs from best to worst, that serves `plural`.
-    pub async fn find(
-        &mut self,
-        plural: &str,
-        known: &[&'static str],
-    ) -> Result<Discovered, Error> {
+    pub async fn find(&mut self, plural: &str, known: &[&'static str]) -> Result<Discovered, Error> {
         for version in known {
             if self.serves(version, plural).await? {
                 return Ok(Discovered::Served(version));
             }
         }
         let mut others = Vec::new();
-        for version in self
-            .versions
-            .iter()
-            .map(|(version, _)| version.clone())
-            .collect::<Vec<_>>()
-        {
+        for version in self.versions.iter().map(|(version, _)| version.clone()).collect::<Vec<_>>() {
             if self.serves(&version, plural).await? {
                 others.push(version);
             }
         }
-        Ok(if others.is_empty() {
-            Discovered::Absent
-        } else {
-            Discovered::OnlyIn(others)
-        })
+        Ok(if others.is_empty() { Discovered::Absent } else { Discovered::OnlyIn(others) })
     }
 
     async fn serves(&mut self, version: &str, plural: &str) -> Result<bool, Error> {
-        let Some((_, document)) = self
-            .versions
-            .iter_mut()
-            .find(|(served, _)| served == version)
-        else {
+        let Some((_, document)) = self.versions.iter_mut().find(|(served, _)| served == version) else {
             return Ok(false);
         };
         if document.is_none() {
-            *document = self
-                .client
-                .get_path(format!("/apis/{}/{version}", self.name))
-                .await?;
+            *document = self.client.get_path(format!("/apis/{}/{version}", self.name)).await?;
         }
-        Ok(document
-            .iter()
-            .flat_map(|list| list.items("/resources"))
-            .any(|entry| entry.text("/name") == plural))
+        Ok(document.iter().flat_map(|list| list.items("/resources")).any(|entry| entry.text("/name") == plural))
     }
 }
 
 /// The API server's release, if it states one that can be read.
 pub async fn server_version(client: &Client) -> Result<Option<semver::Version>, Error> {
-    let info = client
-        .get_path("/version".to_owned())
-        .await?
-        .unwrap_or_default();
+    let info = client.get_path("/version".to_owned()).await?.unwrap_or_default();
     Ok(release(info.text("/gitVersion")))
 }
 
 /// Vendors append suffixes such as `-gke.1`, which semver would rank as pre-releases.
 fn release(git_version: &str) -> Option<semver::Version> {
-    git_version
-        .trim_start_matches('v')
-        .split(['-', '+'])
-        .next()?
-        .parse()
-        .ok()
+    git_version.trim_start_matches('v').split(['-', '+']).next()?.parse().ok()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_vendor_suffix_is_not_a_pre_release() {
-        assert_eq!(
-            super::release("v1.18.0-gke.1"),
-            Some(semver::Version::new(1, 18, 0))
-        );
+        assert_eq!(super::release("v1.18.0-gke.1"), Some(semver::Version::new(1, 18, 0)));
         assert_eq!(super::release("custom"), None);
     }
 }

@@ -8,11 +8,7 @@ use serde::Deserialize;
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("{message}")]
-    Refused {
-        code: u16,
-        reason: String,
-        message: String,
-    },
+    Refused { code: u16, reason: String, message: String },
     #[error("cannot reach the API server: {0}")]
     Unreachable(String),
     #[error("the API server did not answer within {0:?}")]
@@ -35,14 +31,8 @@ impl Error {
         }
         let status: Status = serde_json::from_slice(body).unwrap_or_default();
         let code = status.code.unwrap_or(http_code);
-        let message = status
-            .message
-            .unwrap_or_else(|| format!("the API server answered {code}"));
-        Self::Refused {
-            code,
-            reason: status.reason,
-            message,
-        }
+        let message = status.message.unwrap_or_else(|| format!("the API server answered {code}"));
+        Self::Refused { code, reason: status.reason, message }
     }
 
     /// The outer errors of a transport failure say nothing, so this keeps the innermost.
@@ -70,9 +60,7 @@ impl Error {
 
     /// A 403 from RBAC, which quotes nothing of the object, as opposed to one from admission.
     pub fn is_missing_right(&self) -> bool {
-        self.is_forbidden()
-            && self.mentions("is forbidden: User ")
-            && !self.mentions("admission webhook")
+        self.is_forbidden() && self.mentions("is forbidden: User ") && !self.mentions("admission webhook")
     }
 
     /// The object is not what the request assumed: it changed, or its name is taken.
@@ -98,9 +86,7 @@ impl Error {
         match self {
             // Webhook refusals arrive as 400, 403 or 406, depending on the webhook's release.
             _ if self.mentions("denied the request") => "WebhookRefused",
-            _ if self.mentions("failed calling webhook") || self.mentions("conversion webhook") => {
-                "WebhookUnavailable"
-            }
+            _ if self.mentions("failed calling webhook") || self.mentions("conversion webhook") => "WebhookUnavailable",
             Self::Refused { reason, .. } if !reason.is_empty() => reason,
             Self::Refused { .. } | Self::Undecodable => "InternalError",
             Self::Unreachable(_) | Self::NotLeader => "ApiUnavailable",

@@ -6,11 +6,7 @@ use serde_json::{Value, json};
 use super::{Client, MANAGER, Resource, write};
 use crate::json::Json;
 
-const EVENTS: Resource = Resource {
-    group: "",
-    version: "v1",
-    plural: "events",
-};
+const EVENTS: Resource = Resource { group: "", version: "v1", plural: "events" };
 
 /// Posts one Event about the object that `about` refers to. Losing it is no reason to fail.
 pub async fn post(client: &Client, about: Value, is_warning: bool, reason: &str, message: &str) {

@@ -47,10 +47,7 @@ impl Exec {
 
     async fn attach(&self, client: &Client, tail: &mut VecDeque<u8>) -> Result<(), String> {
         let pods: Api<Pod> = Api::namespaced(client.kube(), &self.namespace);
-        let params = AttachParams::default()
-            .container(&self.container)
-            .stdout(true)
-            .stderr(true);
+        let params = AttachParams::default().container(&self.container).stdout(true).stderr(true);
         let mut process = pods
             .exec(&self.pod, &self.command, &params)
             .await
@@ -71,13 +68,8 @@ impl Exec {
         };
         match tokio::join!(status, discard, keep_tail).0 {
             Some(status) if status.status.as_deref() == Some("Success") => Ok(()),
-            Some(status) => Err(format!(
-                "The command failed: {}",
-                status.message.unwrap_or_default()
-            )),
-            None => Err(
-                "The connection ended before the command did, so its result is unknown".to_owned(),
-            ),
+            Some(status) => Err(format!("The command failed: {}", status.message.unwrap_or_default())),
+            None => Err("The connection ended before the command did, so its result is unknown".to_owned()),
         }
     }
 }

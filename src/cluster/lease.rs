@@ -13,11 +13,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::{Client, Error, Resource, client::Call};
 use crate::json::{self, Json};
 
-const LEASES: Resource = Resource {
-    group: "coordination.k8s.io",
-    version: "v1",
-    plural: "leases",
-};
+const LEASES: Resource = Resource { group: "coordination.k8s.io", version: "v1", plural: "leases" };
 const HOLDER: &str = "/spec/holderIdentity";
 
 pub struct Lease<'a> {
@@ -32,23 +28,10 @@ pub struct Lease<'a> {
 }
 
 impl<'a> Lease<'a> {
-    pub fn new(
-        client: &'a Client,
-        namespace: &'a str,
-        name: &'static str,
-        duration: Duration,
-    ) -> Self {
+    pub fn new(client: &'a Client, namespace: &'a str, name: &'static str, duration: Duration) -> Self {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| super::MANAGER.to_owned());
         let identity = format!("{host}_{:016x}", fastrand::u64(..));
-        Self {
-            client,
-            namespace,
-            name,
-            identity,
-            duration,
-            seen: None,
-            leads_until: Instant::now(),
-        }
+        Self { client, namespace, name, identity, duration, seen: None, leads_until: Instant::now() }
     }
 
     /// Waits until we lead. Fails only for missing rights, which waiting does not cure.
@@ -57,21 +40,12 @@ impl<'a> Lease<'a> {
         loop {
             let news = match self.try_acquire().await {
                 Ok(true) => return Ok(()),
-                Ok(false) => format!(
-                    "{} leads",
-                    self.seen
-                        .as_ref()
-                        .map_or("", |(lease, _)| lease.text(HOLDER))
-                ),
+                Ok(false) => format!("{} leads", self.seen.as_ref().map_or("", |(lease, _)| lease.text(HOLDER))),
                 Err(error) if error.is_forbidden() => return Err(error),
                 Err(error) => error.to_string(),
             };
             if news != announced {
-                tracing::info!(
-                    "waiting for the Lease {}/{}: {news}",
-                    self.namespace,
-                    self.name
-                );
+                tracing::info!("waiting for the Lease {}/{}: {news}", self.namespace, self.name);
                 announced = news;
             }
             sleep(self.duration / 15).await;
@@ -104,10 +78,7 @@ impl<'a> Lease<'a> {
             return;
         };
         if lease.text(HOLDER) == self.identity {
-            json::merge(
-                &mut lease,
-                json!({"spec": {"holderIdentity": "", "leaseDurationSeconds": 1}}),
-            );
+            json::merge(&mut lease, json!({"spec": {"holderIdentity": "", "leaseDurationSeconds": 1}}));
             let _ = self.store(&lease).await;
         }
     }
@@ -121,38 +92,22 @@ impl<'a> Lease<'a> {
             Some((before, at)) if before.at("/spec") == lease.at("/spec") => *at,
             _ => Instant::now(),
         };
-        let term = Duration::from_secs(
-            lease
-                .number("/spec/leaseDurationSeconds")
-                .unwrap_or_default()
-                .unsigned_abs(),
-        );
-        let free =
-            ["", self.identity.as_str()].contains(&lease.text(HOLDER)) || alive_at.elapsed() > term;
+        let term = Duration::from_secs(lease.number("/spec/leaseDurationSeconds").unwrap_or_default().unsigned_abs());
+        let free = ["", self.identity.as_str()].contains(&lease.text(HOLDER)) || alive_at.elapsed() > term;
         self.seen = Some((lease, alive_at));
         if free { self.claim().await } else { Ok(false) }
     }
 
     async fn claim(&mut self) -> Result<bool, Error> {
         let (started, now) = (Instant::now(), MicroTime(Timestamp::now()));
-        let mut lease = self
-            .seen
-            .as_ref()
-            .map_or(json!({"metadata": {"name": self.name}}), |(lease, _)| {
-                lease.clone()
-            });
+        let mut lease = self.seen.as_ref().map_or(json!({"metadata": {"name": self.name}}), |(lease, _)| lease.clone());
         if lease.text(HOLDER) != self.identity {
-            let transitions = lease
-                .number("/spec/leaseTransitions")
-                .map_or(0, |count| count.saturating_add(1));
+            let transitions = lease.number("/spec/leaseTransitions").map_or(0, |count| count.saturating_add(1));
             let term = json!({"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions});
             json::merge(&mut lease, json!({"spec": term}));
         }
         let seconds = self.duration.as_secs_f64().ceil() as u64;
-        json::merge(
-            &mut lease,
-            json!({"spec": {"renewTime": now, "leaseDurationSeconds": seconds}}),
-        );
+        json::merge(&mut lease, json!({"spec": {"renewTime": now, "leaseDurationSeconds": seconds}}));
         self.seen = Some((self.store(&lease).await?, started));
         // The last third of the term is left for writes in flight to land.
         self.leads_until = started + self.duration * 2 / 3;
@@ -161,10 +116,7 @@ impl<'a> Lease<'a> {
     }
 
     async fn read(&self) -> Result<Option<Value>, Error> {
-        match self
-            .send(&Call::read("get", LEASES.object(self.namespace, self.name)))
-            .await
-        {
+        match self.send(&Call::read("get", LEASES.object(self.namespace, self.name))).await {
             Err(error) if error.is_not_found() => Ok(None),
             reply => reply.map(Some),
         }
@@ -172,18 +124,8 @@ impl<'a> Lease<'a> {
 
     async fn store(&self, lease: &Value) -> Result<Value, Error> {
         self.send(&match lease.text("/metadata/resourceVersion") {
-            "" => Call::write(
-                "create",
-                Method::POST,
-                &LEASES.collection(self.namespace),
-                lease,
-            ),
-            _ => Call::write(
-                "update",
-                Method::PUT,
-                &LEASES.object(self.namespace, self.name),
-                lease,
-            ),
+            "" => Call::write("create", Method::POST, &LEASES.collection(self.namespace), lease),
+            _ => Call::write("update", Method::PUT, &LEASES.object(self.namespace, self.name), lease),
         })
         .await
     }

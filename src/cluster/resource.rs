@@ -21,10 +21,7 @@ impl Resource {
         let (api_version, plural) = (self.api_version(), self.plural);
         match namespace {
             "" => format!("/{root}/{api_version}/{plural}"),
-            _ => format!(
-                "/{root}/{api_version}/namespaces/{}/{plural}",
-                escape(namespace)
-            ),
+            _ => format!("/{root}/{api_version}/namespaces/{}/{plural}", escape(namespace)),
         }
     }
 
@@ -44,11 +41,7 @@ mod tests {
 
     #[test]
     fn a_name_cannot_leave_its_namespace() {
-        let secrets = Resource {
-            group: "",
-            version: "v1",
-            plural: "secrets",
-        };
+        let secrets = Resource { group: "", version: "v1", plural: "secrets" };
         assert_eq!(
             secrets.object("a", "../../b/secrets/x?y"),
             "/api/v1/namespaces/a/secrets/..%2F..%2Fb%2Fsecrets%2Fx%3Fy"

@@ -26,11 +26,7 @@ pub struct Store<K, V> {
 
 impl<K, V> Default for Store<K, V> {
     fn default() -> Self {
-        Self {
-            slots: BTreeMap::new(),
-            deletions: VecDeque::new(),
-            epoch: Epoch::default(),
-        }
+        Self { slots: BTreeMap::new(), deletions: VecDeque::new(), epoch: Epoch::default() }
     }
 }
 
@@ -40,19 +36,14 @@ impl<K: Ord + Clone, V> Store<K, V> {
     }
 
     pub fn from(&self, first: &K) -> impl Iterator<Item = (&K, &V)> + use<'_, K, V> {
-        self.slots
-            .range(first..)
-            .map(|(key, slot)| (key, &slot.value))
+        self.slots.range(first..).map(|(key, slot)| (key, &slot.value))
     }
 
     /// Whether this version is later than all that is known of the object.
     pub fn is_news(&self, key: &K, version: u64) -> bool {
         match self.slots.get(key) {
             Some(slot) => slot.version < version,
-            None => !self
-                .deletions
-                .iter()
-                .any(|(deleted, at)| *at >= version && deleted == key),
+            None => !self.deletions.iter().any(|(deleted, at)| *at >= version && deleted == key),
         }
     }
 
@@ -74,25 +65,12 @@ impl<K: Ord + Clone, V> Store<K, V> {
     }
 
     pub fn insert(&mut self, key: K, version: u64, value: V) -> Option<V> {
-        self.slots
-            .insert(
-                key,
-                Slot {
-                    version,
-                    epoch: self.epoch,
-                    value,
-                },
-            )
-            .map(|slot| slot.value)
+        self.slots.insert(key, Slot { version, epoch: self.epoch, value }).map(|slot| slot.value)
     }
 
     /// Notes a deletion at `version`, unless the entry is of a later object of the same name.
     pub fn remove(&mut self, key: &K, version: u64) -> Option<V> {
-        if self
-            .slots
-            .get(key)
-            .is_some_and(|slot| slot.version > version)
-        {
+        if self.slots.get(key).is_some_and(|slot| slot.version > version) {
             return None;
         }
         if self.deletions.len() == REMEMBERED_DELETIONS {
@@ -114,11 +92,7 @@ impl<K: Ord + Clone, V> Store<K, V> {
 
     /// The keys that nothing has confirmed since a list began: their objects went in the gap.
     pub fn unconfirmed(&self, since: Epoch, listed: impl Fn(&K) -> bool) -> Vec<K> {
-        self.slots
-            .iter()
-            .filter(|(key, slot)| slot.epoch < since && listed(key))
-            .map(|(key, _)| key.clone())
-            .collect()
+        self.slots.iter().filter(|(key, slot)| slot.epoch < since && listed(key)).map(|(key, _)| key.clone()).collect()
     }
 }
 
@@ -131,10 +105,7 @@ mod tests {
         let mut store = Store::default();
         store.insert("a", 5, ());
         assert!(!store.is_news(&"a", 4));
-        assert!(
-            store.remove(&"a", 4).is_none(),
-            "an earlier object's deletion removed this one"
-        );
+        assert!(store.remove(&"a", 4).is_none(), "an earlier object's deletion removed this one");
         assert!(store.remove(&"a", 6).is_some());
         assert!(!store.is_news(&"a", 5));
         assert!(store.is_news(&"a", 7));

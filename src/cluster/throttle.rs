@@ -18,20 +18,14 @@ impl Throttle {
     /// A rate of zero means no limit.
     pub fn new(requests_per_second: u32) -> Self {
         Self {
-            spacing: Duration::from_secs(1)
-                .checked_div(requests_per_second)
-                .unwrap_or_default(),
+            spacing: Duration::from_secs(1).checked_div(requests_per_second).unwrap_or_default(),
             next_slot: Cell::new(Instant::now()),
             paused_until: Cell::new(None),
         }
     }
 
     pub async fn turn(&self) {
-        while let Some(until) = self
-            .paused_until
-            .get()
-            .filter(|until| *until > Instant::now())
-        {
+        while let Some(until) = self.paused_until.get().filter(|until| *until > Instant::now()) {
             sleep_until(until).await;
         }
         if !self.spacing.is_zero() {

@@ -19,10 +19,7 @@ use crate::backoff::Backoff;
 
 /// Small pages keep the peak memory of a list low.
 const PAGE_SIZE: usize = 100;
-const RETRY: Backoff = Backoff {
-    first: Duration::from_millis(200),
-    cap: Duration::from_secs(15),
-};
+const RETRY: Backoff = Backoff { first: Duration::from_millis(200), cap: Duration::from_secs(15) };
 /// How long past its timeout a silent watch is trusted.
 const GRACE: Duration = Duration::from_secs(5);
 /// A watch that ends sooner than this counts towards the backoff, however politely it ended.
@@ -92,12 +89,7 @@ impl<'a> Item<'a> {
         let Document { metadata } = serde_json::from_str(json).map_err(|_| Error::Undecodable)?;
         let version = metadata.resource_version.parse().unwrap_or_default();
         *resume_from = metadata.resource_version;
-        Ok(Self {
-            namespace: metadata.namespace,
-            name: metadata.name,
-            version,
-            json,
-        })
+        Ok(Self { namespace: metadata.namespace, name: metadata.name, version, json })
     }
 }
 
@@ -122,8 +114,7 @@ impl Watch<'_> {
                 receive(event);
             };
             if let Err(error) = self.attempt(&mut resume_from, &mut forward).await {
-                let expired =
-                    error.code() == Some(410) || error.mentions("Too large resource version");
+                let expired = error.code() == Some(410) || error.mentions("Too large resource version");
                 if expired || error.is_not_found() || matches!(error, Error::Undecodable) {
                     resume_from.clear();
                 }
@@ -140,11 +131,7 @@ impl Watch<'_> {
         }
     }
 
-    async fn attempt(
-        &self,
-        resume_from: &mut String,
-        receive: &mut impl FnMut(Event<'_>),
-    ) -> Result<(), Error> {
+    async fn attempt(&self, resume_from: &mut String, receive: &mut impl FnMut(Event<'_>)) -> Result<(), Error> {
         if resume_from.is_empty() {
             *resume_from = self.list(receive).await?;
         }
@@ -154,10 +141,7 @@ impl Watch<'_> {
             lifetime.as_secs().max(1),
             escape(resume_from)
         );
-        let mut body = self
-            .client
-            .stream(&self.call("watch", &query, METADATA))
-            .await?;
+        let mut body = self.client.stream(&self.call("watch", &query, METADATA)).await?;
         receive(Event::Connected);
 
         let deadline = Instant::now() + lifetime + GRACE;
@@ -186,10 +170,7 @@ impl Watch<'_> {
         receive(Event::Listing);
         loop {
             let query = format!("limit={limit}&continue={}", escape(&token));
-            let body = self
-                .client
-                .call_raw(&self.call("list", &query, METADATA_LIST))
-                .await?;
+            let body = self.client.call_raw(&self.call("list", &query, METADATA_LIST)).await?;
             let page: Page = serde_json::from_slice(&body).map_err(|_| Error::Undecodable)?;
             if !changes_only {
                 for object in page.items.unwrap_or_default() {
@@ -211,22 +192,11 @@ impl Watch<'_> {
             Scope::Named(name) => (format!("&fieldSelector=metadata.name%3D{name}"), JSON),
             Scope::Changes => (String::new(), metadata_only),
         };
-        Call::read(
-            verb,
-            format!(
-                "{}?{query}{selector}",
-                self.resource.collection(self.namespace)
-            ),
-        )
-        .accepting(accept)
+        Call::read(verb, format!("{}?{query}{selector}", self.resource.collection(self.namespace))).accepting(accept)
     }
 }
 
-fn deliver(
-    line: &[u8],
-    resume_from: &mut String,
-    receive: &mut impl FnMut(Event<'_>),
-) -> Result<(), Error> {
+fn deliver(line: &[u8], resume_from: &mut String, receive: &mut impl FnMut(Event<'_>)) -> Result<(), Error> {
     let line: Line = serde_json::from_slice(line).map_err(|_| Error::Undecodable)?;
     if line.r#type == "ERROR" {
         return Err(Error::from_status(500, line.object.get().as_bytes()));

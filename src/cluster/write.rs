@@ -33,27 +33,12 @@ pub struct Update<'a> {
 }
 
 pub fn version_of(object: &Value) -> u64 {
-    object
-        .text("/metadata/resourceVersion")
-        .parse()
-        .unwrap_or_default()
+    object.text("/metadata/resourceVersion").parse().unwrap_or_default()
 }
 
 /// A create, unlike an apply, fails if the name is taken, so it cannot seize another's object.
-pub async fn create(
-    client: &Client,
-    resource: Resource,
-    namespace: &str,
-    object: &Value,
-) -> Result<Value, Error> {
-    client
-        .call(&Call::write(
-            "create",
-            Method::POST,
-            &resource.collection(namespace),
-            object,
-        ))
-        .await
+pub async fn create(client: &Client, resource: Resource, namespace: &str, object: &Value) -> Result<Value, Error> {
+    client.call(&Call::write("create", Method::POST, &resource.collection(namespace), object)).await
 }
 
 impl Target<'_> {
@@ -68,11 +53,7 @@ impl Target<'_> {
         if !update.kept.is_empty() {
             let mut owned = fields::owned(&live, update.heritage);
             for pointer in update.kept {
-                json::set(
-                    &mut object,
-                    pointer,
-                    json::take(&mut owned, pointer).unwrap_or_default(),
-                );
+                json::set(&mut object, pointer, json::take(&mut owned, pointer).unwrap_or_default());
             }
             json::drop_nulls(&mut object);
         }
@@ -109,46 +90,23 @@ impl Target<'_> {
     /// Runs JSON Patch operations on the status, if the object is still at the version seen.
     pub async fn patch_status(&self, client: &Client, operation: Value) -> Result<Value, Error> {
         let guard = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": self.version.to_string()});
-        client
-            .call(&Call::patch(
-                JSON_PATCH,
-                &format!("{}/status", self.path()),
-                &json!([guard, operation]),
-            ))
-            .await
+        client.call(&Call::patch(JSON_PATCH, &format!("{}/status", self.path()), &json!([guard, operation]))).await
     }
 
     /// For an object that the server refuses to update, because it names a removed API version.
     pub async fn relabel(&self, client: &Client) -> Result<Value, Error> {
         let live = self.read(client).await?;
-        self.set_ownership(
-            client,
-            &live,
-            fields::relabelled(&live, &self.resource.api_version()),
-        )
-        .await
+        self.set_ownership(client, &live, fields::relabelled(&live, &self.resource.api_version())).await
     }
 
     pub async fn replace_status(&self, client: &Client, status: &Value) -> Result<Value, Error> {
-        self.patch_status(
-            client,
-            json!({"op": "add", "path": "/status", "value": status}),
-        )
-        .await
+        self.patch_status(client, json!({"op": "add", "path": "/status", "value": status})).await
     }
 
     pub async fn delete(&self, client: &Client) -> Result<(), Error> {
         let preconditions = json!({"uid": self.uid, "resourceVersion": self.version.to_string()});
         let options = json!({"preconditions": preconditions, "propagationPolicy": "Background"});
-        match client
-            .call_raw(&Call::write(
-                "delete",
-                Method::DELETE,
-                &self.path(),
-                &options,
-            ))
-            .await
-        {
+        match client.call_raw(&Call::write("delete", Method::DELETE, &self.path(), &options)).await {
             Err(error) if !error.is_not_found() => Err(error),
             _ => Ok(()),
         }
@@ -157,44 +115,24 @@ impl Target<'_> {
     /// The whole object, which must still be the one that the decision to write was based on.
     async fn read(&self, client: &Client) -> Result<Value, Error> {
         let live = client.get(self.resource, self.namespace, self.name).await?;
-        live.filter(|live| version_of(live) == self.version)
-            .ok_or_else(|| Error::Refused {
-                code: 409,
-                reason: "Conflict".to_owned(),
-                message: "the object has changed".to_owned(),
-            })
+        live.filter(|live| version_of(live) == self.version).ok_or_else(|| Error::Refused {
+            code: 409,
+            reason: "Conflict".to_owned(),
+            message: "the object has changed".to_owned(),
+        })
     }
 
-    async fn apply(
-        &self,
-        client: &Client,
-        live: &Value,
-        object: &mut Value,
-    ) -> Result<Value, Error> {
+    async fn apply(&self, client: &Client, live: &Value, object: &mut Value) -> Result<Value, Error> {
         // The UID stops the apply from recreating an object that has just been deleted.
-        let preconditions =
-            json!({"uid": self.uid, "resourceVersion": live.at("/metadata/resourceVersion")});
+        let preconditions = json!({"uid": self.uid, "resourceVersion": live.at("/metadata/resourceVersion")});
         json::merge(object, json!({"metadata": preconditions}));
-        client
-            .call(&Call::patch(APPLY, &self.path(), object).forced())
-            .await
+        client.call(&Call::patch(APPLY, &self.path(), object).forced()).await
     }
 
-    async fn set_ownership(
-        &self,
-        client: &Client,
-        live: &Value,
-        entries: Vec<Value>,
-    ) -> Result<Value, Error> {
+    async fn set_ownership(&self, client: &Client, live: &Value, entries: Vec<Value>) -> Result<Value, Error> {
         let write = async |entries: Vec<Value>| {
             let metadata = json!({"resourceVersion": live.at("/metadata/resourceVersion"), "managedFields": entries});
-            client
-                .call(&Call::patch(
-                    MERGE,
-                    &self.path(),
-                    &json!({"metadata": metadata}),
-                ))
-                .await
+            client.call(&Call::patch(MERGE, &self.path(), &json!({"metadata": metadata}))).await
         };
         match write(entries.clone()).await {
             // Kubernetes 1.18 refuses even this write while another manager's entry is out of date.

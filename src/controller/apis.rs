@@ -47,16 +47,8 @@ impl std::fmt::Display for Watched {
         match self {
             Self::Objects(kind, namespace) => {
                 let info = kind.info();
-                write!(
-                    f,
-                    "{}",
-                    format!("{}.{}", info.plural, info.group).trim_end_matches('.')
-                )?;
-                if namespace.is_empty() {
-                    Ok(())
-                } else {
-                    write!(f, " in namespace {namespace}")
-                }
+                write!(f, "{}", format!("{}.{}", info.plural, info.group).trim_end_matches('.'))?;
+                if namespace.is_empty() { Ok(()) } else { write!(f, " in namespace {namespace}") }
             }
             Self::Crds => f.write_str("customresourcedefinitions"),
             Self::Settings => f.write_str("the operator's ConfigMap"),
@@ -66,20 +58,14 @@ impl std::fmt::Display for Watched {
 
 impl Apis {
     pub fn version(&self, kind: Kind) -> Option<&'static str> {
-        if let Some(Serving::At(version)) = self.served.get(&kind) {
-            Some(version)
-        } else {
-            None
-        }
+        if let Some(Serving::At(version)) = self.served.get(&kind) { Some(version) } else { None }
     }
 
     pub fn serving(&self, kind: Kind) -> Result<Serving, Need> {
         let group = kind.info().group;
         match (self.served.get(&kind), self.undiscovered.get(group)) {
             (Some(serving), _) => Ok(serving.clone()),
-            (None, Some(error)) => Err(unavailable(format!(
-                "Cannot tell whether the cluster serves {group}: {error}"
-            ))),
+            (None, Some(error)) => Err(unavailable(format!("Cannot tell whether the cluster serves {group}: {error}"))),
             (None, None) => Err(Need::Sync),
         }
     }
@@ -90,50 +76,29 @@ impl Apis {
         let first = Watched::Objects(kind, Rc::default());
         let is_covering = |(watched, _): &(&Watched, _)| matches!(watched, Watched::Objects(k, scope) if *k == kind && (scope.is_empty() || scope == namespace));
         match self.watches.range(first..).find(is_covering) {
-            None
-            | Some((
-                _,
-                WatchState {
-                    is_synced: true, ..
-                },
-            )) => Ok(()),
-            Some((
-                watched,
-                WatchState {
-                    failure: Some((error, _)),
-                    ..
-                },
-            )) => Err(unavailable(format!("Cannot list {watched}: {error}"))),
+            None | Some((_, WatchState { is_synced: true, .. })) => Ok(()),
+            Some((watched, WatchState { failure: Some((error, _)), .. })) => {
+                Err(unavailable(format!("Cannot list {watched}: {error}")))
+            }
             Some(_) => Err(Need::Sync),
         }
     }
 
     pub fn sees_crds(&self) -> bool {
-        self.watches
-            .get(&Watched::Crds)
-            .is_none_or(|watch| !watch.is_waived)
+        self.watches.get(&Watched::Crds).is_none_or(|watch| !watch.is_waived)
     }
 
     /// Whether each watch has either filled its cache or failed.
     pub fn have_all_reported(&self) -> bool {
-        let is_discovered = |kind: &Kind| {
-            self.served.contains_key(kind) || self.undiscovered.contains_key(kind.info().group)
-        };
+        let is_discovered =
+            |kind: &Kind| self.served.contains_key(kind) || self.undiscovered.contains_key(kind.info().group);
         Kind::ALL.iter().all(is_discovered)
-            && self
-                .watches
-                .values()
-                .all(|watch| watch.is_synced || watch.failure.is_some())
+            && self.watches.values().all(|watch| watch.is_synced || watch.failure.is_some())
     }
 
     pub fn failing(&self) -> impl Iterator<Item = (&Watched, &Error, Instant)> {
         let needed = self.watches.iter().filter(|(_, watch)| !watch.is_waived);
-        needed.filter_map(|(watched, watch)| {
-            watch
-                .failure
-                .as_ref()
-                .map(|(error, since)| (watched, error, *since))
-        })
+        needed.filter_map(|(watched, watch)| watch.failure.as_ref().map(|(error, since)| (watched, error, *since)))
     }
 }
 

@@ -24,34 +24,20 @@ impl Cache {
     }
 
     /// An empty namespace means all.
-    pub fn of_kind<'a>(
-        &'a self,
-        kind: Kind,
-        namespace: &'a str,
-    ) -> impl Iterator<Item = (&'a Key, &'a Rc<Entry>)> {
-        self.store
-            .from(&Key::new(kind, namespace, ""))
-            .take_while(move |(key, _)| is_within(key, kind, namespace))
+    pub fn of_kind<'a>(&'a self, kind: Kind, namespace: &'a str) -> impl Iterator<Item = (&'a Key, &'a Rc<Entry>)> {
+        self.store.from(&Key::new(kind, namespace, "")).take_while(move |(key, _)| is_within(key, kind, namespace))
     }
 
     pub fn linked(&self, link: &Key) -> impl Iterator<Item = (Key, Rc<Entry>)> {
-        let names = self
-            .links
-            .range((link.clone(), Rc::from(""))..)
-            .take_while(move |(other, _)| other == link);
+        let names = self.links.range((link.clone(), Rc::from(""))..).take_while(move |(other, _)| other == link);
         names.filter_map(|(_, name)| {
-            let key = Key {
-                name: name.clone(),
-                ..link.clone()
-            };
+            let key = Key { name: name.clone(), ..link.clone() };
             self.get(&key).map(|entry| (key, entry))
         })
     }
 
     fn relink(&mut self, key: &Key, before: Option<&Entry>, after: Option<&Entry>) {
-        let link = |entry: Option<&Entry>| {
-            Some((key.sibling(key.kind, entry?.live.link()?), key.name.clone()))
-        };
+        let link = |entry: Option<&Entry>| Some((key.sibling(key.kind, entry?.live.link()?), key.name.clone()));
         if let Some(link) = link(before) {
             self.links.remove(&link);
         }
@@ -85,9 +71,7 @@ fn is_routine_progress(before: Option<&Entry>, after: Option<&Entry>) -> bool {
         (Some(before), Some(after)) if is_pending(before) && is_pending(after) => {
             before.footprint == after.footprint && before.live.generation == after.live.generation
         }
-        _ => before
-            .or(after)
-            .is_some_and(|entry| entry.live.request().is_some()),
+        _ => before.or(after).is_some_and(|entry| entry.live.request().is_some()),
     }
 }
 
@@ -96,12 +80,7 @@ impl Operator {
     pub(super) fn store(&self, key: &Key, entry: Rc<Entry>, origin: Origin) {
         let after = entry.is_worth_caching().then(|| entry.clone());
         let before = match &after {
-            Some(entry) => {
-                self.cache
-                    .borrow_mut()
-                    .store
-                    .insert(key.clone(), entry.version, entry.clone())
-            }
+            Some(entry) => self.cache.borrow_mut().store.insert(key.clone(), entry.version, entry.clone()),
             None => self.cache.borrow_mut().store.evict(key),
         };
         self.changed(key, before.as_deref(), after.as_deref(), origin);
@@ -109,15 +88,9 @@ impl Operator {
 
     /// Takes in a reply, unless the watch has overtaken it or would never report on the object.
     pub(super) fn store_reply(&self, key: &Key, object: Value, origin: Origin) -> Rc<Entry> {
-        let is_watched =
-            key.kind.info().role != Role::Child || object.label(INSTANCE_LABEL).is_some();
+        let is_watched = key.kind.info().role != Role::Child || object.label(INSTANCE_LABEL).is_some();
         let version = version_of(&object);
-        if let Some(known) = self
-            .cache
-            .borrow()
-            .get(key)
-            .filter(|known| known.version >= version)
-        {
+        if let Some(known) = self.cache.borrow().get(key).filter(|known| known.version >= version) {
             return known;
         }
         let entry = Entry::read(key.kind, object);
@@ -158,14 +131,7 @@ impl Operator {
         }
         if key.kind.api().is_some() {
             let is_first_sight = before.is_none() && matches!(origin, Origin::List);
-            return self.queue.push(
-                key,
-                if is_first_sight {
-                    Lane::Background
-                } else {
-                    Lane::Edit
-                },
-            );
+            return self.queue.push(key, if is_first_sight { Lane::Background } else { Lane::Edit });
         }
         let lane = match origin {
             _ if is_routine_progress(before, after) => None,
@@ -174,16 +140,9 @@ impl Operator {
         };
         for entry in before.into_iter().chain(after) {
             // A request's state is part of its Certificate's.
-            let certificate = entry
-                .live
-                .request()
-                .map(|request| key.sibling(Kind::Certificate, &request.certificate));
+            let certificate = entry.live.request().map(|request| key.sibling(Kind::Certificate, &request.certificate));
             let owner = match &certificate {
-                Some(certificate) => self
-                    .cache
-                    .borrow()
-                    .get(certificate)
-                    .and_then(|it| it.live.owner_key(certificate)),
+                Some(certificate) => self.cache.borrow().get(certificate).and_then(|it| it.live.owner_key(certificate)),
                 None => entry.live.owner_key(key),
             };
             if let Some(owner) = owner.filter(|owner| !origin.is_pass_of(owner)) {
@@ -196,13 +155,8 @@ impl Operator {
     pub(super) fn wake_interested(&self, key: &Key, origin: Origin) {
         let components = self.interests.borrow().components(key);
         // One change that concerns a crowd must not get ahead of everything else.
-        let is_crowd =
-            components.len() > self.options.concurrency || matches!(origin, Origin::List);
-        let lane = if is_crowd {
-            Lane::Background
-        } else {
-            Lane::Event
-        };
+        let is_crowd = components.len() > self.options.concurrency || matches!(origin, Origin::List);
+        let lane = if is_crowd { Lane::Background } else { Lane::Event };
         let others = components.iter().filter(|key| !origin.is_pass_of(key));
         others.for_each(|key| self.queue.push(key, lane));
     }

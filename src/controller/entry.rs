@@ -37,11 +37,8 @@ impl Entry {
     pub fn read(kind: Kind, mut object: Value) -> Rc<Self> {
         let is_stamped = object.annotation(fields::STAMP).is_some();
         // A Route's host matters even before we have written it.
-        let owned = if is_stamped || kind == Kind::Route {
-            fields::owned(&object, Heritage::Creator)
-        } else {
-            Value::Null
-        };
+        let owned =
+            if is_stamped || kind == Kind::Route { fields::owned(&object, Heritage::Creator) } else { Value::Null };
         Rc::new(Self {
             version: version_of(&object),
             live: Live::read(kind, &object, &owned, is_stamped).into(),
@@ -58,39 +55,22 @@ impl Entry {
     pub fn differs_from(&self, other: &Self) -> bool {
         self.live != other.live
             || self.footprint != other.footprint
-            || self.source.as_ref().map(|source| &source.intent)
-                != other.source.as_ref().map(|source| &source.intent)
+            || self.source.as_ref().map(|source| &source.intent) != other.source.as_ref().map(|source| &source.intent)
     }
 
     pub fn target<'a>(&'a self, resource: Resource, key: &'a Key) -> Target<'a> {
-        Target {
-            resource,
-            namespace: &key.namespace,
-            name: &key.name,
-            uid: &self.live.uid,
-            version: self.version,
-        }
+        Target { resource, namespace: &key.namespace, name: &key.name, uid: &self.live.uid, version: self.version }
     }
 }
 
 impl Source {
     fn read(object: &mut Value) -> Self {
         json::take(object, "/metadata/managedFields");
-        if let Some(annotations) = object
-            .pointer_mut("/metadata/annotations")
-            .and_then(Value::as_object_mut)
-        {
+        if let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
             annotations.remove(LAST_APPLIED);
         }
         // The generation, which stands for the spec, is among the facts.
-        let intent = json::digest(format!(
-            "{}{}",
-            object.at("/metadata/labels"),
-            object.at("/metadata/annotations")
-        ));
-        Self {
-            json: object.to_string().into(),
-            intent: intent.into(),
-        }
+        let intent = json::digest(format!("{}{}", object.at("/metadata/labels"), object.at("/metadata/annotations")));
+        Self { json: object.to_string().into(), intent: intent.into() }
     }
 }

@@ -11,10 +11,7 @@ const WINDOW: Duration = Duration::from_secs(60);
 /// The very same damage, back this soon after a repair, is a program's work and is known sooner.
 const RELAPSE: Duration = Duration::from_secs(15);
 const TRIES_AT_SAME_DAMAGE: usize = 2;
-const HOLD: Backoff = Backoff {
-    first: Duration::from_secs(30),
-    cap: Duration::from_secs(900),
-};
+const HOLD: Backoff = Backoff { first: Duration::from_secs(30), cap: Duration::from_secs(900) };
 
 #[derive(Default)]
 pub struct Fights(Vec<Fight>);
@@ -60,9 +57,7 @@ impl Fight {
 
 impl Fights {
     fn find(&mut self, repair: &Repair) -> Option<&mut Fight> {
-        self.0
-            .iter_mut()
-            .find(|fight| fight.child == *repair.child && fight.stamp == repair.stamp)
+        self.0.iter_mut().find(|fight| fight.child == *repair.child && fight.stamp == repair.stamp)
     }
 
     pub fn judge(&mut self, repair: &Repair, now: Instant) -> Verdict {
@@ -72,10 +67,7 @@ impl Fights {
         fight.writes.retain(|at| now < *at + WINDOW);
         let is_futile = fight.has_relapsed(repair, now) && fight.tries >= TRIES_AT_SAME_DAMAGE;
         match fight.held_until {
-            Some(until) if now < until => Verdict::Held {
-                until,
-                rival: fight.rival.clone(),
-            },
+            Some(until) if now < until => Verdict::Held { until, rival: fight.rival.clone() },
             _ if is_futile || fight.writes.len() >= REPAIRS => Verdict::Hold,
             _ => Verdict::Write,
         }
@@ -84,11 +76,7 @@ impl Fights {
     /// Returns whether the write before this one was the same.
     pub fn wrote(&mut self, repair: &Repair, now: Instant) -> bool {
         if let Some(fight) = self.find(repair) {
-            fight.tries = if fight.has_relapsed(repair, now) {
-                fight.tries + 1
-            } else {
-                1
-            };
+            fight.tries = if fight.has_relapsed(repair, now) { fight.tries + 1 } else { 1 };
             fight.damage = repair.damage;
             fight.writes.push(now);
             return true;
@@ -109,10 +97,7 @@ impl Fights {
 
     /// A refused write loads the server as much as one that goes through.
     pub fn was_refused(&mut self, repair: &Repair, now: Instant) {
-        if let Some(fight) = self
-            .find(repair)
-            .filter(|fight| fight.has_relapsed(repair, now))
-        {
+        if let Some(fight) = self.find(repair).filter(|fight| fight.has_relapsed(repair, now)) {
             fight.tries += 1;
         }
     }
@@ -126,21 +111,12 @@ impl Fights {
     }
 
     pub fn held(&self, now: Instant) -> usize {
-        self.0
-            .iter()
-            .filter(|fight| fight.held_until.is_some_and(|until| now < until))
-            .count()
+        self.0.iter().filter(|fight| fight.held_until.is_some_and(|until| now < until)).count()
     }
 
     /// A fight that has been quiet for the longest hold is over.
     pub fn forget_quiet(&mut self, now: Instant) {
-        self.0.retain(|fight| {
-            fight
-                .writes
-                .iter()
-                .chain(&fight.held_until)
-                .any(|at| now < *at + HOLD.cap)
-        });
+        self.0.retain(|fight| fight.writes.iter().chain(&fight.held_until).any(|at| now < *at + HOLD.cap));
     }
 }
 
@@ -151,16 +127,8 @@ mod tests {
 
     #[test]
     fn holds_double_to_a_cap_and_new_content_bypasses_them() {
-        let (child, mut fights, mut now) = (
-            Key::new(Kind::Service, "ns", "a"),
-            Fights::default(),
-            Instant::now(),
-        );
-        let [same, new] = ["same", "new"].map(|stamp| Repair {
-            child: &child,
-            stamp,
-            damage: None,
-        });
+        let (child, mut fights, mut now) = (Key::new(Kind::Service, "ns", "a"), Fights::default(), Instant::now());
+        let [same, new] = ["same", "new"].map(|stamp| Repair { child: &child, stamp, damage: None });
         for seconds in [30, 60, 120, 240, 480, 900, 900] {
             for _ in 0..REPAIRS {
                 assert!(matches!(fights.judge(&same, now), Verdict::Write));
@@ -168,9 +136,7 @@ mod tests {
             }
             assert!(matches!(fights.judge(&same, now), Verdict::Hold));
             fights.hold(&child, "rival".to_owned(), now);
-            let Verdict::Held { until, .. } = fights.judge(&same, now) else {
-                panic!("not held")
-            };
+            let Verdict::Held { until, .. } = fights.judge(&same, now) else { panic!("not held") };
             assert_eq!(until - now, Duration::from_secs(seconds));
             assert!(matches!(fights.judge(&new, now), Verdict::Write));
             now = until;
@@ -180,20 +146,13 @@ mod tests {
     #[test]
     fn the_same_damage_is_held_sooner_if_it_comes_back_at_once() {
         let child = Key::new(Kind::Service, "ns", "a");
-        let repair = Repair {
-            child: &child,
-            stamp: "same",
-            damage: Some(1),
-        };
+        let repair = Repair { child: &child, stamp: "same", damage: Some(1) };
         let (mut fights, now) = (Fights::default(), Instant::now());
         for _ in 0..TRIES_AT_SAME_DAMAGE {
             assert!(matches!(fights.judge(&repair, now), Verdict::Write));
             fights.wrote(&repair, now);
         }
         assert!(matches!(fights.judge(&repair, now), Verdict::Hold));
-        assert!(matches!(
-            fights.judge(&repair, now + RELAPSE),
-            Verdict::Write
-        ));
+        assert!(matches!(fights.judge(&repair, now + RELAPSE), Verdict::Write));
     }
 }

@@ -59,12 +59,7 @@ impl Interests {
     }
 
     pub fn components(&self, key: &Key) -> Vec<Key> {
-        self.0
-            .get(key)
-            .iter()
-            .flat_map(|it| it.components.first.iter().chain(&it.components.others))
-            .cloned()
-            .collect()
+        self.0.get(key).iter().flat_map(|it| it.components.first.iter().chain(&it.components.others)).cloned().collect()
     }
 
     pub fn fetched(&self, key: &Key) -> Option<Option<Rc<Entry>>> {
@@ -107,10 +102,6 @@ impl Interests {
 
     /// The entries that a watch which has started afresh can no longer vouch for.
     pub fn within(&self, kind: Kind, namespace: &str) -> Vec<Key> {
-        self.0
-            .keys()
-            .filter(|key| is_within(key, kind, namespace))
-            .cloned()
-            .collect()
+        self.0.keys().filter(|key| is_within(key, kind, namespace)).cloned().collect()
     }
 }

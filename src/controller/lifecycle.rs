@@ -23,10 +23,7 @@ use crate::{
 /// The Go operator's, so that the two never run at once.
 pub const LEASE: &str = "c407d44e.rc.app.stacks";
 const OLDEST_KUBERNETES: semver::Version = semver::Version::new(1, 18, 0);
-const CONNECT: Backoff = Backoff {
-    first: Duration::from_millis(250),
-    cap: Duration::from_secs(10),
-};
+const CONNECT: Backoff = Backoff { first: Duration::from_millis(250), cap: Duration::from_secs(10) };
 const CONNECT_ATTEMPTS: u32 = 4;
 /// How long one slow API may hold up the start. Components that need it wait on their own.
 const SYNC_PATIENCE: Duration = Duration::from_secs(10);
@@ -35,25 +32,17 @@ const DRAIN_LIMIT: Duration = Duration::from_secs(8);
 
 /// Runs until `shutdown` ends, or the lease is lost. Must be called within a `LocalSet`.
 pub async fn run(options: Options, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
-    let operator = Rc::new(Operator::new(
-        Client::connect(options.client).await?,
-        options,
-    ));
+    let operator = Rc::new(Operator::new(Client::connect(options.client).await?, options));
     operator.listen().await?;
     let mut shutdown = std::pin::pin!(shutdown);
-    let mut lease = operator
-        .options
-        .lease_duration
-        .map(|term| Lease::new(&operator.client, &operator.namespace, LEASE, term));
+    let mut lease =
+        operator.options.lease_duration.map(|term| Lease::new(&operator.client, &operator.namespace, LEASE, term));
     let prepare = async {
         operator.check_cluster().await?;
         let Some(lease) = &mut lease else {
             return Ok(());
         };
-        lease
-            .acquire()
-            .await
-            .map_err(|error| anyhow!("no rights to the Lease for leader election: {error}"))
+        lease.acquire().await.map_err(|error| anyhow!("no rights to the Lease for leader election: {error}"))
     };
     tokio::select! {
         prepared = prepare => prepared?,
@@ -82,17 +71,9 @@ pub async fn run(options: Options, shutdown: impl Future<Output = ()>) -> anyhow
 
 impl Operator {
     fn new(client: Client, options: Options) -> Self {
-        let watched = options
-            .namespaces
-            .first()
-            .filter(|namespace| !namespace.is_empty())
-            .cloned();
+        let watched = options.namespaces.first().filter(|namespace| !namespace.is_empty()).cloned();
         Self {
-            namespace: options
-                .operator_namespace
-                .clone()
-                .or(watched)
-                .unwrap_or_else(|| client.default_namespace()),
+            namespace: options.operator_namespace.clone().or(watched).unwrap_or_else(|| client.default_namespace()),
             client,
             options,
             is_leading: Default::default(),
@@ -111,11 +92,7 @@ impl Operator {
     }
 
     async fn listen(self: &Rc<Self>) -> anyhow::Result<()> {
-        let bind = async |address| {
-            server::bind(address)
-                .await
-                .with_context(|| format!("cannot listen on {address}"))
-        };
+        let bind = async |address| server::bind(address).await.with_context(|| format!("cannot listen on {address}"));
         if let Some(listener) = bind(&self.options.health_address).await? {
             let operator = self.clone();
             spawn_local(server::serve(listener, move |path| match path {
@@ -161,25 +138,15 @@ impl Operator {
         }
 
         let mut refusals = Vec::new();
-        for kind in Kind::ALL
-            .iter()
-            .filter(|kind| kind.is_component() && self.options.follows(**kind))
-        {
+        for kind in Kind::ALL.iter().filter(|kind| kind.is_component() && self.options.follows(**kind)) {
             for namespace in &self.options.namespaces {
-                match self
-                    .client
-                    .list(self.resource(*kind), namespace, &[("limit", "1")])
-                    .await
-                {
+                match self.client.list(self.resource(*kind), namespace, &[("limit", "1")]).await {
                     Err(error) if error.is_forbidden() => refusals.push(error),
                     _ => return Ok(()),
                 }
             }
         }
-        let refusal = refusals
-            .first()
-            .map(ToString::to_string)
-            .unwrap_or_default();
+        let refusal = refusals.first().map(ToString::to_string).unwrap_or_default();
         bail!(
             "missing rights: {refusal}. The `rbac` command prints what is needed; with namespaced Roles, set WATCH_NAMESPACE"
         )
@@ -192,15 +159,11 @@ impl Operator {
             () = self.start_watching() => {}
             () = &mut shutdown => return true,
         }
-        let workers = join_all(
-            (0..self.options.concurrency)
-                .map(|_| spawn_local(self.clone().work()))
-                .collect::<Vec<_>>(),
-        );
+        let workers =
+            join_all((0..self.options.concurrency).map(|_| spawn_local(self.clone().work())).collect::<Vec<_>>());
         let operator = self.clone();
         spawn_local(async move {
-            let is_through =
-                || operator.apis.borrow().have_all_reported() && operator.queue.is_idle();
+            let is_through = || operator.apis.borrow().have_all_reported() && operator.queue.is_idle();
             let _ = timeout(FIRST_PASS_PATIENCE, wait_until(is_through)).await;
             operator.pacer.borrow_mut().is_open = true;
             operator.run_pacer().await;
@@ -220,12 +183,7 @@ impl Operator {
         self.watch_settings();
         // With default settings in place of the real ones, the first pass would rewrite every child.
         wait_until(|| self.settings.borrow().is_some()).await;
-        let has_synced = timeout(
-            SYNC_PATIENCE,
-            wait_until(|| self.apis.borrow().have_all_reported()),
-        )
-        .await
-        .is_ok();
+        let has_synced = timeout(SYNC_PATIENCE, wait_until(|| self.apis.borrow().have_all_reported())).await.is_ok();
         if has_synced && self.apis.borrow().undiscovered.is_empty() && !self.serves_components() {
             tracing::warn!(
                 "the CRD runtimecomponents.rc.app.stacks is not installed; waiting for it. \
@@ -233,11 +191,7 @@ impl Operator {
             );
         }
         let scope = self.options.namespaces.join(", ");
-        let scope = if scope.is_empty() {
-            "all namespaces"
-        } else {
-            &scope
-        };
+        let scope = if scope.is_empty() { "all namespaces" } else { &scope };
         tracing::info!(version = env!("CARGO_PKG_VERSION"), "watching {scope}");
     }
 }

@@ -39,14 +39,8 @@ pub enum State {
 }
 
 impl State {
-    pub const ALL: [Self; 6] = [
-        Self::Ready,
-        Self::Progressing,
-        Self::Waiting,
-        Self::Failed,
-        Self::Stalled,
-        Self::Suspended,
-    ];
+    pub const ALL: [Self; 6] =
+        [Self::Ready, Self::Progressing, Self::Waiting, Self::Failed, Self::Stalled, Self::Suspended];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -85,10 +79,7 @@ impl Memory {
     /// When to try again. A pass that an event brought early leaves the pending retry as it is.
     pub fn back_off(&mut self, key: &Key, backoff: Backoff, was_due: bool) -> Instant {
         let now = Instant::now();
-        if let Some(at) = self
-            .retry_at
-            .filter(|at| !was_due && *at <= now + backoff.cap)
-        {
+        if let Some(at) = self.retry_at.filter(|at| !was_due && *at <= now + backoff.cap) {
             return at;
         }
         let delay = backoff.delay(self.retries);

@@ -88,9 +88,7 @@ impl Operator {
         let (info, served) = (kind.info(), self.apis.borrow().version(kind));
         Resource {
             group: info.group,
-            version: served
-                .or(info.versions.first().copied())
-                .unwrap_or_default(),
+            version: served.or(info.versions.first().copied()).unwrap_or_default(),
             plural: info.plural,
         }
     }
@@ -103,9 +101,7 @@ impl Operator {
     fn wake_all(&self) {
         let cache = self.cache.borrow();
         for kind in Kind::ALL.iter().filter(|kind| kind.api().is_some()) {
-            cache
-                .of_kind(*kind, "")
-                .for_each(|(key, _)| self.queue.push(key, queue::Lane::Background));
+            cache.of_kind(*kind, "").for_each(|(key, _)| self.queue.push(key, queue::Lane::Background));
         }
     }
 }

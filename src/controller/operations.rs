@@ -40,10 +40,7 @@ impl Executions {
     }
 
     fn take(&mut self, key: &Key, uid: &str) -> Option<Execution> {
-        self.0
-            .remove(key)
-            .filter(|(owner, _)| **owner == *uid)
-            .map(|(_, execution)| execution)
+        self.0.remove(key).filter(|(owner, _)| **owner == *uid).map(|(_, execution)| execution)
     }
 
     fn put(&mut self, key: &Key, uid: &str, execution: Execution) {
@@ -51,44 +48,24 @@ impl Executions {
     }
 
     fn running(&self) -> usize {
-        self.0
-            .values()
-            .filter(|(_, execution)| matches!(execution, Execution::Running))
-            .count()
+        self.0.values().filter(|(_, execution)| matches!(execution, Execution::Running)).count()
     }
 }
 
 impl Operator {
-    pub(super) async fn run_operation(
-        self: &Rc<Self>,
-        key: &Key,
-        entry: &Entry,
-        api: Api,
-    ) -> Ending {
+    pub(super) async fn run_operation(self: &Rc<Self>, key: &Key, entry: &Entry, api: Api) -> Ending {
         let json = entry.source.as_ref().map_or("", |source| &source.json);
         let (operation, problem) = match Operation::decode(api, json) {
             Ok(operation) => (operation, None),
             Err(bad) => (
-                Operation {
-                    api,
-                    metadata: bad.metadata,
-                    status: bad.status,
-                    ..Operation::default()
-                },
+                Operation { api, metadata: bad.metadata, status: bad.status, ..Operation::default() },
                 Some(bad.problem),
             ),
         };
         let is_done = match (operation::stage(&operation), problem) {
-            (Stage::New, Some(problem)) => self
-                .mark(
-                    key,
-                    entry,
-                    &operation,
-                    (STARTED, false, ERROR),
-                    &problem.to_string(),
-                )
-                .await
-                .is_ok(),
+            (Stage::New, Some(problem)) => {
+                self.mark(key, entry, &operation, (STARTED, false, ERROR), &problem.to_string()).await.is_ok()
+            }
             (Stage::New, None) => self.claim(key, entry, &operation).await,
             (Stage::Started, _) => self.follow(key, entry, &operation).await,
             (Stage::Over, _) => {
@@ -96,39 +73,23 @@ impl Operator {
                 true
             }
         };
-        if is_done {
-            Ending::default()
-        } else {
-            Ending::retry()
-        }
+        if is_done { Ending::default() } else { Ending::retry() }
     }
 
     async fn claim(self: &Rc<Self>, key: &Key, entry: &Entry, operation: &Operation) -> bool {
-        let pod = self
-            .client
-            .get(
-                self.resource(Kind::Pod),
-                &key.namespace,
-                &operation.spec.pod_name,
-            )
-            .await;
+        let pod = self.client.get(self.resource(Kind::Pod), &key.namespace, &operation.spec.pod_name).await;
         let container = match pod {
-            _ if self.executions.borrow().running() >= CONCURRENT_COMMANDS => Err(format!(
-                "{CONCURRENT_COMMANDS} commands are running already"
-            )),
+            _ if self.executions.borrow().running() >= CONCURRENT_COMMANDS => {
+                Err(format!("{CONCURRENT_COMMANDS} commands are running already"))
+            }
             Ok(pod) => operation::container(operation, pod.as_ref()),
-            Err(error) => Err(format!(
-                "Cannot read Pod {}: {error}",
-                operation.spec.pod_name
-            )),
+            Err(error) => Err(format!("Cannot read Pod {}: {error}", operation.spec.pod_name)),
         };
         let container = match container {
             Ok(container) => container,
             Err(why) => {
                 // Whether or not this is stored, the operation is tried again.
-                let _ = self
-                    .mark(key, entry, operation, (STARTED, false, ERROR), &why)
-                    .await;
+                let _ = self.mark(key, entry, operation, (STARTED, false, ERROR), &why).await;
                 return false;
             }
         };
@@ -139,19 +100,12 @@ impl Operator {
             command: operation.spec.command.clone(),
             time_limit: self.options.operation_timeout.unwrap_or_default(),
         };
-        let message = format!(
-            "The command was started in container {container} of Pod {}",
-            exec.pod
-        );
-        let claimed = self
-            .mark(key, entry, operation, (STARTED, true, STARTED), &message)
-            .await;
+        let message = format!("The command was started in container {container} of Pod {}", exec.pod);
+        let claimed = self.mark(key, entry, operation, (STARTED, true, STARTED), &message).await;
         match &claimed {
             Ok(()) => self.execute(key, &entry.live.uid, exec),
             Err(error) if error.is_ambiguous() => {
-                self.executions
-                    .borrow_mut()
-                    .put(key, &entry.live.uid, Execution::Claimed(exec))
+                self.executions.borrow_mut().put(key, &entry.live.uid, Execution::Claimed(exec))
             }
             Err(_) => {}
         }
@@ -159,19 +113,13 @@ impl Operator {
     }
 
     fn execute(self: &Rc<Self>, key: &Key, uid: &str, exec: Exec) {
-        self.executions
-            .borrow_mut()
-            .put(key, uid, Execution::Running);
+        self.executions.borrow_mut().put(key, uid, Execution::Running);
         let (operator, key, uid) = (self.clone(), key.clone(), uid.to_owned());
         spawn_local(async move {
             let exit = exec.run(&operator.client).await;
             // The operation may have been deleted, or replaced by another of its name.
-            if let Some((_, execution)) = operator
-                .executions
-                .borrow_mut()
-                .0
-                .get_mut(&key)
-                .filter(|(owner, _)| **owner == *uid)
+            if let Some((_, execution)) =
+                operator.executions.borrow_mut().0.get_mut(&key).filter(|(owner, _)| **owner == *uid)
             {
                 *execution = Execution::Finished(exit);
                 operator.queue.push(&key, Lane::Event);
@@ -183,9 +131,7 @@ impl Operator {
         let uid = &entry.live.uid;
         let execution = self.executions.borrow_mut().take(key, uid);
         let (holds, reason, message) = match &execution {
-            Some(Execution::Finished(Exit::Succeeded)) => {
-                (true, "Succeeded", "The command exited with code 0")
-            }
+            Some(Execution::Finished(Exit::Succeeded)) => (true, "Succeeded", "The command exited with code 0"),
             Some(Execution::Finished(Exit::Failed(why))) => (false, ERROR, why.as_str()),
             Some(Execution::Finished(Exit::TimedOut(why))) => (false, "TimedOut", why.as_str()),
             None => (
@@ -196,18 +142,12 @@ impl Operator {
             Some(Execution::Claimed(_) | Execution::Running) => {
                 match execution {
                     Some(Execution::Claimed(exec)) => self.execute(key, uid, exec),
-                    _ => self
-                        .executions
-                        .borrow_mut()
-                        .put(key, uid, Execution::Running),
+                    _ => self.executions.borrow_mut().put(key, uid, Execution::Running),
                 }
                 return true;
             }
         };
-        let is_stored = self
-            .mark(key, entry, operation, (COMPLETED, holds, reason), message)
-            .await
-            .is_ok();
+        let is_stored = self.mark(key, entry, operation, (COMPLETED, holds, reason), message).await.is_ok();
         if let Some(execution) = execution.filter(|_| !is_stored) {
             self.executions.borrow_mut().put(key, uid, execution);
         }
@@ -223,10 +163,8 @@ impl Operator {
         message: &str,
     ) -> Result<(), Error> {
         let (type_, holds, reason) = condition;
-        let status =
-            operation::with_condition(operation, type_, holds, reason, message, Timestamp::now());
-        let words =
-            |conditions| status::find(conditions, type_).map(|it| (&it.status, &it.message));
+        let status = operation::with_condition(operation, type_, holds, reason, message, Timestamp::now());
+        let words = |conditions| status::find(conditions, type_).map(|it| (&it.status, &it.message));
         if words(&status.conditions) != words(&operation.status.conditions) {
             self.store_status(key, entry, &json!(status)).await?;
             // The message can hold a command's output, which is for its owner and not for our log.

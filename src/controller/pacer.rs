@@ -37,13 +37,7 @@ impl Pacer {
     }
 
     /// Promises a slot, or else keeps the component's place in the line.
-    pub fn ask(
-        &mut self,
-        component: &Key,
-        expires: Timestamp,
-        limit: usize,
-        now: Timestamp,
-    ) -> bool {
+    pub fn ask(&mut self, component: &Key, expires: Timestamp, limit: usize, now: Timestamp) -> bool {
         if limit == 0 || self.slots.get(component).is_some_and(|until| *until > now) {
             return true;
         }
@@ -71,24 +65,13 @@ impl Pacer {
     /// Those at the head of the line for whom there is room.
     fn admissible(&mut self, limit: usize, now: Timestamp) -> Vec<Key> {
         self.slots.retain(|_, until| *until > now);
-        let free = if self.is_open {
-            limit.saturating_sub(self.slots.len())
-        } else {
-            0
-        };
-        self.line
-            .iter()
-            .take(free)
-            .map(|(_, component)| component.clone())
-            .collect()
+        let free = if self.is_open { limit.saturating_sub(self.slots.len()) } else { 0 };
+        self.line.iter().take(free).map(|(_, component)| component.clone()).collect()
     }
 
     /// How many are rolling, and how many wait.
     pub fn counts(&self, now: Timestamp) -> (usize, usize) {
-        (
-            self.slots.values().filter(|until| **until > now).count(),
-            self.line.len(),
-        )
+        (self.slots.values().filter(|until| **until > now).count(), self.line.len())
     }
 }
 
@@ -105,9 +88,7 @@ impl Operator {
         loop {
             let (limit, now) = (self.settings().max_concurrent_rollouts, Timestamp::now());
             let admitted = self.pacer.borrow_mut().admissible(limit, now);
-            admitted
-                .iter()
-                .for_each(|component| self.queue.push(component, Lane::Event));
+            admitted.iter().for_each(|component| self.queue.push(component, Lane::Event));
             let deadline = self.pacer.borrow().slots.values().min().copied();
             let patience = deadline.map_or(Duration::MAX, |deadline| until(deadline, now));
             let _ = timeout(patience, self.pacer_changed.notified()).await;
@@ -124,10 +105,7 @@ mod tests {
     fn the_soonest_expiry_gets_the_slot_that_a_deadline_frees() {
         let at = |second| Timestamp::from_second(second).unwrap();
         let [late, soon] = ["late", "soon"].map(|name| Key::new(Kind::Component, "ns", name));
-        let mut pacer = Pacer {
-            is_open: true,
-            ..Pacer::default()
-        };
+        let mut pacer = Pacer { is_open: true, ..Pacer::default() };
         pacer.observe(&Key::new(Kind::Deployment, "ns", "broken"), Some(at(600)));
         assert!(!pacer.ask(&late, at(9000), 1, at(0)));
         assert!(!pacer.ask(&soon, at(5000), 1, at(0)));

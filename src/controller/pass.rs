@@ -37,10 +37,7 @@ pub struct Ending {
 
 impl Ending {
     pub fn retry() -> Self {
-        Self {
-            needs_retry: true,
-            ..Self::default()
-        }
+        Self { needs_retry: true, ..Self::default() }
     }
 }
 
@@ -54,11 +51,7 @@ impl Operator {
 
     /// Returns when to come back unprompted.
     async fn pass(self: &Rc<Self>, key: &Key) -> Option<Instant> {
-        let entry = self
-            .cache
-            .borrow()
-            .get(key)
-            .filter(|entry| !entry.live.is_terminating);
+        let entry = self.cache.borrow().get(key).filter(|entry| !entry.live.is_terminating);
         let Some((entry, api)) = entry.zip(key.kind.api()) else {
             self.forget(key);
             return None;
@@ -74,16 +67,10 @@ impl Operator {
             true => self.run_operation(key, &entry, api).boxed_local(),
             false => self.reconcile(key, &entry, api, is_retry).boxed_local(),
         };
-        let ending = AssertUnwindSafe(pass)
-            .catch_unwind()
-            .await
-            .unwrap_or_else(|_| {
-                tracing::error!(component = %key, "a pass panicked; please report this");
-                Ending {
-                    state: Some(State::Failed),
-                    ..Ending::retry()
-                }
-            });
+        let ending = AssertUnwindSafe(pass).catch_unwind().await.unwrap_or_else(|_| {
+            tracing::error!(component = %key, "a pass panicked; please report this");
+            Ending { state: Some(State::Failed), ..Ending::retry() }
+        });
 
         let backoff = self.settings().backoff;
         let retry_at = self.remember(key, |memory| {
@@ -95,19 +82,14 @@ impl Operator {
             if !ending.needs_retry {
                 memory.settle();
             }
-            ending
-                .needs_retry
-                .then(|| memory.back_off(key, backoff, is_retry))
+            ending.needs_retry.then(|| memory.back_off(key, backoff, is_retry))
         });
         retry_at.into_iter().chain(ending.recheck_at).min()
     }
 
     fn forget(&self, key: &Key) {
         let memory = self.memories.borrow_mut().remove(key).unwrap_or_default();
-        memory
-            .interests
-            .iter()
-            .for_each(|object| self.interests.borrow_mut().withdraw(object, key));
+        memory.interests.iter().for_each(|object| self.interests.borrow_mut().withdraw(object, key));
         self.executions.borrow_mut().forget(key);
         self.leave_pacer(key, false, false);
     }
@@ -117,20 +99,11 @@ impl Operator {
         let (component, problem) = match Component::decode(api, json) {
             Ok(component) => (component, None),
             Err(bad) => (
-                Component {
-                    api,
-                    metadata: bad.metadata,
-                    status: bad.status,
-                    ..Component::default()
-                },
+                Component { api, metadata: bad.metadata, status: bad.status, ..Component::default() },
                 Some(bad.problem),
             ),
         };
-        let heritage = if plan::follows_predecessor(&component) {
-            Heritage::Predecessor
-        } else {
-            Heritage::Creator
-        };
+        let heritage = if plan::follows_predecessor(&component) { Heritage::Predecessor } else { Heritage::Creator };
         let view = View::new(self, key, heritage);
         let mut actor = Actor::new(&view);
         let plan = match problem {
@@ -142,8 +115,7 @@ impl Operator {
         };
         self.leave_pacer(key, view.is_queued.get() && plan.is_ok(), actor.is_in_doubt);
         for notice in &actor.announcements {
-            self.tell(key, &component, false, notice.reason, &notice.message)
-                .await;
+            self.tell(key, &component, false, notice.reason, &notice.message).await;
         }
         let mut plan = match plan {
             Ok(plan) => plan,
@@ -154,48 +126,29 @@ impl Operator {
         if let Some(until) = self.unsettled_until(key, &component, actor.has_restored_workload)
             && plan.blockers.is_empty()
         {
-            return Ending {
-                recheck_at: Some(until),
-                ..Ending::default()
-            };
+            return Ending { recheck_at: Some(until), ..Ending::default() };
         }
         self.look_for_missing_apis(&plan, is_retry);
         let is_reported = self.report(&view, &component, entry, &mut plan).await;
         let state = state_of(&plan);
 
-        let in_time =
-            |at| Instant::now() + until(at, Timestamp::now()).min(LONGEST_TIMER) + TIMER_SLACK;
+        let in_time = |at| Instant::now() + until(at, Timestamp::now()).min(LONGEST_TIMER) + TIMER_SLACK;
         Ending {
             state: Some(state),
             needs_retry: !is_reported
                 || plan.needs_polling
-                || plan
-                    .blockers
-                    .iter()
-                    .any(|it| it.severity != Severity::Stalled),
-            recheck_at: plan
-                .recheck_at
-                .map(in_time)
-                .into_iter()
-                .chain(actor.held_until)
-                .min(),
+                || plan.blockers.iter().any(|it| it.severity != Severity::Stalled),
+            recheck_at: plan.recheck_at.map(in_time).into_iter().chain(actor.held_until).min(),
         }
     }
 
     /// When a reconciled component's status is next worth writing, if not now.
-    fn unsettled_until(
-        &self,
-        key: &Key,
-        component: &Component,
-        has_restored_workload: bool,
-    ) -> Option<Instant> {
+    fn unsettled_until(&self, key: &Key, component: &Component, has_restored_workload: bool) -> Option<Instant> {
         let is_reconciled = component.status.observed_generation == component.metadata.generation
             && status::holds(&component.status.conditions, status::RECONCILED);
         self.remember(key, |memory| {
             let now = Instant::now();
-            let until = has_restored_workload
-                .then(|| now + AFTER_REPAIR)
-                .or(memory.unsettled_until);
+            let until = has_restored_workload.then(|| now + AFTER_REPAIR).or(memory.unsettled_until);
             memory.unsettled_until = until.filter(|until| is_reconciled && now < *until);
             memory.unsettled_until
         })
@@ -213,16 +166,13 @@ impl Operator {
 
     /// Where CRDs cannot be watched, a waiting component's retries are what finds a new API.
     fn look_for_missing_apis(&self, plan: &Plan, is_retry: bool) {
-        let waits_for =
-            |reason| is_retry && plan.blockers.iter().any(|blocker| blocker.reason == reason);
+        let waits_for = |reason| is_retry && plan.blockers.iter().any(|blocker| blocker.reason == reason);
         let apis = self.apis.borrow();
         if waits_for(status::CERT_MANAGER_UNAVAILABLE) {
             self.rediscovery.soon(certs::GROUP);
         }
         if waits_for(status::API_NOT_SERVED) && !apis.sees_crds() {
-            let missing = Kind::ALL
-                .iter()
-                .filter(|kind| apis.version(**kind).is_none());
+            let missing = Kind::ALL.iter().filter(|kind| apis.version(**kind).is_none());
             missing.for_each(|kind| self.rediscovery.soon(kind.info().group));
         }
     }
@@ -239,10 +189,7 @@ async fn converge(
     let mut distrusts_watches = is_retry;
     for _ in 0..ROUNDS {
         let plan = observe_and_plan(component, view).await?;
-        if view
-            .entry(view.component)
-            .is_none_or(|now| now.differs_from(entry))
-        {
+        if view.entry(view.component).is_none_or(|now| now.differs_from(entry)) {
             view.operator.queue.push(view.component, Lane::Edit);
             return Err(Ending::retry());
         }
@@ -253,11 +200,7 @@ async fn converge(
         if !std::mem::take(&mut distrusts_watches) || plan.awaited.is_empty() {
             return Ok(plan);
         }
-        for key in plan
-            .awaited
-            .iter()
-            .collect::<std::collections::BTreeSet<_>>()
-        {
+        for key in plan.awaited.iter().collect::<std::collections::BTreeSet<_>>() {
             if let Err(error) = view.refresh(key).await {
                 tracing::debug!(%error, "cannot refresh {} {key}", key.kind);
             }
@@ -284,22 +227,10 @@ async fn observe_and_plan(component: &Component, view: &View<'_>) -> Result<Plan
 fn state_of(plan: &Plan) -> State {
     match plan.main_blocker() {
         Some(Blocker { reason, .. }) if reason == status::SUSPENDED => State::Suspended,
-        Some(Blocker {
-            severity: Severity::Stalled,
-            ..
-        }) => State::Stalled,
-        Some(Blocker {
-            severity: Severity::Failed,
-            ..
-        }) => State::Failed,
+        Some(Blocker { severity: Severity::Stalled, .. }) => State::Stalled,
+        Some(Blocker { severity: Severity::Failed, .. }) => State::Failed,
         Some(_) => State::Waiting,
-        None if plan
-            .readiness
-            .as_ref()
-            .is_some_and(|workload| workload.is_ready) =>
-        {
-            State::Ready
-        }
+        None if plan.readiness.as_ref().is_some_and(|workload| workload.is_ready) => State::Ready,
         None => State::Progressing,
     }
 }

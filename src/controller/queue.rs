@@ -68,9 +68,7 @@ impl State {
 
     fn pop(&mut self) -> Option<Key> {
         let order = match self.turn {
-            turn if turn % BACKGROUND_SHARE == BACKGROUND_SHARE - 1 => {
-                [Lane::Background, Lane::Event, Lane::Edit]
-            }
+            turn if turn % BACKGROUND_SHARE == BACKGROUND_SHARE - 1 => [Lane::Background, Lane::Event, Lane::Edit],
             turn if turn % 2 == 0 => [Lane::Edit, Lane::Event, Lane::Background],
             _ => [Lane::Event, Lane::Edit, Lane::Background],
         };
@@ -162,11 +160,7 @@ impl Queue {
             let mut state = self.state.borrow_mut();
             state.set_timer(key, next_at);
             let running = state.running.remove(key).unwrap_or_default();
-            running
-                .again
-                .into_iter()
-                .chain(running.is_behind.then_some(Lane::Event))
-                .min()
+            running.again.into_iter().chain(running.is_behind.then_some(Lane::Event)).min()
         };
         self.timers_changed.notify_one();
         if let Some(lane) = again {

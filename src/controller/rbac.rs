@@ -23,18 +23,8 @@ pub fn rules() -> BTreeMap<&'static str, Vec<Value>> {
         needs.add_kind(kind);
     }
     needs.add("components", "", "events", &["create"]);
-    needs.add(
-        "components",
-        crate::certs::GROUP,
-        "certificates/status",
-        &["patch"],
-    );
-    needs.add(
-        "components",
-        Kind::Route.info().group,
-        "routes/custom-host",
-        &["create", "update"],
-    );
+    needs.add("components", crate::certs::GROUP, "certificates/status", &["patch"]);
+    needs.add("components", Kind::Route.info().group, "routes/custom-host", &["create", "update"]);
     // A WebSocket upgrade is a GET, which newer servers also check as a create.
     needs.add("operations", "", "pods/exec", &["create", "get"]);
     needs.add("cluster", CRDS.group, CRDS.plural, READ);
@@ -56,17 +46,8 @@ pub fn rules() -> BTreeMap<&'static str, Vec<Value>> {
 struct Needs(BTreeMap<(&'static str, &'static str, String), Vec<&'static str>>);
 
 impl Needs {
-    fn add(
-        &mut self,
-        purpose: &'static str,
-        group: &'static str,
-        resource: &str,
-        verbs: &[&'static str],
-    ) {
-        let all = self
-            .0
-            .entry((purpose, group, resource.to_owned()))
-            .or_default();
+    fn add(&mut self, purpose: &'static str, group: &'static str, resource: &str, verbs: &[&'static str]) {
+        let all = self.0.entry((purpose, group, resource.to_owned())).or_default();
         all.extend(verbs);
         all.sort_unstable();
     }
@@ -81,12 +62,7 @@ impl Needs {
         };
         let info = kind.info();
         let mut add = |suffix: &str, verbs: &[&'static str]| {
-            self.add(
-                purpose,
-                info.group,
-                &format!("{}{suffix}", info.plural),
-                verbs,
-            )
+            self.add(purpose, info.group, &format!("{}{suffix}", info.plural), verbs)
         };
         match info.role {
             Role::Queried(verb) => add("", &[verb]),
@@ -115,10 +91,7 @@ impl Needs {
     fn into_rules(self) -> BTreeMap<&'static str, Vec<Value>> {
         let mut merged = BTreeMap::<_, Vec<String>>::new();
         for ((purpose, group, resource), verbs) in self.0 {
-            merged
-                .entry((purpose, group, verbs))
-                .or_default()
-                .push(resource);
+            merged.entry((purpose, group, verbs)).or_default().push(resource);
         }
         let mut rules = BTreeMap::<_, Vec<Value>>::new();
         for ((purpose, group, verbs), resources) in merged {

@@ -48,16 +48,9 @@ impl<'a> View<'a> {
 
     /// The latest that is known of an object. The outer `None` means that nothing is.
     fn known(&self, key: &Key) -> Option<Sighting> {
-        let cached = self
-            .operator
-            .cache
-            .borrow()
-            .get(key)
-            .map(Some)
-            .or_else(|| self.operator.interests.borrow().fetched(key));
-        cached
-            .map(Ok)
-            .or_else(|| self.seen.borrow().get(key).cloned())
+        let cached =
+            self.operator.cache.borrow().get(key).map(Some).or_else(|| self.operator.interests.borrow().fetched(key));
+        cached.map(Ok).or_else(|| self.seen.borrow().get(key).cloned())
     }
 
     pub fn entry(&self, key: &Key) -> Option<Rc<Entry>> {
@@ -70,21 +63,14 @@ impl<'a> View<'a> {
         if self.known(key).is_none()
             && let Err(error) = self.refresh(key).await
         {
-            self.seen
-                .borrow_mut()
-                .insert(key.clone(), Err(unreadable(key, &error)));
+            self.seen.borrow_mut().insert(key.clone(), Err(unreadable(key, &error)));
         }
     }
 
     /// Reads an object from the server, whatever the caches say.
     pub async fn refresh(&self, key: &Key) -> Result<Option<Rc<Entry>>, Error> {
         let (ticket, before) = (self.ticket(key), self.entry(key));
-        let object = match self
-            .operator
-            .client
-            .get(self.operator.resource(key.kind), &key.namespace, &key.name)
-            .await
-        {
+        let object = match self.operator.client.get(self.operator.resource(key.kind), &key.namespace, &key.name).await {
             // An image name that merely looks like a stream in a namespace that is closed to us.
             Err(error) if error.is_forbidden() && key.kind == Kind::ImageStream => None,
             reply => reply?,
@@ -98,13 +84,7 @@ impl<'a> View<'a> {
 
     /// Feeds a reply to the caches, so that no later plan acts on an older object. `None` means
     /// that the object, last seen at `version`, is gone.
-    pub fn take_in(
-        &self,
-        key: &Key,
-        ticket: Ticket,
-        object: Option<Value>,
-        version: u64,
-    ) -> Option<Rc<Entry>> {
+    pub fn take_in(&self, key: &Key, ticket: Ticket, object: Option<Value>, version: u64) -> Option<Rc<Entry>> {
         let (operator, origin) = (self.operator, Origin::Pass(self.component));
         let entry = match object {
             Some(object) if key.kind.is_referenced() => Some(Entry::read(key.kind, object)),
@@ -116,22 +96,12 @@ impl<'a> View<'a> {
             }
         };
         let is_cached = operator.cache.borrow().get(key).is_some();
-        let is_looked_up =
-            key.kind.is_referenced() || (key.kind == Kind::ServiceAccount && !is_cached);
-        if is_looked_up
-            && operator
-                .interests
-                .borrow_mut()
-                .fill(key, ticket, entry.clone())
-        {
+        let is_looked_up = key.kind.is_referenced() || (key.kind == Kind::ServiceAccount && !is_cached);
+        if is_looked_up && operator.interests.borrow_mut().fill(key, ticket, entry.clone()) {
             operator.wake_interested(key, origin);
         }
-        self.seen
-            .borrow_mut()
-            .insert(key.clone(), Ok(entry.clone().filter(|_| !is_cached)));
-        self.answers
-            .borrow_mut()
-            .retain(|query, _| query.key() != key);
+        self.seen.borrow_mut().insert(key.clone(), Ok(entry.clone().filter(|_| !is_cached)));
+        self.answers.borrow_mut().retain(|query, _| query.key() != key);
         entry
     }
 
@@ -139,27 +109,17 @@ impl<'a> View<'a> {
         let (client, key) = (&self.operator.client, query.key());
         let reply = match &query {
             Query::CreateFailures(_) => {
-                let uid = self
-                    .entry(key)
-                    .map(|entry| entry.live.uid.clone())
-                    .unwrap_or_default();
+                let uid = self.entry(key).map(|entry| entry.live.uid.clone()).unwrap_or_default();
                 let selector = format!("involvedObject.uid={uid},reason=FailedCreate");
                 let events = self.operator.resource(Kind::Event);
-                client
-                    .list(events, &key.namespace, &[("fieldSelector", &selector)])
-                    .await
-                    .map(Value::from)
+                client.list(events, &key.namespace, &[("fieldSelector", &selector)]).await.map(Value::from)
             }
             Query::Object(_) | Query::Owned(_) => {
-                let object = client
-                    .get(self.operator.resource(key.kind), &key.namespace, &key.name)
-                    .await;
-                object
-                    .map(Option::unwrap_or_default)
-                    .map(|object| match query {
-                        Query::Owned(_) => fields::owned(&object, self.heritage),
-                        _ => object,
-                    })
+                let object = client.get(self.operator.resource(key.kind), &key.namespace, &key.name).await;
+                object.map(Option::unwrap_or_default).map(|object| match query {
+                    Query::Owned(_) => fields::owned(&object, self.heritage),
+                    _ => object,
+                })
             }
         };
         let answer = reply.map(Rc::new).map_err(|error| unreadable(key, &error));
@@ -170,12 +130,7 @@ impl<'a> View<'a> {
     fn take_interest(&self, key: &Key) {
         let mut interests = self.interests.borrow_mut();
         if !interests.contains(key) {
-            interests.push(
-                self.operator
-                    .interests
-                    .borrow_mut()
-                    .register(key, self.component),
-            );
+            interests.push(self.operator.interests.borrow_mut().register(key, self.component));
         }
     }
 
@@ -193,14 +148,10 @@ impl Drop for View<'_> {
     fn drop(&mut self) {
         let mut current = self.interests.take();
         current.shrink_to_fit();
-        let former = self.operator.remember(self.component, |memory| {
-            std::mem::replace(&mut memory.interests, current.clone())
-        });
+        let former =
+            self.operator.remember(self.component, |memory| std::mem::replace(&mut memory.interests, current.clone()));
         let mut interests = self.operator.interests.borrow_mut();
-        former
-            .iter()
-            .filter(|key| !current.contains(key))
-            .for_each(|key| interests.withdraw(key, self.component));
+        former.iter().filter(|key| !current.contains(key)).for_each(|key| interests.withdraw(key, self.component));
     }
 }
 
@@ -230,9 +181,7 @@ impl World for View<'_> {
         }
         let live = self.entry(key).map(|entry| entry.live.clone());
         // A component's own children wake it through their owner reference.
-        let has_owner = live
-            .as_ref()
-            .is_some_and(|live| matches!(live.owner, Owner::Component { .. }));
+        let has_owner = live.as_ref().is_some_and(|live| matches!(live.owner, Owner::Component { .. }));
         if key.kind.info().group == crate::certs::GROUP && !has_owner {
             self.take_interest(key);
         }
@@ -244,29 +193,18 @@ impl World for View<'_> {
             return Ok(None);
         }
         self.take_interest(key);
-        let entry = self
-            .known(key)
-            .ok_or_else(|| Need::Lookup(key.clone()))?
-            .map_err(Need::Unavailable)?;
+        let entry = self.known(key).ok_or_else(|| Need::Lookup(key.clone()))?.map_err(Need::Unavailable)?;
         Ok(entry.map(|entry| entry.live.clone()))
     }
 
     fn read(&self, query: &Query) -> Result<Rc<Value>, Need> {
-        self.answers
-            .borrow()
-            .get(query)
-            .cloned()
-            .ok_or_else(|| Need::Read(query.clone()))?
-            .map_err(Need::Unavailable)
+        self.answers.borrow().get(query).cloned().ok_or_else(|| Need::Read(query.clone()))?.map_err(Need::Unavailable)
     }
 
     fn linked(&self, key: &Key) -> Result<Vec<(Key, Rc<Live>)>, Need> {
         self.is_available(key)?;
         let cache = self.operator.cache.borrow();
-        let linked: Vec<_> = cache
-            .linked(key)
-            .map(|(key, entry)| (key, entry.live.clone()))
-            .collect();
+        let linked: Vec<_> = cache.linked(key).map(|(key, entry)| (key, entry.live.clone())).collect();
         // A request's events go to its Certificate's component, and a rival Certificate's go elsewhere.
         for (key, live) in linked.iter().filter(|_| key.kind == Kind::Certificate) {
             if live.owner_key(key).as_ref() != Some(self.component) {
@@ -278,30 +216,17 @@ impl World for View<'_> {
 
     fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Result<bool, Need> {
         self.is_available(&self.component.sibling(kind, ""))?;
-        Ok(self
-            .operator
-            .cache
-            .borrow()
-            .of_kind(kind, &self.component.namespace)
-            .any(|(_, entry)| test(&entry.live)))
+        Ok(self.operator.cache.borrow().of_kind(kind, &self.component.namespace).any(|(_, entry)| test(&entry.live)))
     }
 
     fn may_roll(&self, expires: Timestamp) -> bool {
         let limit = self.settings.max_concurrent_rollouts;
-        let is_granted =
-            self.operator
-                .pacer
-                .borrow_mut()
-                .ask(self.component, expires, limit, self.now());
+        let is_granted = self.operator.pacer.borrow_mut().ask(self.component, expires, limit, self.now());
         self.is_queued.set(!is_granted);
         is_granted
     }
 }
 
 fn unreadable(key: &Key, error: &Error) -> Blocker {
-    Blocker::new(
-        Severity::Failed,
-        error.reason(),
-        format!("Cannot read {} {}: {error}", key.kind, key.name),
-    )
+    Blocker::new(Severity::Failed, error.reason(), format!("Cannot read {} {}: {error}", key.kind, key.name))
 }

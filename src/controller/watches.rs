@@ -31,20 +31,11 @@ impl Operator {
             .watches
             .retain(|watched, _| !matches!(watched, Watched::Objects(other, _) if *other == kind));
         if self.apis.borrow().version(kind).is_none() {
-            let keys: Vec<_> = self
-                .cache
-                .borrow()
-                .of_kind(kind, "")
-                .map(|(key, _)| key.clone())
-                .collect();
+            let keys: Vec<_> = self.cache.borrow().of_kind(kind, "").map(|(key, _)| key.clone()).collect();
             return keys.iter().for_each(|key| self.evict(key, Origin::List));
         }
         let everywhere = [String::new()];
-        for namespace in if kind.is_namespaced() {
-            &self.options.namespaces[..]
-        } else {
-            &everywhere
-        } {
+        for namespace in if kind.is_namespaced() { &self.options.namespaces[..] } else { &everywhere } {
             let scope = match kind.info().role {
                 Role::Queried(_) => return,
                 Role::Child => Scope::WithLabel(INSTANCE_LABEL),
@@ -53,40 +44,24 @@ impl Operator {
             };
             let (scope_name, listing) = (namespace.clone(), Cell::new(None));
             let watched = Watched::Objects(kind, namespace.as_str().into());
-            self.watch(
-                watched,
-                self.resource(kind),
-                namespace,
-                scope,
-                move |operator, event| {
-                    operator.on_object(kind, &scope_name, &listing, event);
-                },
-            );
+            self.watch(watched, self.resource(kind), namespace, scope, move |operator, event| {
+                operator.on_object(kind, &scope_name, &listing, event);
+            });
         }
     }
 
     pub(super) fn watch_crds(self: &Rc<Self>) {
-        self.watch(
-            Watched::Crds,
-            CRDS,
-            "",
-            Scope::Changes,
-            |operator, event| match event {
-                Event::Changed(crd) | Event::Deleted(crd) => {
-                    operator
-                        .rediscovery
-                        .after_change(crd.name.split_once('.').map_or("", |(_, group)| group));
-                }
-                // Discovery follows the watch's start, so that no change can fall between the two.
-                Event::Listed => operator.rediscovery.everything(),
-                Event::Failed(error)
-                    if error.is_forbidden() || !operator.apis.borrow().have_all_reported() =>
-                {
-                    operator.rediscovery.everything();
-                }
-                _ => {}
-            },
-        );
+        self.watch(Watched::Crds, CRDS, "", Scope::Changes, |operator, event| match event {
+            Event::Changed(crd) | Event::Deleted(crd) => {
+                operator.rediscovery.after_change(crd.name.split_once('.').map_or("", |(_, group)| group));
+            }
+            // Discovery follows the watch's start, so that no change can fall between the two.
+            Event::Listed => operator.rediscovery.everything(),
+            Event::Failed(error) if error.is_forbidden() || !operator.apis.borrow().have_all_reported() => {
+                operator.rediscovery.everything();
+            }
+            _ => {}
+        });
     }
 
     pub(super) fn watch_settings(self: &Rc<Self>) {
@@ -114,12 +89,9 @@ impl Operator {
 
     fn configure(&self, config_map: &Value) {
         let (settings, complaints) = Settings::read(config_map);
-        complaints.iter().for_each(|complaint| {
-            tracing::warn!(
-                "ignoring a key of ConfigMap {}: {complaint}",
-                Settings::CONFIG_MAP
-            )
-        });
+        complaints
+            .iter()
+            .for_each(|complaint| tracing::warn!("ignoring a key of ConfigMap {}: {complaint}", Settings::CONFIG_MAP));
         logging::set_level(settings.log_level);
         let before = self.settings.replace(Some(settings.into()));
         if before.is_some_and(|before| before != self.settings()) {
@@ -139,39 +111,22 @@ impl Operator {
         let (operator, namespace, id) = (self.clone(), namespace.to_owned(), watched.clone());
         let task = spawn_local(async move {
             let waived = Notify::new();
-            let watch = Watch {
-                client: &operator.client,
-                resource,
-                namespace: &namespace,
-                scope,
-            };
+            let watch = Watch { client: &operator.client, resource, namespace: &namespace, scope };
             let running = watch.run(|event| {
                 if operator.track(&id, &event) {
                     waived.notify_one();
                 }
                 // One object that trips us up must not end the watch on all the others.
-                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-                    handle(&operator, event)
-                }))
-                .is_err()
-                {
-                    tracing::error!(
-                        "an event from the watch on {id} caused a panic, and was skipped"
-                    );
+                if std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| handle(&operator, event))).is_err() {
+                    tracing::error!("an event from the watch on {id} caused a panic, and was skipped");
                 }
             });
-            let Either::Right(_) =
-                select(std::pin::pin!(running), std::pin::pin!(waived.notified())).await;
+            let Either::Right(_) = select(std::pin::pin!(running), std::pin::pin!(waived.notified())).await;
         });
-        self.apis.borrow_mut().watches.insert(
-            watched,
-            WatchState {
-                task,
-                is_synced: false,
-                failure: None,
-                is_waived: false,
-            },
-        );
+        self.apis
+            .borrow_mut()
+            .watches
+            .insert(watched, WatchState { task, is_synced: false, failure: None, is_waived: false });
     }
 
     /// Keeps a watch's state, and logs only its changes. Returns whether to give the watch up.
@@ -191,19 +146,13 @@ impl Operator {
             }
             Event::Failed(error) => {
                 let before = state.failure.take();
-                state.is_waived = error.is_forbidden()
-                    && matches!(
-                        watched,
-                        Watched::Crds | Watched::Objects(Kind::ClusterIssuer, _)
-                    );
+                state.is_waived =
+                    error.is_forbidden() && matches!(watched, Watched::Crds | Watched::Objects(Kind::ClusterIssuer, _));
                 if before.is_none() {
                     log_failure(watched, error, state.is_waived, was_synced);
                 }
                 let is_first = before.is_none();
-                state.failure = Some((
-                    (*error).clone(),
-                    before.map_or_else(Instant::now, |(_, since)| since),
-                ));
+                state.failure = Some(((*error).clone(), before.map_or_else(Instant::now, |(_, since)| since)));
                 is_first && !was_synced
             }
             _ => false,
@@ -223,18 +172,10 @@ impl Operator {
             Event::Listing => listing.set(Some(self.cache.borrow_mut().store.begin_list())),
             Event::Listed => {
                 let since = listing.take().unwrap_or_default();
-                let vanished = self
-                    .cache
-                    .borrow()
-                    .store
-                    .unconfirmed(since, |key| is_within(key, kind, namespace));
-                vanished
-                    .iter()
-                    .for_each(|key| self.evict(key, Origin::List));
+                let vanished = self.cache.borrow().store.unconfirmed(since, |key| is_within(key, kind, namespace));
+                vanished.iter().for_each(|key| self.evict(key, Origin::List));
                 let referenced = self.interests.borrow().within(kind, namespace);
-                referenced
-                    .iter()
-                    .for_each(|key| self.announce(key, u64::MAX, Origin::List));
+                referenced.iter().for_each(|key| self.announce(key, u64::MAX, Origin::List));
             }
             Event::Changed(item) => {
                 let key = key(&item);
@@ -250,26 +191,15 @@ impl Operator {
                 }
                 self.announce(&key, item.version, Origin::Watch);
             }
-            Event::Failed(error) if error.is_not_found() => {
-                self.rediscovery.after_change(kind.info().group)
-            }
+            Event::Failed(error) if error.is_not_found() => self.rediscovery.after_change(kind.info().group),
             Event::Failed(_) | Event::Connected => {}
         }
     }
 
     fn on_change(&self, key: &Key, item: &Item, listing: Option<Epoch>) {
         let (is_news, origin) = match listing {
-            Some(since) => (
-                self.cache
-                    .borrow_mut()
-                    .store
-                    .confirm_listed(key, item.version, since),
-                Origin::List,
-            ),
-            None => (
-                self.cache.borrow().store.is_news(key, item.version),
-                Origin::Watch,
-            ),
+            Some(since) => (self.cache.borrow_mut().store.confirm_listed(key, item.version, since), Origin::List),
+            None => (self.cache.borrow().store.is_news(key, item.version), Origin::Watch),
         };
         if is_news {
             match serde_json::from_str(item.json) {

@@ -66,21 +66,12 @@ impl<'a> App<'a> {
     }
 
     pub fn own_label(self, key: &str) -> Option<&'a str> {
-        self.component
-            .metadata
-            .labels
-            .as_ref()?
-            .get(key)
-            .map(String::as_str)
+        self.component.metadata.labels.as_ref()?.get(key).map(String::as_str)
     }
 
     pub fn application_name(self) -> &'a str {
-        let label = self
-            .own_label(metadata::PART_OF)
-            .filter(|label| !label.is_empty());
-        given(&self.spec.application_name)
-            .or(label)
-            .unwrap_or(self.name)
+        let label = self.own_label(metadata::PART_OF).filter(|label| !label.is_empty());
+        given(&self.spec.application_name).or(label).unwrap_or(self.name)
     }
 
     pub fn version(self) -> Option<&'a str> {
@@ -92,10 +83,7 @@ impl<'a> App<'a> {
     }
 
     pub fn container_port(self) -> i32 {
-        self.service
-            .target_port
-            .filter(|port| *port != 0)
-            .unwrap_or(self.port())
+        self.service.target_port.filter(|port| *port != 0).unwrap_or(self.port())
     }
 
     /// The name of the Service's main port.
@@ -123,21 +111,12 @@ impl<'a> App<'a> {
     }
 
     pub fn custom_account(self) -> Option<&'a str> {
-        given(
-            self.spec
-                .service_account
-                .as_ref()
-                .map_or(&self.spec.service_account_name, |account| &account.name),
-        )
+        given(self.spec.service_account.as_ref().map_or(&self.spec.service_account_name, |account| &account.name))
     }
 
     pub fn pull_secrets(self) -> Vec<&'a str> {
         let mut names = Vec::new();
-        for name in given(&self.spec.pull_secret)
-            .unwrap_or_default()
-            .split(',')
-            .map(str::trim)
-        {
+        for name in given(&self.spec.pull_secret).unwrap_or_default().split(',').map(str::trim) {
             if !name.is_empty() && !names.contains(&name) {
                 names.push(name);
             }
@@ -148,16 +127,8 @@ impl<'a> App<'a> {
     /// The annotations that the workload's own block adds to it and to its pods.
     pub fn workload_annotations(self) -> metadata::Strings {
         let annotations = match self.workload_kind() {
-            Kind::StatefulSet => self
-                .spec
-                .stateful_set
-                .as_ref()
-                .map(|block| &block.annotations),
-            Kind::Deployment => self
-                .spec
-                .deployment
-                .as_ref()
-                .map(|block| &block.annotations),
+            Kind::StatefulSet => self.spec.stateful_set.as_ref().map(|block| &block.annotations),
+            Kind::Deployment => self.spec.deployment.as_ref().map(|block| &block.annotations),
             _ => None,
         };
         annotations.cloned().unwrap_or_default()
@@ -165,9 +136,6 @@ impl<'a> App<'a> {
 
     /// Whether the last status was the Go operator's. It alone writes this reference.
     pub fn follows_predecessor(self) -> bool {
-        self.component
-            .status
-            .references
-            .contains_key(super::status::PREDECESSOR_REFERENCE)
+        self.component.status.references.contains_key(super::status::PREDECESSOR_REFERENCE)
     }
 }

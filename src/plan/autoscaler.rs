@@ -31,9 +31,7 @@ pub fn plan(draft: &mut Draft, _: &Tls) -> Step {
         "metrics": non_empty(metrics),
         "behavior": autoscaling.behavior,
     });
-    draft
-        .apply(Kind::Autoscaler, app.name, json!({"spec": spec}))
-        .map(drop)
+    draft.apply(Kind::Autoscaler, app.name, json!({"spec": spec})).map(drop)
 }
 
 fn utilization(resource: &str, percent: i32) -> Value {

@@ -24,40 +24,17 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
     }
 
     let overrides = draft.read_secret(&format!("{name}-override"))?;
-    let keys = overrides
-        .at("/data")
-        .as_object()
-        .into_iter()
-        .flat_map(|data| data.keys());
-    let mut data: BTreeMap<&str, Vec<u8>> = keys
-        .filter_map(|key| Some((key.as_str(), secret_value(&overrides, key)?)))
-        .collect();
-    let mut fill = |key, default: String| {
-        String::from_utf8_lossy(data.entry(key).or_insert(default.into_bytes())).into_owned()
-    };
+    let keys = overrides.at("/data").as_object().into_iter().flat_map(|data| data.keys());
+    let mut data: BTreeMap<&str, Vec<u8>> =
+        keys.filter_map(|key| Some((key.as_str(), secret_value(&overrides, key)?))).collect();
+    let mut fill =
+        |key, default: String| String::from_utf8_lossy(data.entry(key).or_insert(default.into_bytes())).into_owned();
 
-    let host = fill(
-        "host",
-        format!("{}.{}", app.service_host(), draft.settings.cluster_domain),
-    );
-    let protocol = fill(
-        "protocol",
-        if app.assumes_https() { "https" } else { "http" }.to_owned(),
-    );
+    let host = fill("host", format!("{}.{}", app.service_host(), draft.settings.cluster_domain));
+    let protocol = fill("protocol", if app.assumes_https() { "https" } else { "http" }.to_owned());
     let base_path = fill("basePath", "/".to_owned());
-    let port = fill(
-        "port",
-        if app.is_knative() {
-            String::new()
-        } else {
-            app.port().to_string()
-        },
-    );
-    let port = if port.is_empty() {
-        port
-    } else {
-        format!(":{port}")
-    };
+    let port = fill("port", if app.is_knative() { String::new() } else { app.port().to_string() });
+    let port = if port.is_empty() { port } else { format!(":{port}") };
     let path = if base_path.is_empty() {
         String::new()
     } else {
@@ -72,32 +49,16 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
                 return Ok(());
             }
             let secret = draft.read_secret(secret)?;
-            let chain = ["tls.crt", "ca.crt"]
-                .map(|key| secret_value(&secret, key).unwrap_or_default())
-                .concat();
+            let chain = ["tls.crt", "ca.crt"].map(|key| secret_value(&secret, key).unwrap_or_default()).concat();
             fill("certificates", String::from_utf8_lossy(&chain).into_owned());
         }
-        if let Some(uri) = draft
-            .plan
-            .status
-            .endpoints
-            .first()
-            .and_then(|endpoint| endpoint.uri.as_ref())
-        {
-            fill(
-                "ingress-uri",
-                format!("{}{base_path}", uri.replacen("://*", "://", 1)),
-            );
+        if let Some(uri) = draft.plan.status.endpoints.first().and_then(|endpoint| endpoint.uri.as_ref()) {
+            fill("ingress-uri", format!("{}{base_path}", uri.replacen("://*", "://", 1)));
         }
     }
 
-    let data: Value = data
-        .into_iter()
-        .map(|(key, value)| (key, BASE64_STANDARD.encode(value)))
-        .collect();
-    draft
-        .apply(Kind::Secret, &name, json!({"type": "Opaque", "data": data}))?
-        .is_sensitive = true;
+    let data: Value = data.into_iter().map(|(key, value)| (key, BASE64_STANDARD.encode(value))).collect();
+    draft.apply(Kind::Secret, &name, json!({"type": "Opaque", "data": data}))?.is_sensitive = true;
     draft.plan.status.binding = Some(LocalObjectReference { name });
     Ok(())
 }

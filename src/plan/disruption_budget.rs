@@ -6,12 +6,7 @@ use super::{Draft, Kind, Step, Tls, metadata};
 
 pub fn plan(draft: &mut Draft, _: &Tls) -> Step {
     let app = draft.app;
-    let Some(budget) = app
-        .spec
-        .disruption_budget
-        .as_ref()
-        .filter(|_| !app.is_knative())
-    else {
+    let Some(budget) = app.spec.disruption_budget.as_ref().filter(|_| !app.is_knative()) else {
         return draft.remove(Kind::DisruptionBudget, app.name);
     };
     let spec = json!({
@@ -19,7 +14,5 @@ pub fn plan(draft: &mut Draft, _: &Tls) -> Step {
         "minAvailable": budget.min_available,
         "maxUnavailable": budget.max_unavailable,
     });
-    draft
-        .apply(Kind::DisruptionBudget, app.name, json!({"spec": spec}))
-        .map(drop)
+    draft.apply(Kind::DisruptionBudget, app.name, json!({"spec": spec})).map(drop)
 }

@@ -6,8 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
-    App, Blocker, Desired, Key, Kind, Live, Need, Notice, Owner, Plan, Query, Serving, Settings,
-    Severity, World,
+    App, Blocker, Desired, Key, Kind, Live, Need, Notice, Owner, Plan, Query, Serving, Settings, Severity, World,
     metadata::{self, Strings},
 };
 use crate::json;
@@ -36,16 +35,8 @@ impl<'a> Draft<'a> {
             now: world.now(),
             labels: metadata::labels(&app),
             annotations: Strings::new(),
-            plan: Plan {
-                status,
-                follows_predecessor: app.follows_predecessor(),
-                ..Plan::default()
-            },
-            key: Key::new(
-                Kind::of_component(app.component.api),
-                app.namespace,
-                app.name,
-            ),
+            plan: Plan { status, follows_predecessor: app.follows_predecessor(), ..Plan::default() },
+            key: Key::new(Kind::of_component(app.component.api), app.namespace, app.name),
         }
     }
 
@@ -86,9 +77,7 @@ impl<'a> Draft<'a> {
     /// The whole of a Secret, or null. The lookup is what brings a new pass when it changes.
     pub fn read_secret(&self, name: &str) -> Step<Rc<Value>> {
         match self.lookup(Kind::Secret, name)? {
-            Some(_) => self
-                .world
-                .read(&Query::Object(self.key(Kind::Secret, name))),
+            Some(_) => self.world.read(&Query::Object(self.key(Kind::Secret, name))),
             None => Ok(Rc::default()),
         }
     }
@@ -109,9 +98,7 @@ impl<'a> Draft<'a> {
 
     /// The object of this name, if it is the component's own or may be adopted.
     pub fn child(&self, kind: Kind, name: &str) -> Step<Option<Rc<Live>>> {
-        Ok(self
-            .get(kind, name)?
-            .filter(|live| self.obstacle(live).is_none()))
+        Ok(self.get(kind, name)?.filter(|live| self.obstacle(live).is_none()))
     }
 
     /// Asks for a child with the common labels and annotations, over which `content` is laid.
@@ -119,16 +106,11 @@ impl<'a> Draft<'a> {
         if let Some(obstacle) = self.get(kind, name)?.and_then(|live| self.obstacle(&live)) {
             self.plan.awaited.push(self.key(kind, name));
             let message = format!("{kind} {name} already exists and {obstacle}");
-            return Err(Need::Unavailable(Blocker::new(
-                Severity::Waiting,
-                "NameTaken",
-                message,
-            )));
+            return Err(Need::Unavailable(Blocker::new(Severity::Waiting, "NameTaken", message)));
         }
         let annotations = Some(&self.annotations).filter(|annotations| !annotations.is_empty());
         let owners = metadata::owner_references(&self.app);
-        let metadata =
-            json!({"labels": self.labels, "annotations": annotations, "ownerReferences": owners});
+        let metadata = json!({"labels": self.labels, "annotations": annotations, "ownerReferences": owners});
         self.push(kind, name, metadata, content)
     }
 
@@ -152,9 +134,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn block(&mut self, severity: Severity, reason: &str, message: impl Into<String>) {
-        self.plan
-            .blockers
-            .push(Blocker::new(severity, reason, message));
+        self.plan.blockers.push(Blocker::new(severity, reason, message));
     }
 
     pub fn wait_for(&mut self, kind: Kind, name: &str, reason: &str, message: String) {
@@ -163,20 +143,13 @@ impl<'a> Draft<'a> {
     }
 
     pub fn warn(&mut self, reason: &'static str, message: impl Into<String>) {
-        self.plan.warnings.push(Notice {
-            reason,
-            message: message.into(),
-        });
+        self.plan.warnings.push(Notice { reason, message: message.into() });
     }
 
     /// Whether `time` has come. If not, the plan is made again when it does.
     pub fn has_reached(&mut self, time: Timestamp) -> bool {
         if time > self.now {
-            self.plan.recheck_at = Some(
-                self.plan
-                    .recheck_at
-                    .map_or(time, |planned| planned.min(time)),
-            );
+            self.plan.recheck_at = Some(self.plan.recheck_at.map_or(time, |planned| planned.min(time)));
         }
         time <= self.now
     }
@@ -191,31 +164,28 @@ impl<'a> Draft<'a> {
         match &live.owner {
             _ if live.is_terminating => Some("is being deleted".to_owned()),
             _ if self.owns(live) => None,
-            Owner::Component { api, name, .. } if (*api, &**name) == (app.component.api, app.name) => {
-                Some("belongs to an earlier component of this name; the garbage collector has yet to remove it".to_owned())
+            Owner::Component { api, name, .. } if (*api, &**name) == (app.component.api, app.name) => Some(
+                "belongs to an earlier component of this name; the garbage collector has yet to remove it".to_owned(),
+            ),
+            Owner::Component { api, name, .. } => {
+                Some(format!("belongs to RuntimeComponent {name} of {}", api.group()))
             }
-            Owner::Component { api, name, .. } => Some(format!("belongs to RuntimeComponent {name} of {}", api.group())),
             Owner::Other(owner) => Some(format!("belongs to {owner}")),
             Owner::None { instance, managed_by, .. } => {
-                let ours = [Some(metadata::OPERATOR), app.own_label(metadata::MANAGED_BY).filter(|tool| *tool != "Helm")];
-                let is_labelled = instance.as_deref() == Some(app.name) && managed_by.is_some() && ours.contains(&managed_by.as_deref());
-                (!is_labelled).then(|| "is not this component's; remove it, or give the component another name".to_owned())
+                let ours =
+                    [Some(metadata::OPERATOR), app.own_label(metadata::MANAGED_BY).filter(|tool| *tool != "Helm")];
+                let is_labelled = instance.as_deref() == Some(app.name)
+                    && managed_by.is_some()
+                    && ours.contains(&managed_by.as_deref());
+                (!is_labelled)
+                    .then(|| "is not this component's; remove it, or give the component another name".to_owned())
             }
         }
     }
 
-    fn push(
-        &mut self,
-        kind: Kind,
-        name: &str,
-        mut metadata: Value,
-        mut content: Value,
-    ) -> Step<&mut Desired> {
+    fn push(&mut self, kind: Kind, name: &str, mut metadata: Value, mut content: Value) -> Step<&mut Desired> {
         let api_version = self.api_version(kind)?;
-        json::merge(
-            &mut metadata,
-            json!({"name": name, "namespace": self.app.namespace}),
-        );
+        json::merge(&mut metadata, json!({"name": name, "namespace": self.app.namespace}));
         let mut object = json!({"apiVersion": api_version, "kind": kind.info().kind});
         json::set(&mut object, "/metadata", metadata);
         json::drop_nulls(&mut content);
@@ -243,14 +213,8 @@ impl<'a> Draft<'a> {
             Serving::Absent => String::new(),
         };
         let wanted = info.versions.join(" or ");
-        let message = format!(
-            "The spec needs {kind} ({}/{wanted}), which this cluster does not serve{instead}",
-            info.group
-        );
-        Err(Need::Unavailable(Blocker::new(
-            Severity::Waiting,
-            super::status::API_NOT_SERVED,
-            message,
-        )))
+        let message =
+            format!("The spec needs {kind} ({}/{wanted}), which this cluster does not serve{instead}", info.group);
+        Err(Need::Unavailable(Blocker::new(Severity::Waiting, super::status::API_NOT_SERVED, message)))
     }
 }

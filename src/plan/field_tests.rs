@@ -25,66 +25,36 @@ const NAMED: &[&str] = &[
 ];
 
 /// Fields that say when children are written, which a preview cannot show. Scenarios cover them.
-const ABOUT_TIMING: &[&str] = &[
-    "suspend",
-    "rollout.onCertificateRenewal",
-    "serviceAccount.skipPullSecretValidation",
-];
+const ABOUT_TIMING: &[&str] = &["suspend", "rollout.onCertificateRenewal", "serviceAccount.skipPullSecretValidation"];
 
 /// A claim template has the type of a whole claim, whose other parts ask for nothing.
-const NOT_A_REQUEST: &[&str] = &[
-    "volumeClaimTemplate.apiVersion",
-    "volumeClaimTemplate.kind",
-    "volumeClaimTemplate.status",
-];
+const NOT_A_REQUEST: &[&str] =
+    &["volumeClaimTemplate.apiVersion", "volumeClaimTemplate.kind", "volumeClaimTemplate.status"];
 
 /// What a spec must say for the field at a path to be in play. Later rows are laid over earlier ones.
 fn context(api: Api, path: &str) -> Value {
     let mut rows = vec![
-        (
-            "",
-            json!({"applicationImage": "registry.example/app:1", "manageTLS": false}),
-        ),
+        ("", json!({"applicationImage": "registry.example/app:1", "manageTLS": false})),
         ("autoscaling", json!({"autoscaling": {"maxReplicas": 9}})),
-        (
-            "disruptionBudget.minAvailable",
-            json!({"disruptionBudget": {"minAvailable": 9}}),
-        ),
-        (
-            "disruptionBudget.maxUnavailable",
-            json!({"disruptionBudget": {"maxUnavailable": 9}}),
-        ),
-        (
-            "route",
-            json!({"expose": true, "route": {"host": "base.example"}}),
-        ),
+        ("disruptionBudget.minAvailable", json!({"disruptionBudget": {"minAvailable": 9}})),
+        ("disruptionBudget.maxUnavailable", json!({"disruptionBudget": {"maxUnavailable": 9}})),
+        ("route", json!({"expose": true, "route": {"host": "base.example"}})),
         ("route.insecure", json!({"route": {"termination": "edge"}})),
         ("service.certificate.", json!({"manageTLS": true})),
         ("service.nodePort", json!({"service": {"type": "NodePort"}})),
         ("service.ports", json!({"service": {"type": "NodePort"}})),
-        (
-            "statefulSet.storage",
-            json!({"statefulSet": {"storage": {"size": "1Gi"}}}),
-        ),
+        ("statefulSet.storage", json!({"statefulSet": {"storage": {"size": "1Gi"}}})),
         ("storage", json!({"storage": {"size": "1Gi"}})),
     ];
-    if let [block, "certificate", "keystores", format, field, ..] =
-        path.split('.').collect::<Vec<_>>()[..]
-    {
+    if let [block, "certificate", "keystores", format, field, ..] = path.split('.').collect::<Vec<_>>()[..] {
         let store = match field {
             "password" => json!({"password": "base"}),
             _ => json!({"passwordSecretRef": {"name": "base"}}),
         };
-        rows.push((
-            block,
-            json!({block: {"certificate": {"keystores": {format: store}}}}),
-        ));
+        rows.push((block, json!({block: {"certificate": {"keystores": {format: store}}}})));
     }
     let mut spec = json!({});
-    for (_, row) in rows
-        .into_iter()
-        .filter(|(start, _)| path.starts_with(start))
-    {
+    for (_, row) in rows.into_iter().filter(|(start, _)| path.starts_with(start)) {
         json::merge(&mut spec, row);
     }
     if api == Api::Legacy {
@@ -114,10 +84,7 @@ fn special_values(path: &str) -> Option<Vec<Value>> {
         "privateKey.size": [4096],
         "keySize": [4096],
     });
-    let (_, values) = rows
-        .as_object()?
-        .iter()
-        .find(|(end, _)| path.ends_with(*end))?;
+    let (_, values) = rows.as_object()?.iter().find(|(end, _)| path.ends_with(*end))?;
     values.as_array().cloned()
 }
 
@@ -143,31 +110,13 @@ struct Place<'a> {
 
 impl Place<'_> {
     fn members(&self) -> Vec<Self> {
-        let below = |path: String, key: &str, schema| Self {
-            path,
-            pointer: format!("{}/{key}", self.pointer),
-            schema,
-        };
-        let named = self
-            .schema
-            .at("/properties")
-            .as_object()
-            .into_iter()
-            .flatten();
-        let named = named.map(|(key, schema)| {
-            below(
-                format!("{}.{key}", self.path)
-                    .trim_start_matches('.')
-                    .into(),
-                key,
-                schema,
-            )
-        });
+        let below = |path: String, key: &str, schema| Self { path, pointer: format!("{}/{key}", self.pointer), schema };
+        let named = self.schema.at("/properties").as_object().into_iter().flatten();
+        let named = named
+            .map(|(key, schema)| below(format!("{}.{key}", self.path).trim_start_matches('.').into(), key, schema));
         let unnamed = [("0", "items"), ("key", "additionalProperties")].into_iter();
         named
-            .chain(unnamed.filter_map(|(key, member)| {
-                Some(below(self.path.clone(), key, self.schema.get(member)?))
-            }))
+            .chain(unnamed.filter_map(|(key, member)| Some(below(self.path.clone(), key, self.schema.get(member)?))))
             .collect()
     }
 
@@ -182,15 +131,9 @@ impl Place<'_> {
             };
             self.put(spec, least);
         }
-        let is_required = |member: &&Self| {
-            self.schema
-                .items("/required")
-                .contains(&json!(member.pointer.rsplit('/').next()))
-        };
-        members
-            .iter()
-            .filter(is_required)
-            .for_each(|member| member.fill(spec));
+        let is_required =
+            |member: &&Self| self.schema.items("/required").contains(&json!(member.pointer.rsplit('/').next()));
+        members.iter().filter(is_required).for_each(|member| member.fill(spec));
     }
 
     fn put(&self, spec: &mut Value, value: Value) {
@@ -217,37 +160,21 @@ impl Walk {
         let members = place.members();
         if members.is_empty() {
             self.checked += 1;
-            self.ignored.extend(
-                self.check(ancestors, &place)
-                    .err()
-                    .map(|why| format!("{}: {why}", place.path)),
-            );
+            self.ignored.extend(self.check(ancestors, &place).err().map(|why| format!("{}: {why}", place.path)));
         }
         let ancestors = [ancestors, &[place]].concat();
-        members
-            .into_iter()
-            .for_each(|member| self.visit(&ancestors, member));
+        members.into_iter().for_each(|member| self.visit(&ancestors, member));
     }
 
     fn check(&self, ancestors: &[Place], field: &Place) -> Result<(), String> {
         let mut spec = context(self.api, &field.path);
-        ancestors
-            .iter()
-            .for_each(|ancestor| ancestor.fill(&mut spec));
+        ancestors.iter().for_each(|ancestor| ancestor.fill(&mut spec));
         let name = NAMED.iter().find(|start| field.path.starts_with(*start));
-        let openshift = ["route.termination", "route.insecureEdgeTerminationPolicy"]
-            .contains(&field.path.as_str());
-        let options = PreviewOptions {
-            cert_manager: Some(certs::Version::V1),
-            openshift,
-        };
+        let openshift = ["route.termination", "route.insecureEdgeTerminationPolicy"].contains(&field.path.as_str());
+        let options = PreviewOptions { cert_manager: Some(certs::Version::V1), openshift };
         let render = |spec: &Value| {
             let object = json!({"metadata": {"name": "app", "namespace": "ns"}, "spec": spec});
-            preview(
-                &Component::decode(self.api, &object.to_string())
-                    .map_err(|error| error.to_string())?,
-                &options,
-            )
+            preview(&Component::decode(self.api, &object.to_string()).map_err(|error| error.to_string())?, &options)
         };
         let without = render(&spec);
         let mut why = "changes nothing".to_owned();
@@ -269,24 +196,10 @@ impl Walk {
 
 fn assert_no_field_is_ignored(api: Api, crds: &[Value], at_least: usize) {
     let versions = crds[0].items("/spec/versions");
-    let version = versions
-        .iter()
-        .find(|version| version.text("/name") == api.version())
-        .unwrap();
+    let version = versions.iter().find(|version| version.text("/name") == api.version()).unwrap();
     let schema = version.at("/schema/openAPIV3Schema/properties/spec");
-    let mut walk = Walk {
-        api,
-        checked: 0,
-        ignored: Vec::new(),
-    };
-    walk.visit(
-        &[],
-        Place {
-            path: String::new(),
-            pointer: String::new(),
-            schema,
-        },
-    );
+    let mut walk = Walk { api, checked: 0, ignored: Vec::new() };
+    walk.visit(&[], Place { path: String::new(), pointer: String::new(), schema });
     assert!(
         walk.ignored.is_empty() && walk.checked >= at_least,
         "of {} fields:\n{}",

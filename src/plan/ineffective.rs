@@ -7,20 +7,11 @@ pub const REASON: &str = "FieldIgnored";
 pub fn warn(draft: &mut Draft) {
     let app = draft.app;
     let (spec, service) = (app.spec, app.service);
-    let common_name = service
-        .certificate
-        .as_ref()
-        .and_then(|certificate| given(&certificate.common_name));
-    let is_managed = !app.is_knative()
-        && app.assumes_https()
-        && given(&service.certificate_secret_ref).is_none();
+    let common_name = service.certificate.as_ref().and_then(|certificate| given(&certificate.common_name));
+    let is_managed = !app.is_knative() && app.assumes_https() && given(&service.certificate_secret_ref).is_none();
     let takes_node_port = matches!(given(&service.type_), Some("NodePort" | "LoadBalancer"));
-    let has_node_port = service
-        .ports
-        .iter()
-        .map(|port| port.node_port)
-        .chain([service.node_port])
-        .any(|port| port > Some(0));
+    let has_node_port =
+        service.ports.iter().map(|port| port.node_port).chain([service.node_port]).any(|port| port > Some(0));
     let account = spec.service_account.as_ref();
     let rules = [
         (
@@ -61,7 +52,10 @@ pub fn warn(draft: &mut Draft) {
         warn_under_knative(draft);
     }
     if is_managed && app.port() == 9080 {
-        draft.warn("PlainTextPort", "TLS is on, but port 9080 usually serves plain HTTP; use 9443, or set spec.manageTLS to false");
+        draft.warn(
+            "PlainTextPort",
+            "TLS is on, but port 9080 usually serves plain HTTP; use 9443, or set spec.manageTLS to false",
+        );
     }
 }
 
@@ -74,60 +68,31 @@ fn warn_under_knative(draft: &mut Draft) {
         (spec.deployment.is_some(), "deployment"),
         (spec.stateful_set.is_some(), "statefulSet"),
         (spec.route.is_some(), "route"),
-        (
-            spec.network_policy
-                .as_ref()
-                .is_some_and(|policy| !is_on(policy.disable)),
-            "networkPolicy",
-        ),
+        (spec.network_policy.as_ref().is_some_and(|policy| !is_on(policy.disable)), "networkPolicy"),
         (spec.monitoring.is_some(), "monitoring"),
         (is_on(spec.manage_tls), "manageTLS"),
-        (
-            service.certificate_secret_ref.is_some(),
-            "service.certificateSecretRef",
-        ),
-        (
-            draft.app.is_legacy() && service.certificate.is_some(),
-            "service.certificate",
-        ),
-        (
-            given(&service.type_).is_some_and(|type_| type_ != "ClusterIP"),
-            "service.type",
-        ),
+        (service.certificate_secret_ref.is_some(), "service.certificateSecretRef"),
+        (draft.app.is_legacy() && service.certificate.is_some(), "service.certificate"),
+        (given(&service.type_).is_some_and(|type_| type_ != "ClusterIP"), "service.type"),
         (!service.ports.is_empty(), "service.ports"),
         (!service.annotations.is_empty(), "service.annotations"),
-        (
-            service.session_affinity.is_some(),
-            "service.sessionAffinity",
-        ),
+        (service.session_affinity.is_some(), "service.sessionAffinity"),
         (!spec.init_containers.is_empty(), "initContainers"),
         (!spec.sidecar_containers.is_empty(), "sidecarContainers"),
         (spec.lifecycle.is_some(), "lifecycle"),
-        (
-            spec.termination_grace_period_seconds.is_some(),
-            "terminationGracePeriodSeconds",
-        ),
+        (spec.termination_grace_period_seconds.is_some(), "terminationGracePeriodSeconds"),
         (spec.pod_security_context.is_some(), "podSecurityContext"),
         (spec.affinity.is_some(), "affinity"),
         (!spec.node_selector.is_empty(), "nodeSelector"),
-        (
-            spec.topology_spread_constraints.is_some(),
-            "topologySpreadConstraints",
-        ),
+        (spec.topology_spread_constraints.is_some(), "topologySpreadConstraints"),
         (!spec.tolerations.is_empty(), "tolerations"),
         (spec.disable_service_links.is_some(), "disableServiceLinks"),
         (spec.dns.is_some(), "dns"),
     ];
     let api = draft.app.component.api;
-    let set: Vec<_> = fields
-        .iter()
-        .filter(|(is_set, _)| *is_set)
-        .map(|(_, field)| api.spelling(&format!("spec.{field}")))
-        .collect();
+    let set: Vec<_> =
+        fields.iter().filter(|(is_set, _)| *is_set).map(|(_, field)| api.spelling(&format!("spec.{field}"))).collect();
     if !set.is_empty() {
-        draft.warn(
-            REASON,
-            format!("No effect on a Knative Service: {}", set.join(", ")),
-        );
+        draft.warn(REASON, format!("No effect on a Knative Service: {}", set.join(", ")));
     }
 }

@@ -97,9 +97,7 @@ impl Kind {
 
     /// The API that one of our own kinds belongs to.
     pub fn api(self) -> Option<Api> {
-        Api::ALL
-            .into_iter()
-            .find(|api| api.group() == self.info().group)
+        Api::ALL.into_iter().find(|api| api.group() == self.info().group)
     }
 
     pub fn is_component(self) -> bool {
@@ -121,10 +119,6 @@ impl Kind {
 
 impl std::fmt::Display for Kind {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if *self == Self::KnativeService {
-            "Knative Service"
-        } else {
-            self.info().kind
-        })
+        f.write_str(if *self == Self::KnativeService { "Knative Service" } else { self.info().kind })
     }
 }

@@ -66,11 +66,7 @@ impl Live {
             Kind::Issuer | Kind::ClusterIssuer => Facts::Issuer(IssuerState::read(object).into()),
             Kind::Secret => Facts::Secret(SecretFacts::read(object).into()),
             Kind::ConfigMap => {
-                let content = json::digest(format!(
-                    "{}{}",
-                    object.at("/data"),
-                    object.at("/binaryData")
-                ));
+                let content = json::digest(format!("{}{}", object.at("/data"), object.at("/binaryData")));
                 Facts::ConfigMap(content.into(), Bundle::read(object).map(Box::new))
             }
             Kind::ServiceAccount => Facts::Account(AccountFacts::read(object).into()),
@@ -144,22 +140,13 @@ impl Owner {
     fn read(object: &Value, was_written_by_us: bool) -> Self {
         let owners = object.items("/metadata/ownerReferences");
         // By group and not by version, which may be any that the CRD has ever served.
-        let component = owners
-            .iter()
-            .filter(|owner| owner.text("/kind") == Component::KIND)
-            .find_map(|owner| {
-                let (group, _) = owner.text("/apiVersion").split_once('/')?;
-                let api = Api::ALL.into_iter().find(|api| api.group() == group)?;
-                Some(Self::Component {
-                    api,
-                    name: owner.text("/name").into(),
-                    uid: owner.text("/uid").into(),
-                })
-            });
+        let component = owners.iter().filter(|owner| owner.text("/kind") == Component::KIND).find_map(|owner| {
+            let (group, _) = owner.text("/apiVersion").split_once('/')?;
+            let api = Api::ALL.into_iter().find(|api| api.group() == group)?;
+            Some(Self::Component { api, name: owner.text("/name").into(), uid: owner.text("/uid").into() })
+        });
         component.unwrap_or_else(|| match owners.first() {
-            Some(owner) => {
-                Self::Other(format!("{} {}", owner.text("/kind"), owner.text("/name")).into())
-            }
+            Some(owner) => Self::Other(format!("{} {}", owner.text("/kind"), owner.text("/name")).into()),
             None => Self::None {
                 instance: object.label(metadata::INSTANCE).map(Into::into),
                 managed_by: object.label(metadata::MANAGED_BY).map(Into::into),

@@ -29,39 +29,22 @@ const BOOKKEEPING_DOMAINS: &[&str] = &[
 ];
 
 const OPENSHIFT_ALIASES: [(&str, &str); 2] = [
-    (
-        "image.opencontainers.org/source",
-        "app.openshift.io/vcs-uri",
-    ),
-    (
-        "image.opencontainers.org/revision",
-        "app.openshift.io/vcs-ref",
-    ),
+    ("image.opencontainers.org/source", "app.openshift.io/vcs-uri"),
+    ("image.opencontainers.org/revision", "app.openshift.io/vcs-ref"),
 ];
 
 fn is_bookkeeping(key: &str, value: &str) -> bool {
     let domain = key.split_once('/').map_or("", |(domain, _)| domain);
-    let is_within = |tool: &&str| {
-        domain
-            .strip_suffix(tool)
-            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
-    };
+    let is_within = |tool: &&str| domain.strip_suffix(tool).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     BOOKKEEPING_DOMAINS.iter().any(is_within) || (key, value) == (MANAGED_BY, "Helm")
 }
 
 fn copied(source: &Option<Strings>) -> impl Iterator<Item = (String, String)> {
-    source
-        .iter()
-        .flatten()
-        .filter(|(key, value)| !is_bookkeeping(key, value))
-        .map(|(k, v)| (k.clone(), v.clone()))
+    source.iter().flatten().filter(|(key, value)| !is_bookkeeping(key, value)).map(|(k, v)| (k.clone(), v.clone()))
 }
 
 pub fn strings<'a>(pairs: impl IntoIterator<Item = (&'a str, &'a str)>) -> Strings {
-    pairs
-        .into_iter()
-        .map(|(key, value)| (key.to_owned(), value.to_owned()))
-        .collect()
+    pairs.into_iter().map(|(key, value)| (key.to_owned(), value.to_owned())).collect()
 }
 
 pub fn labels(app: &App) -> Strings {
@@ -70,16 +53,10 @@ pub fn labels(app: &App) -> Strings {
         (MANAGED_BY, OPERATOR),
         ("app.kubernetes.io/component", "backend"),
     ]);
-    labels.extend(strings(
-        app.version()
-            .map(|version| ("app.kubernetes.io/version", version)),
-    ));
+    labels.extend(strings(app.version().map(|version| ("app.kubernetes.io/version", version))));
     labels.extend(strings((!app.is_legacy()).then_some((NAME, app.name))));
     labels.extend(copied(&app.component.metadata.labels));
-    labels.extend(strings([
-        (INSTANCE, app.name),
-        (PART_OF, app.application_name()),
-    ]));
+    labels.extend(strings([(INSTANCE, app.name), (PART_OF, app.application_name())]));
     labels
 }
 

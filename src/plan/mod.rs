@@ -46,28 +46,14 @@ use crate::api::Component;
 /// The children that nothing else depends on, in the order in which they are written.
 /// The policy comes first, so that no pod ever runs without it.
 const BEFORE_WORKLOAD: &[fn(&mut Draft) -> Step] = &[network_policy::plan];
-const AFTER_WORKLOAD: &[fn(&mut Draft, &Tls) -> Step] = &[
-    service::plan,
-    autoscaler::plan,
-    disruption_budget::plan,
-    exposure::plan,
-    monitor::plan,
-    binding::plan,
-];
+const AFTER_WORKLOAD: &[fn(&mut Draft, &Tls) -> Step] =
+    &[service::plan, autoscaler::plan, disruption_budget::plan, exposure::plan, monitor::plan, binding::plan];
 
 pub fn plan(component: &Component, world: &dyn World) -> Result<Plan, Need> {
     let mut draft = Draft::new(App::new(component), world);
-    let problems: Vec<_> = component
-        .validate()
-        .iter()
-        .map(ToString::to_string)
-        .collect();
+    let problems: Vec<_> = component.validate().iter().map(ToString::to_string).collect();
     if is_on(component.spec.suspend) {
-        draft.block(
-            Severity::Stalled,
-            status::SUSPENDED,
-            "spec.suspend is set, so no child is written",
-        );
+        draft.block(Severity::Stalled, status::SUSPENDED, "spec.suspend is set, so no child is written");
     } else if !problems.is_empty() {
         draft.block(Severity::Stalled, status::INVALID_SPEC, problems.join("; "));
     } else {

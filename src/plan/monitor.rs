@@ -17,26 +17,15 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
         return draft.remove(Kind::ServiceMonitor, app.name);
     };
     let mut all_exist = true;
-    for (kind, name) in monitoring
-        .endpoints
-        .iter()
-        .flat_map(credentials)
-        .filter(|_| !app.is_legacy())
-    {
-        all_exist &= draft
-            .require(kind, name, "spec.monitoring.endpoints")?
-            .is_some();
+    for (kind, name) in monitoring.endpoints.iter().flat_map(credentials).filter(|_| !app.is_legacy()) {
+        all_exist &= draft.require(kind, name, "spec.monitoring.endpoints")?.is_some();
     }
     if !all_exist {
         return Ok(());
     }
 
     let default = [MonitoringEndpoint::default()];
-    let endpoints = if monitoring.endpoints.is_empty() {
-        &default[..]
-    } else {
-        &monitoring.endpoints
-    };
+    let endpoints = if monitoring.endpoints.is_empty() { &default[..] } else { &monitoring.endpoints };
     let mut labels = monitoring.labels.clone();
     labels.remove(metadata::INSTANCE);
     let content = json!({
@@ -46,9 +35,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
             "endpoints": endpoints.iter().map(|endpoint| complete(app, tls, endpoint)).collect::<Value>(),
         },
     });
-    draft
-        .apply(Kind::ServiceMonitor, app.name, content)
-        .map(drop)
+    draft.apply(Kind::ServiceMonitor, app.name, content).map(drop)
 }
 
 fn complete(app: App, tls: &Tls, asked: &MonitoringEndpoint) -> Value {
@@ -58,19 +45,11 @@ fn complete(app: App, tls: &Tls, asked: &MonitoringEndpoint) -> Value {
     } else if asked.target_port.is_none() {
         json::set(&mut endpoint, "/port", app.port_name().into());
     }
-    if let Some(secret) = tls
-        .secret_name
-        .as_ref()
-        .filter(|_| app.assumes_https() && asked.tls_config.is_none())
-    {
+    if let Some(secret) = tls.secret_name.as_ref().filter(|_| app.assumes_https() && asked.tls_config.is_none()) {
         let trust = json!({"ca": {"secret": {"name": secret, "key": "tls.crt"}}, "serverName": app.service_host()});
         match asked.scheme.as_deref() {
-            Some("http" | "HTTP")
-                if given(&asked.port).is_some_and(|port| port != app.port_name()) => {}
-            _ => json::merge(
-                &mut endpoint,
-                json!({"scheme": "https", "tlsConfig": trust}),
-            ),
+            Some("http" | "HTTP") if given(&asked.port).is_some_and(|port| port != app.port_name()) => {}
+            _ => json::merge(&mut endpoint, json!({"scheme": "https", "tlsConfig": trust})),
         }
     }
     endpoint
@@ -84,22 +63,13 @@ fn credentials(endpoint: &MonitoringEndpoint) -> Vec<(Kind, &str)> {
         basic.and_then(|basic| basic.username.as_ref()),
         basic.and_then(|basic| basic.password.as_ref()),
         endpoint.bearer_token_secret.as_ref(),
-        endpoint
-            .authorization
-            .as_ref()
-            .and_then(|authorization| authorization.credentials.as_ref()),
+        endpoint.authorization.as_ref().and_then(|authorization| authorization.credentials.as_ref()),
         oauth.and_then(|oauth| oauth.client_secret.as_ref()),
         client_id.and_then(|id| id.secret.as_ref()),
     ];
-    let secrets = secrets
-        .into_iter()
-        .flatten()
-        .map(|it| (Kind::Secret, it.name.as_str(), it.optional));
-    let config_map = client_id
-        .and_then(|id| id.config_map.as_ref())
-        .map(|it| (Kind::ConfigMap, it.name.as_str(), it.optional));
-    let required = secrets
-        .chain(config_map)
-        .filter(|(_, name, optional)| !name.is_empty() && !is_on(*optional));
+    let secrets = secrets.into_iter().flatten().map(|it| (Kind::Secret, it.name.as_str(), it.optional));
+    let config_map =
+        client_id.and_then(|id| id.config_map.as_ref()).map(|it| (Kind::ConfigMap, it.name.as_str(), it.optional));
+    let required = secrets.chain(config_map).filter(|(_, name, optional)| !name.is_empty() && !is_on(*optional));
     required.map(|(kind, name, _)| (kind, name)).collect()
 }

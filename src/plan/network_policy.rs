@@ -25,24 +25,15 @@ pub fn plan(draft: &mut Draft) -> Step {
         "podSelector": selector(&policy.from_labels, metadata::PART_OF, app.application_name()),
     });
     let chosen = [&policy.namespace_labels, &policy.from_labels];
-    let from = if chosen
-        .iter()
-        .all(|labels| labels.as_ref().is_some_and(Strings::is_empty))
-    {
+    let from = if chosen.iter().all(|labels| labels.as_ref().is_some_and(Strings::is_empty)) {
         vec![everyone]
     } else if draft.is_openshift()? {
-        let routers = [
-            namespaces("policy-group.network.openshift.io/ingress", ""),
-            policy_group("ingress"),
-        ];
-        routers
-            .into_iter()
-            .filter(|_| app.is_exposed())
-            .chain([peers, policy_group("monitoring")])
-            .collect()
+        let routers = [namespaces("policy-group.network.openshift.io/ingress", ""), policy_group("ingress")];
+        routers.into_iter().filter(|_| app.is_exposed()).chain([peers, policy_group("monitoring")]).collect()
     } else if app.is_exposed() {
         if chosen.iter().any(|labels| labels.is_some()) {
-            let message = "spec.networkPolicy's labels have no effect while spec.expose is set: every namespace is admitted";
+            let message =
+                "spec.networkPolicy's labels have no effect while spec.expose is set: every namespace is admitted";
             draft.warn(ineffective::REASON, message);
         }
         vec![everyone]
@@ -50,19 +41,15 @@ pub fn plan(draft: &mut Draft) -> Step {
         vec![peers]
     };
 
-    let ports: Value = service::ports(app)
-        .iter()
-        .map(|port| json!({"port": port.target_port, "protocol": port.protocol}))
-        .collect();
+    let ports: Value =
+        service::ports(app).iter().map(|port| json!({"port": port.target_port, "protocol": port.protocol})).collect();
     let spec = json!({
         "podSelector": {"matchLabels": {metadata::NAME: draft.labels.get(metadata::NAME)}},
         "policyTypes": if policy.egress.is_some() { json!(["Ingress", "Egress"]) } else { json!(["Ingress"]) },
         "ingress": [{"from": from, "ports": ports}],
         "egress": policy.egress.and_then(non_empty),
     });
-    draft
-        .apply(Kind::NetworkPolicy, app.name, json!({"spec": spec}))
-        .map(drop)
+    draft.apply(Kind::NetworkPolicy, app.name, json!({"spec": spec})).map(drop)
 }
 
 /// Absent labels mean the default, and empty ones mean everything.

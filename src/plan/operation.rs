@@ -27,10 +27,7 @@ pub enum Stage {
 
 pub fn stage(operation: &Operation) -> Stage {
     let conditions = &operation.status.conditions;
-    match (
-        status::find(conditions, COMPLETED),
-        status::holds(conditions, STARTED),
-    ) {
+    match (status::find(conditions, COMPLETED), status::holds(conditions, STARTED)) {
         (Some(_), _) => Stage::Over,
         (None, true) => Stage::Started,
         (None, false) => Stage::New,
@@ -39,10 +36,8 @@ pub fn stage(operation: &Operation) -> Stage {
 
 /// The container to run in, or why the command cannot start yet.
 pub fn container<'a>(operation: &'a Operation, pod: Option<&Value>) -> Result<&'a str, String> {
-    let (name, container) = (
-        &operation.spec.pod_name,
-        given(&operation.spec.container_name).unwrap_or(pod::APP_CONTAINER),
-    );
+    let (name, container) =
+        (&operation.spec.pod_name, given(&operation.spec.container_name).unwrap_or(pod::APP_CONTAINER));
     if operation.spec.command.is_empty() {
         return Err("spec.command is empty".to_owned());
     }
@@ -51,16 +46,9 @@ pub fn container<'a>(operation: &'a Operation, pod: Option<&Value>) -> Result<&'
     if phase != "Running" {
         return Err(format!("Pod {name} is {phase}, not Running"));
     }
-    let containers: Vec<_> = pod
-        .items("/spec/containers")
-        .iter()
-        .map(|container| container.text("/name"))
-        .collect();
+    let containers: Vec<_> = pod.items("/spec/containers").iter().map(|container| container.text("/name")).collect();
     if !containers.contains(&container) {
-        return Err(format!(
-            "Pod {name} has no container {container}, only {}",
-            containers.join(", ")
-        ));
+        return Err(format!("Pod {name} has no container {container}, only {}", containers.join(", ")));
     }
     Ok(container)
 }
@@ -75,17 +63,8 @@ pub fn with_condition(
     now: Timestamp,
 ) -> OperationStatus {
     let (previous, generation) = (&operation.status.conditions, operation.metadata.generation);
-    let condition = Conditions {
-        previous,
-        generation,
-        now,
-        has_update_time: true,
-    }
-    .make(type_, holds, reason, message);
-    let others = previous
-        .iter()
-        .filter(|other| other.type_ != type_)
-        .cloned();
+    let condition = Conditions { previous, generation, now, has_update_time: true }.make(type_, holds, reason, message);
+    let others = previous.iter().filter(|other| other.type_ != type_).cloned();
     OperationStatus {
         conditions: others.chain([condition]).collect(),
         versions: status::our_version(),

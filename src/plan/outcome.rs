@@ -99,10 +99,6 @@ pub struct Blocker {
 
 impl Blocker {
     pub fn new(severity: Severity, reason: &str, message: impl Into<String>) -> Self {
-        Self {
-            severity,
-            reason: reason.to_owned(),
-            message: message.into(),
-        }
+        Self { severity, reason: reason.to_owned(), message: message.into() }
     }
 }

@@ -34,35 +34,19 @@ pub struct Preview {
 }
 
 pub fn preview(component: &Component, options: &PreviewOptions) -> Result<Preview, String> {
-    let mut component = Component {
-        status: Default::default(),
-        ..component.clone()
-    };
+    let mut component = Component { status: Default::default(), ..component.clone() };
     // A suspended component is still worth checking.
     component.spec.suspend = None;
     let (children, plan) = imagine(options, |world| super::plan(&component, world))?;
     // What the bundle and the record hold depends on certificates that do not exist yet.
     let children = children
         .into_iter()
-        .filter(|child| {
-            (child.text("/kind"), child.text("/metadata/name")) != ("ConfigMap", TRUST_BUNDLE)
-        })
+        .filter(|child| (child.text("/kind"), child.text("/metadata/name")) != ("ConfigMap", TRUST_BUNDLE))
         .map(workload::without_record)
         .collect();
-    match plan
-        .blockers
-        .iter()
-        .find(|blocker| blocker.severity != Severity::Routine)
-    {
+    match plan.blockers.iter().find(|blocker| blocker.severity != Severity::Routine) {
         Some(blocker) => Err(blocker.message.clone()),
-        None => Ok(Preview {
-            children,
-            warnings: plan
-                .warnings
-                .into_iter()
-                .map(|warning| warning.message)
-                .collect(),
-        }),
+        None => Ok(Preview { children, warnings: plan.warnings.into_iter().map(|warning| warning.message).collect() }),
     }
 }
 
@@ -71,11 +55,7 @@ pub(super) fn imagine(
     options: &PreviewOptions,
     make_plan: impl Fn(&dyn World) -> Result<Plan, Need>,
 ) -> Result<(Vec<Value>, Plan), String> {
-    let mut world = Imagined {
-        options,
-        settings: Settings::default(),
-        objects: BTreeMap::new(),
-    };
+    let mut world = Imagined { options, settings: Settings::default(), objects: BTreeMap::new() };
     let mut children = Vec::new();
     loop {
         let plan = make_plan(&world).map_err(|need| format!("cannot be previewed: {need:?}"))?;
@@ -100,43 +80,26 @@ struct Imagined<'a> {
 impl Imagined<'_> {
     fn create(&mut self, key: &Key, child: &Value) {
         let mut object = child.clone();
-        json::set(
-            &mut object,
-            "/status/conditions",
-            json!([{"type": "Ready", "status": "True"}]),
-        );
+        json::set(&mut object, "/status/conditions", json!([{"type": "Ready", "status": "True"}]));
         let mut live = Live::read(key.kind, &object, &object, true);
         if let Facts::ConfigMap(_, Some(bundle)) = &mut live.facts {
-            **bundle = Bundle::imagined(
-                certs::Leaf::imagined(std::iter::empty(), true)
-                    .root
-                    .map(|root| *root),
-            );
+            **bundle = Bundle::imagined(certs::Leaf::imagined(std::iter::empty(), true).root.map(|root| *root));
         }
         self.objects.insert(key.clone(), live.into());
         if key.kind == Kind::Certificate {
             let spec = child.at("/spec");
-            let names = ["/dnsNames", "/ipAddresses", "/uris", "/uriSANs"]
-                .into_iter()
-                .flat_map(|list| spec.items(list));
+            let names =
+                ["/dnsNames", "/ipAddresses", "/uris", "/uriSANs"].into_iter().flat_map(|list| spec.items(list));
             let secret = secret(names.map(|name| name.text("")), *spec.at("/isCA") == true);
-            self.objects
-                .insert(key.sibling(Kind::Secret, spec.text("/secretName")), secret);
+            self.objects.insert(key.sibling(Kind::Secret, spec.text("/secretName")), secret);
         }
     }
 }
 
 fn secret<'a>(names: impl Iterator<Item = &'a str>, is_ca: bool) -> Rc<Live> {
-    let facts = SecretFacts {
-        content: PLACEHOLDER.to_owned(),
-        has_data: true,
-        leaf: Ok(certs::Leaf::imagined(names, is_ca)),
-    };
-    Live {
-        facts: Facts::Secret(facts.into()),
-        ..Live::read(Kind::Pod, &Value::Null, &Value::Null, false)
-    }
-    .into()
+    let facts =
+        SecretFacts { content: PLACEHOLDER.to_owned(), has_data: true, leaf: Ok(certs::Leaf::imagined(names, is_ca)) };
+    Live { facts: Facts::Secret(facts.into()), ..Live::read(Kind::Pod, &Value::Null, &Value::Null, false) }.into()
 }
 
 impl World for Imagined<'_> {
@@ -151,9 +114,7 @@ impl World for Imagined<'_> {
     fn serving(&self, kind: Kind) -> Result<Serving, Need> {
         let version = match kind {
             Kind::Route | Kind::ImageStream if !self.options.openshift => None,
-            _ if kind.info().group == certs::GROUP => {
-                self.options.cert_manager.map(certs::Version::name)
-            }
+            _ if kind.info().group == certs::GROUP => self.options.cert_manager.map(certs::Version::name),
             _ => kind.info().versions.first().copied(),
         };
         Ok(version.map_or(Serving::Absent, Serving::At))
@@ -168,8 +129,7 @@ impl World for Imagined<'_> {
     }
 
     fn lookup(&self, key: &Key) -> Result<Option<Rc<Live>>, Need> {
-        let is_optional =
-            key.name.starts_with("rco-") || key.name.ends_with("-expose-binding-override");
+        let is_optional = key.name.starts_with("rco-") || key.name.ends_with("-expose-binding-override");
         Ok(self.get(key)?.or_else(|| match key.kind {
             _ if is_optional => None,
             Kind::Secret => Some(secret(std::iter::empty(), false)),
@@ -185,15 +145,8 @@ impl World for Imagined<'_> {
     }
 
     fn linked(&self, key: &Key) -> Result<Vec<(Key, Rc<Live>)>, Need> {
-        let is_linked = |(other, live): &(&Key, &Rc<Live>)| {
-            other.kind == key.kind && live.link() == Some(&key.name)
-        };
-        Ok(self
-            .objects
-            .iter()
-            .filter(is_linked)
-            .map(|(key, live)| (key.clone(), live.clone()))
-            .collect())
+        let is_linked = |(other, live): &(&Key, &Rc<Live>)| other.kind == key.kind && live.link() == Some(&key.name);
+        Ok(self.objects.iter().filter(is_linked).map(|(key, live)| (key.clone(), live.clone())).collect())
     }
 
     fn any(&self, _: Kind, _: &dyn Fn(&Live) -> bool) -> Result<bool, Need> {

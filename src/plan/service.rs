@@ -11,11 +11,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
     if app.workload_kind() == Kind::StatefulSet {
         let mut headless = service(app, "ClusterIP");
         json::set(&mut headless, "/spec/clusterIP", "None".into());
-        draft.attempt(|draft| {
-            draft
-                .apply(Kind::Service, &app.headless_name(), headless)
-                .map(drop)
-        })?;
+        draft.attempt(|draft| draft.apply(Kind::Service, &app.headless_name(), headless).map(drop))?;
     } else if draft.child(Kind::StatefulSet, app.name)?.is_none() {
         draft.remove(Kind::Service, &app.headless_name())?;
     }
@@ -31,10 +27,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
         json::merge(&mut main, json!({"metadata": {"annotations": annotations}}));
     }
     if app.spec.monitoring.is_some() {
-        json::merge(
-            &mut main,
-            json!({"metadata": {"labels": {monitor::label(app): "true"}}}),
-        );
+        json::merge(&mut main, json!({"metadata": {"labels": {monitor::label(app): "true"}}}));
     }
     draft.apply(Kind::Service, app.name, main).map(drop)
 }
@@ -53,17 +46,9 @@ fn service(app: App, type_: &str) -> Value {
         "sessionAffinityConfig": affinity.and_then(|affinity| affinity.config.as_ref()),
     }});
     const TOPOLOGY_MODE: &str = "service.kubernetes.io/topology-mode";
-    let is_chosen = app
-        .component
-        .metadata
-        .annotations
-        .as_ref()
-        .is_some_and(|all| all.contains_key(TOPOLOGY_MODE));
+    let is_chosen = app.component.metadata.annotations.as_ref().is_some_and(|all| all.contains_key(TOPOLOGY_MODE));
     if !app.is_legacy() && !is_on(app.service.disable_topology_routing) && !is_chosen {
-        json::merge(
-            &mut service,
-            json!({"metadata": {"annotations": {TOPOLOGY_MODE: "Auto"}}}),
-        );
+        json::merge(&mut service, json!({"metadata": {"annotations": {TOPOLOGY_MODE: "Auto"}}}));
     }
     service
 }
@@ -79,28 +64,17 @@ pub fn ports(app: App) -> Vec<ServicePort> {
     };
     let complete = |port: &ServicePort| {
         let protocol = given(&port.protocol).map_or("TCP".to_owned(), str::to_uppercase);
-        let is_set = |target: &IntOrString| {
-            *target != IntOrString::Int(0) && *target != IntOrString::String(String::new())
-        };
+        let is_set =
+            |target: &IntOrString| *target != IntOrString::Int(0) && *target != IntOrString::String(String::new());
         ServicePort {
-            name: Some(given(&port.name).map_or_else(
-                || format!("{}-{}", port.port, protocol.to_lowercase()),
-                str::to_owned,
-            )),
-            target_port: Some(
-                port.target_port
-                    .clone()
-                    .filter(is_set)
-                    .unwrap_or(IntOrString::Int(port.port)),
+            name: Some(
+                given(&port.name).map_or_else(|| format!("{}-{}", port.port, protocol.to_lowercase()), str::to_owned),
             ),
+            target_port: Some(port.target_port.clone().filter(is_set).unwrap_or(IntOrString::Int(port.port))),
             node_port: port.node_port.filter(|port| *port != 0),
             protocol: Some(protocol),
             ..port.clone()
         }
     };
-    [&main]
-        .into_iter()
-        .chain(&app.service.ports)
-        .map(complete)
-        .collect()
+    [&main].into_iter().chain(&app.service.ports).map(complete).collect()
 }

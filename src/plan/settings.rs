@@ -34,10 +34,7 @@ impl Default for Settings {
             ca_duration: "8766h".to_owned(),
             certificate_duration: "2160h".to_owned(),
             log_level: Level::INFO,
-            backoff: Backoff {
-                first: Duration::from_secs(1),
-                cap: Duration::from_secs(240),
-            },
+            backoff: Backoff { first: Duration::from_secs(1), cap: Duration::from_secs(240) },
             show_reconcile_interval: false,
             max_concurrent_rollouts: 10,
             min_rollout_interval: Duration::from_secs(60),
@@ -54,16 +51,9 @@ impl Settings {
     pub fn read(config_map: &Value) -> (Self, Vec<String>) {
         let mut settings = Self::default();
         let data = config_map.at("/data").as_object().into_iter().flatten();
-        let values = data
-            .map(|(key, value)| (key, value.text("").trim()))
-            .filter(|(_, value)| !value.is_empty());
+        let values = data.map(|(key, value)| (key, value.text("").trim())).filter(|(_, value)| !value.is_empty());
         let complaints = values
-            .filter_map(|(key, value)| {
-                settings
-                    .set(key, value)
-                    .err()
-                    .map(|why| format!("{key}: {why}"))
-            })
+            .filter_map(|(key, value)| settings.set(key, value).err().map(|why| format!("{key}: {why}")))
             .collect();
         settings.backoff.cap = settings.backoff.cap.max(settings.backoff.first);
         (settings, complaints)
@@ -82,9 +72,7 @@ impl Settings {
             "reconcileIntervalFailureMaximum" => self.backoff.cap = seconds(value)?,
             "showReconcileInterval" => self.show_reconcile_interval = boolean(value)?,
             "maxConcurrentRollouts" => {
-                self.max_concurrent_rollouts = value
-                    .parse()
-                    .map_err(|_| format!("{value:?} is not a whole number"))?;
+                self.max_concurrent_rollouts = value.parse().map_err(|_| format!("{value:?} is not a whole number"))?;
             }
             "minRolloutInterval" => self.min_rollout_interval = parse_duration(value)?,
             "trustBundleDelay" => self.trust_bundle_delay = parse_duration(value)?,
@@ -99,12 +87,8 @@ impl Settings {
 
 fn domain(value: &str) -> Result<String, String> {
     let domain = value.trim_matches('.');
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label
-                .bytes()
-                .all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
+    let is_label =
+        |label: &str| !label.is_empty() && label.bytes().all(|c| matches!(c, b'a'..=b'z' | b'0'..=b'9' | b'-'));
     if domain.split('.').all(is_label) {
         Ok(domain.to_owned())
     } else {
@@ -113,10 +97,7 @@ fn domain(value: &str) -> Result<String, String> {
 }
 
 fn boolean(value: &str) -> Result<bool, String> {
-    value
-        .to_lowercase()
-        .parse()
-        .map_err(|_| format!("{value:?} is neither true nor false"))
+    value.to_lowercase().parse().map_err(|_| format!("{value:?} is neither true nor false"))
 }
 
 fn lifetime(value: &str) -> Result<String, String> {
@@ -127,13 +108,8 @@ fn lifetime(value: &str) -> Result<String, String> {
 }
 
 fn seconds(value: &str) -> Result<Duration, String> {
-    let seconds = value
-        .parse()
-        .ok()
-        .filter(|seconds| (1..=86_400).contains(seconds));
-    seconds
-        .map(Duration::from_secs)
-        .ok_or_else(|| format!("{value:?} is not a number of seconds from 1 to 86400"))
+    let seconds = value.parse().ok().filter(|seconds| (1..=86_400).contains(seconds));
+    seconds.map(Duration::from_secs).ok_or_else(|| format!("{value:?} is not a number of seconds from 1 to 86400"))
 }
 
 fn log_level(value: &str) -> Result<Level, String> {
@@ -142,9 +118,7 @@ fn log_level(value: &str) -> Result<Level, String> {
         "info" => Ok(Level::INFO),
         "fine" => Ok(Level::DEBUG),
         "finer" | "finest" => Ok(Level::TRACE),
-        _ => Err(format!(
-            "{value:?} is not one of warning, info, fine, finer, finest"
-        )),
+        _ => Err(format!("{value:?} is not one of warning, info, fine, finer, finest")),
     }
 }
 
@@ -156,16 +130,7 @@ mod tests {
     fn a_bad_key_is_named_and_spoils_no_other() {
         let data = serde_json::json!({"data": {"certManagerCertDuration": "90d", "clusterDomain": "corp.example."}});
         let (settings, complaints) = Settings::read(&data);
-        assert_eq!(
-            settings,
-            Settings {
-                cluster_domain: "corp.example".to_owned(),
-                ..Settings::default()
-            }
-        );
-        assert!(
-            matches!(&complaints[..], [only] if only.starts_with("certManagerCertDuration: ")),
-            "{complaints:?}"
-        );
+        assert_eq!(settings, Settings { cluster_domain: "corp.example".to_owned(), ..Settings::default() });
+        assert!(matches!(&complaints[..], [only] if only.starts_with("certManagerCertDuration: ")), "{complaints:?}");
     }
 }

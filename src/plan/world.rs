@@ -22,22 +22,14 @@ pub struct Key {
 
 impl Key {
     pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
-        Self {
-            kind,
-            namespace: namespace.into(),
-            name: name.into(),
-        }
+        Self { kind, namespace: namespace.into(), name: name.into() }
     }
 
     /// Another object in the same namespace.
     pub fn sibling(&self, kind: Kind, name: &str) -> Self {
         Self {
             kind,
-            namespace: if kind.is_namespaced() {
-                self.namespace.clone()
-            } else {
-                "".into()
-            },
+            namespace: if kind.is_namespaced() { self.namespace.clone() } else { "".into() },
             name: name.into(),
         }
     }

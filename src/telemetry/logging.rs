@@ -17,22 +17,14 @@ pub enum Format {
 static FILTER: OnceLock<reload::Handle<Targets, Registry>> = OnceLock::new();
 
 pub fn init(format: Format) {
-    let fixed: Option<Level> = std::env::var("RUST_LOG")
-        .ok()
-        .and_then(|level| level.parse().ok());
+    let fixed: Option<Level> = std::env::var("RUST_LOG").ok().and_then(|level| level.parse().ok());
     let (filter, handle) = reload::Layer::new(only_ours(fixed.unwrap_or(Level::INFO)));
     let output = fmt::layer().with_writer(io::stderr).with_target(false);
     let output = match format {
         Format::Text => output.boxed(),
         Format::Json => output.json().flatten_event(true).boxed(),
     };
-    if tracing_subscriber::registry()
-        .with(filter)
-        .with(output)
-        .try_init()
-        .is_ok()
-        && fixed.is_none()
-    {
+    if tracing_subscriber::registry().with(filter).with(output).try_init().is_ok() && fixed.is_none() {
         FILTER.get_or_init(|| handle);
     }
 }

@@ -52,15 +52,11 @@ pub fn metrics() -> &'static Metrics {
 impl Metrics {
     /// The code is 0 where no reply came.
     pub fn count_request(&self, verb: &str, code: u16) {
-        self.requests
-            .get_or_create(&[("verb", verb.to_owned()), ("code", code.to_string())])
-            .inc();
+        self.requests.get_or_create(&[("verb", verb.to_owned()), ("code", code.to_string())]).inc();
     }
 
     pub fn count_reconcile(&self, outcome: &str, took: Duration) {
-        self.reconciles
-            .get_or_create(&[("outcome", outcome.to_owned())])
-            .inc();
+        self.reconciles.get_or_create(&[("outcome", outcome.to_owned())]).inc();
         self.reconcile_duration.observe(took.as_secs_f64());
     }
 
@@ -69,28 +65,14 @@ impl Metrics {
     }
 
     pub fn count_fight(&self, kind: &str) {
-        self.fights
-            .get_or_create(&[("kind", kind.to_owned())])
-            .inc();
+        self.fights.get_or_create(&[("kind", kind.to_owned())]).inc();
     }
 
     pub fn render(&self, gauges: Gauges) -> String {
         let mut registry = Registry::with_prefix("rco");
-        registry.register(
-            "reconciles",
-            "Passes over a component, by how they ended",
-            self.reconciles.clone(),
-        );
-        registry.register(
-            "reconcile_duration_seconds",
-            "How long a pass took",
-            self.reconcile_duration.clone(),
-        );
-        registry.register(
-            "api_requests",
-            "Requests to the API server",
-            self.requests.clone(),
-        );
+        registry.register("reconciles", "Passes over a component, by how they ended", self.reconciles.clone());
+        registry.register("reconcile_duration_seconds", "How long a pass took", self.reconcile_duration.clone());
+        registry.register("api_requests", "Requests to the API server", self.requests.clone());
         registry.register(
             "certificate_wait_seconds",
             "How long a component waited for a certificate",
@@ -102,55 +84,22 @@ impl Metrics {
             self.fights.clone(),
         );
 
-        let rollouts = [
-            ("active", gauges.active_rollouts),
-            ("queued", gauges.queued_rollouts),
-        ];
+        let rollouts = [("active", gauges.active_rollouts), ("queued", gauges.queued_rollouts)];
         let version = gauges.cert_manager_version.map(|version| (version, 1));
-        registry.register(
-            "leader",
-            "Whether this replica is the one that reconciles",
-            gauge(gauges.is_leader),
-        );
-        registry.register(
-            "queue_depth",
-            "Objects waiting for a pass",
-            gauge(gauges.queue_depth),
-        );
-        registry.register(
-            "children_held",
-            "Children left unrepaired because of a fight",
-            gauge(gauges.children_held),
-        );
-        registry.register(
-            "watches_failing",
-            "Watches whose last attempt failed",
-            gauge(gauges.watches_failing),
-        );
-        registry.register(
-            "components",
-            "Components, by state",
-            gauges_by("state", gauges.components),
-        );
-        registry.register(
-            "rollouts",
-            "Rollouts started by the operator",
-            gauges_by("state", rollouts),
-        );
-        registry.register(
-            "cert_manager_info",
-            "The cert-manager API version in use",
-            gauges_by("version", version),
-        );
+        registry.register("leader", "Whether this replica is the one that reconciles", gauge(gauges.is_leader));
+        registry.register("queue_depth", "Objects waiting for a pass", gauge(gauges.queue_depth));
+        registry.register("children_held", "Children left unrepaired because of a fight", gauge(gauges.children_held));
+        registry.register("watches_failing", "Watches whose last attempt failed", gauge(gauges.watches_failing));
+        registry.register("components", "Components, by state", gauges_by("state", gauges.components));
+        registry.register("rollouts", "Rollouts started by the operator", gauges_by("state", rollouts));
+        registry.register("cert_manager_info", "The cert-manager API version in use", gauges_by("version", version));
         registry.register(
             "certificate_expiry_timestamp_seconds",
             "The soonest expiry among a namespace's components",
             gauges_by("namespace", gauges.soonest_expiry),
         );
         let mut text = String::new();
-        encode(&mut text, &registry)
-            .map(|()| text)
-            .unwrap_or_default()
+        encode(&mut text, &registry).map(|()| text).unwrap_or_default()
     }
 }
 
@@ -166,9 +115,7 @@ fn gauges_by(
 ) -> Family<Labels<1>, Gauge> {
     let family = Family::<_, Gauge>::default();
     for (name, value) in values {
-        family
-            .get_or_create(&[(label, name.to_string())])
-            .set(value.try_into().unwrap_or(i64::MAX));
+        family.get_or_create(&[(label, name.to_string())]).set(value.try_into().unwrap_or(i64::MAX));
     }
     family
 }

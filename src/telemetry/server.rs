@@ -28,10 +28,7 @@ pub async fn bind(address: &str) -> io::Result<Option<TcpListener>> {
     if matches!(address, "0" | "") {
         return Ok(None);
     }
-    match address
-        .strip_prefix(':')
-        .and_then(|port| port.parse::<u16>().ok())
-    {
+    match address.strip_prefix(':').and_then(|port| port.parse::<u16>().ok()) {
         Some(port) => match TcpListener::bind((Ipv6Addr::UNSPECIFIED, port)).await {
             Err(_) => TcpListener::bind((Ipv4Addr::UNSPECIFIED, port)).await,
             bound => bound,
@@ -53,9 +50,7 @@ pub async fn serve(listener: TcpListener, answer: impl Fn(&str) -> Reply + 'stat
         let service = service_fn(move |request: http::Request<_>| {
             std::future::ready(Ok::<_, Infallible>(respond(answer(request.uri().path()))))
         });
-        let connection = http1::Builder::new()
-            .keep_alive(false)
-            .serve_connection(TokioIo::new(stream), service);
+        let connection = http1::Builder::new().keep_alive(false).serve_connection(TokioIo::new(stream), service);
         spawn_local(timeout(CONNECTION_LIMIT, connection));
     }
 }
@@ -69,9 +64,6 @@ fn respond(reply: Reply) -> Response<Full<Bytes>> {
     };
     let mut response = Response::new(Full::from(body));
     *response.status_mut() = status;
-    response.headers_mut().insert(
-        header::CONTENT_TYPE,
-        header::HeaderValue::from_static(content_type),
-    );
+    response.headers_mut().insert(header::CONTENT_TYPE, header::HeaderValue::from_static(content_type));
     response
 }

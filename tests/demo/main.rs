@@ -40,15 +40,9 @@ async fn main() {
     let narrator = Narrator(Instant::now());
 
     narrator.say("Starting etcd and kube-apiserver on loopback");
-    let cluster = Cluster::private()
-        .without_cert_manager()
-        .controllers(&["garbagecollector", "namespace"])
-        .start()
-        .await;
-    let version = cluster
-        .get_path("/version")
-        .await
-        .expect("the server's version");
+    let cluster =
+        Cluster::private().without_cert_manager().controllers(&["garbagecollector", "namespace"]).start().await;
+    let version = cluster.get_path("/version").await.expect("the server's version");
     narrator.say(format!(
         "Kubernetes {} is up, with the operator's CRDs and no cert-manager",
         text(&version["gitVersion"])
@@ -68,40 +62,22 @@ async fn main() {
 async fn follow_ldap(ns: &Namespace, narrator: &Narrator) {
     ns.apply_file(MANIFEST).await;
     narrator.say(format!("Applied {MANIFEST}"));
-    let component = ns
-        .wait_condition(LEGACY_COMPONENT, "ldap", "Reconciled", "False")
-        .await;
+    let component = ns.wait_condition(LEGACY_COMPONENT, "ldap", "Reconciled", "False").await;
     narrator.condition(&component, "Reconciled");
 
     ns.stand_in().pause();
-    ns.cluster
-        .install_cert_manager(CertManagerCrds::V1_21)
-        .await;
+    ns.cluster.install_cert_manager(CertManagerCrds::V1_21).await;
     narrator.say("Installed cert-manager's CRDs, and a stand-in for its controller, paused");
     let certificate = ns.wait_for(CERTIFICATE, "ldap-svc-crt").await;
-    narrator.say(format!(
-        "Certificate ldap-svc-crt exists, as {}",
-        text(&certificate["apiVersion"])
-    ));
-    let component = ns
-        .wait_reason(
-            LEGACY_COMPONENT,
-            "ldap",
-            "Reconciled",
-            "CertificateNotReady",
-        )
-        .await;
+    narrator.say(format!("Certificate ldap-svc-crt exists, as {}", text(&certificate["apiVersion"])));
+    let component = ns.wait_reason(LEGACY_COMPONENT, "ldap", "Reconciled", "CertificateNotReady").await;
     narrator.condition(&component, "Reconciled");
-    tokio::join!(
-        ns.stays_absent(DEPLOYMENT, "ldap", secs(2)),
-        ns.stays_absent(SERVICE, "ldap", secs(2))
-    );
+    tokio::join!(ns.stays_absent(DEPLOYMENT, "ldap", secs(2)), ns.stays_absent(SERVICE, "ldap", secs(2)));
     narrator.say("There is no Deployment and no Service while it is pending");
 
     ns.stand_in().resume();
     narrator.say("Resumed the stand-in");
-    ns.wait_condition(CERTIFICATE, "ldap-svc-crt", "Ready", "True")
-        .await;
+    ns.wait_condition(CERTIFICATE, "ldap-svc-crt", "Ready", "True").await;
     let leaf = Leaf::of(&ns.get(SECRET, "ldap-svc-tls").await);
     narrator.say(format!(
         "Certificate ldap-svc-crt is Ready, for {} until {}",
@@ -109,22 +85,14 @@ async fn follow_ldap(ns: &Namespace, narrator: &Narrator) {
         rfc3339(leaf.not_after)
     ));
     let service = ns.wait_for(SERVICE, "ldap").await;
-    narrator.say(format!(
-        "Service ldap exists, on port {}",
-        service["spec"]["ports"][0]["port"]
-    ));
+    narrator.say(format!("Service ldap exists, on port {}", service["spec"]["ports"][0]["port"]));
     let deployment = ns.wait_for(DEPLOYMENT, "ldap").await;
     let secret = &deployment["spec"]["template"]["spec"]["volumes"][0]["secret"]["secretName"];
-    narrator.say(format!(
-        "Deployment ldap exists, and mounts Secret {}",
-        text(secret)
-    ));
+    narrator.say(format!("Deployment ldap exists, and mounts Secret {}", text(secret)));
 
     ns.roll_out_automatically();
     narrator.say("This cluster has no node, so the demo itself reports the pods as ready");
-    let component = ns
-        .wait_condition(LEGACY_COMPONENT, "ldap", "Ready", "True")
-        .await;
+    let component = ns.wait_condition(LEGACY_COMPONENT, "ldap", "Ready", "True").await;
     narrator.condition(&component, "Ready");
 }
 

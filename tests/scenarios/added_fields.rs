@@ -7,12 +7,10 @@ async fn edit(ns: &Namespace, spec: Value) {
 }
 
 async fn assert_silent_at_rest_and_restart(ns: &Namespace, operator: &mut Operator) {
-    let is_done = |it: &Value| {
-        is_true(it, "Ready") && it["status"]["observedGeneration"] == it["metadata"]["generation"]
-    };
+    let is_done =
+        |it: &Value| is_true(it, "Ready") && it["status"]["observedGeneration"] == it["metadata"]["generation"];
     for app in ns.list(COMPONENT).await {
-        ns.wait_until(COMPONENT, name_of(&app), "be Ready", is_done)
-            .await;
+        ns.wait_until(COMPONENT, name_of(&app), "be Ready", is_done).await;
     }
     operator.settle().await;
     operator.stays_silent(secs(1)).await;
@@ -28,8 +26,7 @@ async fn the_pod_fields_reach_the_template_and_leave_no_trace() {
     let ns = Cluster::shared().await.namespace("pod-fields").await;
     ns.roll_out_automatically();
     let mut operator = ns.operator().start().await;
-    ns.apply(component("app", json!({"manageTLS": false})))
-        .await;
+    ns.apply(component("app", json!({"manageTLS": false}))).await;
     let plain = ns.wait_for(DEPLOYMENT, "app").await["spec"]["template"].take();
 
     let fields = json!({
@@ -56,10 +53,8 @@ async fn the_pod_fields_reach_the_template_and_leave_no_trace() {
     }
     assert_silent_at_rest_and_restart(&ns, &mut operator).await;
 
-    ns.apply(component("app", json!({"manageTLS": false})))
-        .await;
-    ns.wait_field(DEPLOYMENT, "app", "/spec/template", plain)
-        .await;
+    ns.apply(component("app", json!({"manageTLS": false}))).await;
+    ns.wait_field(DEPLOYMENT, "app", "/spec/template", plain).await;
 }
 
 #[tokio::test]
@@ -76,10 +71,7 @@ async fn budget_egress_and_scale_follow_the_spec_and_restart_nothing() {
     edit(&ns, spec).await;
     let budget = ns.wait_for(DISRUPTION_BUDGET, "app").await;
     let selector = &before["spec"]["selector"];
-    assert_eq!(
-        budget["spec"],
-        json!({"minAvailable": 1, "selector": selector})
-    );
+    assert_eq!(budget["spec"], json!({"minAvailable": 1, "selector": selector}));
     assert!(is_owned_by(&budget, &app));
     let policy = ns.wait_field(NETWORK_POLICY, "app", "/spec/egress", dns);
     let both_ways = json!(["Ingress", "Egress"]);
@@ -102,21 +94,15 @@ async fn budget_egress_and_scale_follow_the_spec_and_restart_nothing() {
     let spec = json!({"disruptionBudget": other_bound, "networkPolicy": {"egress": []}});
     edit(&ns, spec).await;
     let expected = json!({"maxUnavailable": "25%", "selector": selector});
-    ns.wait_field(DISRUPTION_BUDGET, "app", "/spec", expected)
-        .await;
+    ns.wait_field(DISRUPTION_BUDGET, "app", "/spec", expected).await;
     let policy = ns.wait_field(NETWORK_POLICY, "app", "/spec/egress", Value::Null);
     assert_eq!(policy.await["spec"]["policyTypes"], both_ways);
     assert_silent_at_rest_and_restart(&ns, &mut operator).await;
 
-    edit(
-        &ns,
-        json!({"disruptionBudget": null, "networkPolicy": null}),
-    )
-    .await;
+    edit(&ns, json!({"disruptionBudget": null, "networkPolicy": null})).await;
     ns.wait_gone(DISRUPTION_BUDGET, "app").await;
     let one_way = json!(["Ingress"]);
-    ns.wait_field(NETWORK_POLICY, "app", "/spec/policyTypes", one_way)
-        .await;
+    ns.wait_field(NETWORK_POLICY, "app", "/spec/policyTypes", one_way).await;
     let after = ns.get(DEPLOYMENT, "app").await;
     assert_eq!(after["spec"]["template"], before["spec"]["template"]);
 }
@@ -133,8 +119,7 @@ async fn an_ingress_gets_its_class_and_paths_without_waiting_for_its_certificate
         "paths": [{"path": "/shop"}, {"path": "/robots.txt", "pathType": "Exact"}],
         "certificate": {"issuerRef": {"name": "late"}},
     });
-    ns.apply(component("app", json!({"expose": true, "route": route})))
-        .await;
+    ns.apply(component("app", json!({"expose": true, "route": route}))).await;
 
     let ingress = ns.wait_for(INGRESS, "app").await["spec"].take();
     assert_eq!(ingress["ingressClassName"], "nginx");
@@ -145,18 +130,15 @@ async fn an_ingress_gets_its_class_and_paths_without_waiting_for_its_certificate
     assert_eq!(paths, [("/shop", "Prefix"), ("/robots.txt", "Exact")]);
     let tls = json!([{"hosts": ["shop.example.com"], "secretName": "app-route-tls"}]);
     assert_eq!(ingress["tls"], tls);
-    ns.wait_message(COMPONENT, "app", "Reconciled", "route certificate")
-        .await;
-    ns.wait_condition(COMPONENT, "app", "ResourcesReady", "True")
-        .await;
+    ns.wait_message(COMPONENT, "app", "Reconciled", "route certificate").await;
+    ns.wait_condition(COMPONENT, "app", "ResourcesReady", "True").await;
     edit(&ns, json!({"args": ["edited"]})).await;
     let args = "/spec/template/spec/containers/0/args";
     let before = ns.wait_field(DEPLOYMENT, "app", args, json!(["edited"]));
     let before = before.await;
     assert_eq!(ns.find(SECRET, "app-route-tls").await, None);
 
-    ns.apply(object(ISSUER, "late", json!({"spec": {"selfSigned": {}}})))
-        .await;
+    ns.apply(object(ISSUER, "late", json!({"spec": {"selfSigned": {}}}))).await;
     let app = ns.wait_condition(COMPONENT, "app", "Ready", "True").await;
     let uri = &app["status"]["endpoints"][0]["uri"];
     assert_eq!(uri, "https://shop.example.com/shop");
@@ -168,8 +150,7 @@ async fn an_ingress_gets_its_class_and_paths_without_waiting_for_its_certificate
 
     edit(&ns, json!({"route": {"certificate": null}})).await;
     ns.wait_gone(CERTIFICATE, "app-route-crt").await;
-    ns.wait_field(INGRESS, "app", "/spec/tls", Value::Null)
-        .await;
+    ns.wait_field(INGRESS, "app", "/spec/tls", Value::Null).await;
 }
 
 /// Plays the controllers of the route's parents, each of which gives one verdict.
@@ -186,8 +167,7 @@ async fn answer(ns: &Namespace, verdicts: &[(&Value, &str, &str)]) {
             json!({"parentRef": parent, "controllerName": "example.com/gateway", "conditions": [accepted]})
         })
         .collect();
-    ns.patch_status(HTTP_ROUTE, "app", json!({"parents": parents}))
-        .await;
+    ns.patch_status(HTTP_ROUTE, "app", json!({"parents": parents})).await;
 }
 
 #[tokio::test]
@@ -198,15 +178,13 @@ async fn parent_refs_give_an_http_route_whose_acceptance_the_status_follows() {
     let mut operator = ns.operator().start().await;
     let paths = json!([{"path": "/shop"}, {"path": "/robots.txt", "pathType": "Exact"}]);
     let route = json!({"host": "shop.example.com", "paths": paths});
-    ns.apply(component("app", json!({"expose": true, "route": route})))
-        .await;
+    ns.apply(component("app", json!({"expose": true, "route": route}))).await;
     ns.wait_condition(COMPONENT, "app", "Ready", "True").await;
 
     // Two Gateways of one name, which only their namespaces tell apart.
     let [east, west] = ["east", "west"].map(|it| json!({"name": "public", "namespace": it}));
     edit(&ns, json!({"route": {"parentRefs": [east, west]}})).await;
-    ns.wait_reason(COMPONENT, "app", "Reconciled", "ApiNotServed")
-        .await;
+    ns.wait_reason(COMPONENT, "app", "Reconciled", "ApiNotServed").await;
     assert!(ns.find(INGRESS, "app").await.is_some());
 
     cluster.install_crds(Optional::Gateway.crds()).await;
@@ -220,10 +198,7 @@ async fn parent_refs_give_an_http_route_whose_acceptance_the_status_follows() {
     assert_eq!(route["rules"][0]["matches"], matches);
     let port = ns.get(SERVICE, "app").await["spec"]["ports"][0].take();
     let backend = &route["rules"][0]["backendRefs"][0];
-    assert_eq!(
-        (text(&backend["name"]), &backend["port"]),
-        ("app", &port["port"])
-    );
+    assert_eq!((text(&backend["name"]), &backend["port"]), ("app", &port["port"]));
     let policy = json!({
         "targetRefs": [{"group": "", "kind": "Service", "name": "app", "sectionName": port["name"]}],
         "validation": {
@@ -231,8 +206,7 @@ async fn parent_refs_give_an_http_route_whose_acceptance_the_status_follows() {
             "caCertificateRefs": [{"group": "", "kind": "ConfigMap", "name": "rco-trust-bundle"}],
         },
     });
-    ns.wait_field(BACKEND_TLS_POLICY, "app", "/spec", policy)
-        .await;
+    ns.wait_field(BACKEND_TLS_POLICY, "app", "/spec", policy).await;
     ns.wait_gone(INGRESS, "app").await;
     let waiting = ns.wait_reason(COMPONENT, "app", "Reconciled", "RouteNotAccepted");
     assert!(!is_true(&waiting.await, "Ready"));
@@ -240,8 +214,7 @@ async fn parent_refs_give_an_http_route_whose_acceptance_the_status_follows() {
     let accepted = |parent| (parent, "True", "Accepted");
     let refused = (&west, "False", "NotAllowedByListeners");
     answer(&ns, &[accepted(&east), refused]).await;
-    ns.wait_message(COMPONENT, "app", "Ready", "NotAllowedByListeners")
-        .await;
+    ns.wait_message(COMPONENT, "app", "Ready", "NotAllowedByListeners").await;
     answer(&ns, &[accepted(&east), accepted(&west)]).await;
     ns.wait_condition(COMPONENT, "app", "Ready", "True").await;
     assert_silent_at_rest_and_restart(&ns, &mut operator).await;
@@ -249,8 +222,7 @@ async fn parent_refs_give_an_http_route_whose_acceptance_the_status_follows() {
     // A verdict on an earlier generation says nothing about this one.
     let spec = json!({"manageTLS": false, "route": {"host": "new.example.com"}});
     edit(&ns, spec).await;
-    ns.wait_reason(COMPONENT, "app", "Reconciled", "RouteNotAccepted")
-        .await;
+    ns.wait_reason(COMPONENT, "app", "Reconciled", "RouteNotAccepted").await;
     ns.wait_gone(BACKEND_TLS_POLICY, "app").await;
 
     edit(&ns, json!({"route": {"parentRefs": null}})).await;
@@ -287,6 +259,5 @@ async fn a_server_without_cel_has_contradictions_refused_in_the_status() {
     ns.patch(COMPONENT, "app-0", mended).await;
     ns.wait_for(DEPLOYMENT, "app-0").await;
     // This server is older than policy/v1.
-    ns.wait_reason(COMPONENT, "app-0", "Reconciled", "ApiNotServed")
-        .await;
+    ns.wait_reason(COMPONENT, "app-0", "Reconciled", "ApiNotServed").await;
 }

@@ -141,10 +141,7 @@ async fn the_short_name_the_columns_and_scaling_work() {
 #[tokio::test]
 async fn every_sample_passes_strict_validation() {
     let ns = Cluster::shared().await.namespace("strict").await;
-    let apply = format!(
-        "-n {} apply --dry-run=server --validate=strict -o name -f samples",
-        ns.name
-    );
+    let apply = format!("-n {} apply --dry-run=server --validate=strict -o name -f samples", ns.name);
     let accepted = kubectl(&ns.cluster, &apply).await;
     let samples = fs::read_dir(repo_path("samples")).unwrap();
     let documents = samples.flat_map(|sample| yaml_file(sample.unwrap().path()));

@@ -16,18 +16,11 @@ fn certificate(name: &str, spec: Value) -> Value {
 async fn wait_issued(ns: &Namespace, name: &str, revision: u64) -> Value {
     let issued = |certificate: &Value| {
         is_true(certificate, "Ready")
-            && condition(certificate, "Ready")["observedGeneration"]
-                == certificate["metadata"]["generation"]
+            && condition(certificate, "Ready")["observedGeneration"] == certificate["metadata"]["generation"]
             && condition(certificate, "Issuing").is_null()
             && certificate["status"]["revision"] == revision
     };
-    ns.wait_until(
-        CERTIFICATE,
-        name,
-        &format!("be Ready at revision {revision}"),
-        issued,
-    )
-    .await;
+    ns.wait_until(CERTIFICATE, name, &format!("be Ready at revision {revision}"), issued).await;
     ns.get(SECRET, name).await
 }
 
@@ -40,37 +33,21 @@ async fn the_issuer_builds_a_chain_and_keeps_it_current() {
         "secretTemplate": {"labels": {"team": "a"}},
     });
     let leaf = ns.apply(certificate("leaf", spec)).await;
-    let waiting = ns
-        .wait_reason(CERTIFICATE, "leaf", "Ready", "DoesNotExist")
-        .await;
+    let waiting = ns.wait_reason(CERTIFICATE, "leaf", "Ready", "DoesNotExist").await;
     let request = eventually("a pending request", || async {
         let requests = ns.list(CERTIFICATE_REQUEST).await;
-        let pending = requests
-            .iter()
-            .find(|request| condition(request, "Ready")["reason"] == "Pending");
+        let pending = requests.iter().find(|request| condition(request, "Ready")["reason"] == "Pending");
         pending.cloned().ok_or(format!("{requests:?}"))
     })
     .await;
     assert!(is_owned_by(&request, &leaf) && is_true(&request, "Approved"));
-    assert_eq!(
-        request["metadata"]["annotations"]["cert-manager.io/certificate-revision"],
-        "1"
-    );
+    assert_eq!(request["metadata"]["annotations"]["cert-manager.io/certificate-revision"], "1");
     assert!(text(&condition(&request, "Ready")["message"]).ends_with("not found"));
     assert!(waiting["status"]["lastFailureTime"].is_null());
 
-    ns.apply(object(
-        ISSUER,
-        "ca",
-        json!({"spec": {"ca": {"secretName": "root"}}}),
-    ))
-    .await;
+    ns.apply(object(ISSUER, "ca", json!({"spec": {"ca": {"secretName": "root"}}}))).await;
     ns.wait_reason(ISSUER, "ca", "Ready", "ErrGetKeyPair").await;
-    ns.apply(certificate(
-        "root",
-        json!({"isCA": true, "privateKey": {"rotationPolicy": "Never"}}),
-    ))
-    .await;
+    ns.apply(certificate("root", json!({"isCA": true, "privateKey": {"rotationPolicy": "Never"}}))).await;
     let root = wait_issued(&ns, "root", 1).await;
     let first = wait_issued(&ns, "leaf", 1).await;
     assert!(Leaf::of(&first).is_signed_by(&secret_entry(&root, "tls.crt")));
@@ -81,57 +58,25 @@ async fn the_issuer_builds_a_chain_and_keeps_it_current() {
     let renewed_root = Leaf::of(&ns.renew("root").await);
     assert_ne!(renewed_root.serial, Leaf::of(&root).serial);
     assert_eq!(renewed_root.public_key, Leaf::of(&root).public_key);
-    assert_eq!(
-        ns.get(SECRET, "leaf").await["data"],
-        first["data"],
-        "a new CA reissues nothing"
-    );
-    assert_ne!(
-        Leaf::of(&ns.renew("leaf").await).public_key,
-        Leaf::of(&first).public_key
-    );
+    assert_eq!(ns.get(SECRET, "leaf").await["data"], first["data"], "a new CA reissues nothing");
+    assert_ne!(Leaf::of(&ns.renew("leaf").await).public_key, Leaf::of(&first).public_key);
 
-    ns.patch(
-        CERTIFICATE,
-        "leaf",
-        json!({"spec": {"dnsNames": ["other.example"]}}),
-    )
-    .await;
-    assert_eq!(
-        Leaf::of(&wait_issued(&ns, "leaf", 3).await).dns_names,
-        ["other.example"]
-    );
-    ns.patch(
-        SECRET,
-        "leaf",
-        json!({"data": {"tls.crt": "", "tls.key": ""}}),
-    )
-    .await;
+    ns.patch(CERTIFICATE, "leaf", json!({"spec": {"dnsNames": ["other.example"]}})).await;
+    assert_eq!(Leaf::of(&wait_issued(&ns, "leaf", 3).await).dns_names, ["other.example"]);
+    ns.patch(SECRET, "leaf", json!({"data": {"tls.crt": "", "tls.key": ""}})).await;
     wait_issued(&ns, "leaf", 4).await;
     ns.delete(SECRET, "leaf").await;
     wait_issued(&ns, "leaf", 5).await;
     eventually("only each Certificate's last request to remain", || async {
         let requests = ns.list(CERTIFICATE_REQUEST).await;
-        (requests.len() == 2)
-            .then_some(())
-            .ok_or(format!("{requests:?}"))
+        (requests.len() == 2).then_some(()).ok_or(format!("{requests:?}"))
     })
     .await;
 
-    ns.patch(SECRET, "leaf", json!({"data": {"ca.crt": null}}))
-        .await;
-    ns.patch(
-        CERTIFICATE,
-        "leaf",
-        json!({"spec": {"secretTemplate": {"labels": {"team": "b"}}}}),
-    )
-    .await;
-    ns.wait_field(SECRET, "leaf", "/metadata/labels/team", "b")
-        .await;
-    assert_eq!(
-        secret_entry(&wait_issued(&ns, "leaf", 5).await, "ca.crt"),
-        ""
-    );
+    ns.patch(SECRET, "leaf", json!({"data": {"ca.crt": null}})).await;
+    ns.patch(CERTIFICATE, "leaf", json!({"spec": {"secretTemplate": {"labels": {"team": "b"}}}})).await;
+    ns.wait_field(SECRET, "leaf", "/metadata/labels/team", "b").await;
+    assert_eq!(secret_entry(&wait_issued(&ns, "leaf", 5).await, "ca.crt"), "");
 }
 
 #[tokio::test]
@@ -140,22 +85,16 @@ async fn the_stand_in_obeys_its_switches() {
     let stand_in = ns.stand_in();
     stand_in.pause();
     ns.apply(certificate("leaf", json!({}))).await;
-    ns.stays(CERTIFICATE, "leaf", millis(500), "have no status", |leaf| {
-        leaf["status"].is_null()
-    })
-    .await;
+    ns.stays(CERTIFICATE, "leaf", millis(500), "have no status", |leaf| leaf["status"].is_null()).await;
 
     stand_in.leave_unapproved();
     stand_in.resume();
     assert!(ns.wait_for(CERTIFICATE_REQUEST, "leaf-1").await["status"].is_null());
     stand_in.deny("not on a Friday");
-    ns.wait_message(CERTIFICATE, "leaf", "Issuing", "not on a Friday")
-        .await;
+    ns.wait_message(CERTIFICATE, "leaf", "Issuing", "not on a Friday").await;
     stand_in.fail("the vault is sealed");
     ns.trigger_renewal("leaf").await;
-    let failed = ns
-        .wait_message(CERTIFICATE, "leaf", "Issuing", "the vault is sealed")
-        .await;
+    let failed = ns.wait_message(CERTIFICATE, "leaf", "Issuing", "the vault is sealed").await;
     assert_eq!(failed["status"]["failedIssuanceAttempts"], 2);
 
     stand_in.reset();
@@ -165,9 +104,7 @@ async fn the_stand_in_obeys_its_switches() {
     stand_in.lifetime(secs(3));
     ns.trigger_renewal("leaf").await;
     let by_timer = |leaf: &Value| leaf["status"]["revision"].as_u64() >= Some(3);
-    let renewed = ns
-        .wait_until(CERTIFICATE, "leaf", "renew by itself", by_timer)
-        .await;
+    let renewed = ns.wait_until(CERTIFICATE, "leaf", "renew by itself", by_timer).await;
     assert!(condition(&renewed, "Ready")["observedGeneration"].is_null());
     assert!(ns.get(SECRET, "leaf").await["data"]["ca.crt"].is_null());
     stand_in.reset();
@@ -179,9 +116,7 @@ async fn the_proxy_injects_faults_and_the_audit_log_sees_the_rest() {
     let user = ns.name.as_str();
     Rights::Admin.grant(&ns.cluster, user, &[]).await;
     let proxy = Proxy::start(Api::connect(&ns.cluster.plane().kubeconfig(user)).await);
-    let api = Api::connect(&kubeconfig_of(json!({"server": proxy.url()}), json!({})))
-        .await
-        .within(&ns.name);
+    let api = Api::connect(&kubeconfig_of(json!({"server": proxy.url()}), json!({}))).await.within(&ns.name);
     let secret = |name| Identity::self_signed(&["app.example"], VALID).secret(name);
 
     proxy.add(Rule::new(Fault::throttle(1)).writes().times(1));
@@ -193,19 +128,13 @@ async fn the_proxy_injects_faults_and_the_audit_log_sees_the_rest() {
         let requests = ns.cluster.audit().requests(user, Mark::START);
         let mut codes: Vec<_> = requests.iter().map(|request| request.code).collect();
         codes.sort();
-        (codes == [201, 409])
-            .then_some(())
-            .ok_or(format!("{requests:?}"))
+        (codes == [201, 409]).then_some(()).ok_or(format!("{requests:?}"))
     })
     .await;
 
     let history = api.record(SECRET).await;
     let has_seen = |name: &str| history.all().iter().any(|secret| name_of(secret) == name);
-    let wait_seen = |name| {
-        eventually(name, move || async move {
-            has_seen(name).then_some(()).ok_or(String::new())
-        })
-    };
+    let wait_seen = |name| eventually(name, move || async move { has_seen(name).then_some(()).ok_or(String::new()) });
     proxy.add(Rule::new(Fault::DropEvents).on("secrets").times(1));
     ns.create(secret("dropped")).await;
     ns.create(secret("delivered")).await;

@@ -33,11 +33,7 @@ fn everything_on() -> Value {
 #[tokio::test]
 async fn the_chart_passes_lint_and_its_schema_refuses_mistakes() {
     let helm = Helm::offline("operators");
-    for values in [
-        json!({}),
-        everything_on(),
-        json!({"watchNamespaces": ["a", "123"], "clusterReads": true}),
-    ] {
+    for values in [json!({}), everything_on(), json!({"watchNamespaces": ["a", "123"], "clusterReads": true})] {
         helm.lint(&values).await.unwrap();
     }
     for (mistake, named) in [
@@ -49,80 +45,36 @@ async fn the_chart_passes_lint_and_its_schema_refuses_mistakes() {
         (json!({"monitoring": {"serviceMonitor": true}}), "enabled"),
     ] {
         let refusal = helm.template(&mistake).await.unwrap_err();
-        assert!(
-            refusal.contains("schema") && refusal.contains(named),
-            "{mistake}: {refusal}"
-        );
+        assert!(refusal.contains("schema") && refusal.contains(named), "{mistake}: {refusal}");
     }
 }
 
 /// One after another on one cluster, since a cluster-wide operator would act on the others' namespaces.
 #[tokio::test]
 async fn each_route_installs_a_working_operator_and_leaves_the_apps_when_removed() {
-    let cluster = Cluster::private()
-        .without_component_crds()
-        .with(Optional::ServiceMonitor)
-        .any_issuer()
-        .start()
-        .await;
-    cluster
-        .install_crds(vec![crds::schemaless(PROMETHEUS_RULE)])
-        .await;
+    let cluster = Cluster::private().without_component_crds().with(Optional::ServiceMonitor).any_issuer().start().await;
+    cluster.install_crds(vec![crds::schemaless(PROMETHEUS_RULE)]).await;
     chart_for_the_whole_cluster(&cluster).await;
     chart_for_some_namespaces(&cluster).await;
     plain_manifests(&cluster).await;
 }
 
 async fn chart_for_the_whole_cluster(cluster: &Cluster) {
-    let (home, apps) = (
-        cluster.namespace("home").await,
-        cluster.namespace("apps").await,
-    );
+    let (home, apps) = (cluster.namespace("home").await, cluster.namespace("apps").await);
     let helm = Helm::new(cluster.plane().admin_kubeconfig(), &home.name);
     helm.install(&json!({})).await;
     assert!(home.find(CONFIG_MAP, OPERATOR).await.is_none());
-    assert!(
-        cluster
-            .find(CRD, "runtimecomponents.app.stacks")
-            .await
-            .is_none()
-    );
+    assert!(cluster.find(CRD, "runtimecomponents.app.stacks").await.is_none());
     assert_deploys_apps(&home, &[&apps]).await;
     wait_right(&home, &apps, "create", "", "pods/exec", true).await;
-    wait_right(
-        &home,
-        &apps,
-        "list",
-        "app.stacks",
-        "runtimecomponents",
-        true,
-    )
-    .await;
+    wait_right(&home, &apps, "list", "app.stacks", "runtimecomponents", true).await;
 
-    helm.install(&merged(
-        everything_on(),
-        json!({"legacyApi": false, "runtimeOperations": false}),
-    ))
-    .await;
+    helm.install(&merged(everything_on(), json!({"legacyApi": false, "runtimeOperations": false}))).await;
     wait_right(&home, &apps, "create", "", "pods/exec", false).await;
-    wait_right(
-        &home,
-        &apps,
-        "list",
-        "app.stacks",
-        "runtimecomponents",
-        false,
-    )
-    .await;
+    wait_right(&home, &apps, "list", "app.stacks", "runtimecomponents", false).await;
     assert_eq!(home.get(DEPLOYMENT, OPERATOR).await["spec"]["replicas"], 2);
-    assert_eq!(
-        home.get(DISRUPTION_BUDGET, OPERATOR).await["spec"]["minAvailable"],
-        1
-    );
-    assert_eq!(
-        home.get(CONFIG_MAP, OPERATOR).await["data"]["maxConcurrentRollouts"],
-        "1000000"
-    );
+    assert_eq!(home.get(DISRUPTION_BUDGET, OPERATOR).await["spec"]["minAvailable"], 1);
+    assert_eq!(home.get(CONFIG_MAP, OPERATOR).await["data"]["maxConcurrentRollouts"], "1000000");
     assert_alerts_select_the_scraped_job(&home).await;
     assert_deploys_apps(&home, &[&cluster.namespace("apps").await]).await;
 
@@ -134,31 +86,18 @@ async fn chart_for_the_whole_cluster(cluster: &Cluster) {
 
 async fn chart_for_some_namespaces(cluster: &Cluster) {
     let home = cluster.namespace("home").await;
-    let (first, second) = (
-        cluster.namespace("apps").await,
-        cluster.namespace("apps").await,
-    );
+    let (first, second) = (cluster.namespace("apps").await, cluster.namespace("apps").await);
     let helm = Helm::new(cluster.plane().admin_kubeconfig(), &home.name);
     let cluster_role = format!("{OPERATOR}:{}", home.name);
-    helm.install(&json!({"watchNamespaces": [first.name]}))
-        .await;
+    helm.install(&json!({"watchNamespaces": [first.name]})).await;
     assert!(cluster.find(CLUSTER_ROLE, &cluster_role).await.is_none());
     assert_deploys_apps(&home, &[&first]).await;
     wait_right(&home, &second, "get", "", "secrets", false).await;
     wait_right(&home, &home, "get", "", "secrets", false).await;
 
-    helm.install(&json!({"watchNamespaces": [home.name, second.name], "clusterReads": true}))
-        .await;
+    helm.install(&json!({"watchNamespaces": [home.name, second.name], "clusterReads": true})).await;
     wait_right(&home, &first, "get", "", "secrets", false).await;
-    wait_right(
-        &home,
-        &first,
-        "list",
-        "cert-manager.io",
-        "clusterissuers",
-        true,
-    )
-    .await;
+    wait_right(&home, &first, "list", "cert-manager.io", "clusterissuers", true).await;
     assert_deploys_apps(&home, &[&home, &second]).await;
 
     helm.uninstall().await;
@@ -170,23 +109,9 @@ async fn chart_for_some_namespaces(cluster: &Cluster) {
 }
 
 async fn plain_manifests(cluster: &Cluster) {
-    let kubectl = async |arguments: &[&str]| {
-        output_of(cluster.plane().kubectl().args(arguments))
-            .await
-            .unwrap()
-    };
-    kubectl(&[
-        "apply",
-        "--server-side",
-        "--validate=strict",
-        "--kustomize",
-        "deploy",
-    ])
-    .await;
-    let (home, apps) = (
-        cluster.namespace_named(OPERATOR).await,
-        cluster.namespace("apps").await,
-    );
+    let kubectl = async |arguments: &[&str]| output_of(cluster.plane().kubectl().args(arguments)).await.unwrap();
+    kubectl(&["apply", "--server-side", "--validate=strict", "--kustomize", "deploy"]).await;
+    let (home, apps) = (cluster.namespace_named(OPERATOR).await, cluster.namespace("apps").await);
     assert_deploys_apps(&home, &[&apps]).await;
 
     kubectl(&["delete", "--filename", "deploy/manifests/operator.yaml"]).await;
@@ -215,15 +140,7 @@ async fn start_as_installed(home: &Namespace) -> Operator {
     let pod = home.get(DEPLOYMENT, OPERATOR).await["spec"]["template"]["spec"].take();
     let account = text(&pod["serviceAccountName"]);
     let token_path = format!("{}/token", home.path(SERVICE_ACCOUNT, account));
-    let reply = home
-        .request(
-            "POST",
-            &token_path,
-            "application/json",
-            Some(&json!({"spec": {}})),
-        )
-        .await
-        .unwrap();
+    let reply = home.request("POST", &token_path, "application/json", Some(&json!({"spec": {}}))).await.unwrap();
     let plane = home.cluster.plane();
     let kubeconfig = kubeconfig_of(
         json!({"server": plane.url(), "certificate-authority-data": base64(&plane.ca.certificate)}),
@@ -231,66 +148,39 @@ async fn start_as_installed(home: &Namespace) -> Operator {
     );
     let kubeconfig = plane.scratch.write("account.kubeconfig", kubeconfig);
 
-    let mut operator = home
-        .cluster
-        .operator()
-        .rights(Rights::None)
-        .env("KUBECONFIG", kubeconfig.to_string_lossy());
+    let mut operator = home.cluster.operator().rights(Rights::None).env("KUBECONFIG", kubeconfig.to_string_lossy());
     let container = &pod["containers"][0];
     // The harness picks the ports.
-    for argument in items(&container["args"])
-        .iter()
-        .map(text)
-        .filter(|argument| !argument.contains("-bind-address"))
-    {
+    for argument in items(&container["args"]).iter().map(text).filter(|argument| !argument.contains("-bind-address")) {
         operator = operator.arg(argument);
     }
     for variable in items(&container["env"]) {
         let from_namespace = variable["valueFrom"]["fieldRef"]["fieldPath"] == "metadata.namespace";
-        let value = if from_namespace {
-            &home.name
-        } else {
-            text(&variable["value"])
-        };
+        let value = if from_namespace { &home.name } else { text(&variable["value"]) };
         operator = operator.env(text(&variable["name"]), value);
     }
     operator.start().await
 }
 
 /// Waits until the account of the operator in `home` has, or lacks, a right in a namespace.
-async fn wait_right(
-    home: &Namespace,
-    place: &Namespace,
-    verb: &str,
-    group: &str,
-    resource: &str,
-    allowed: bool,
-) {
+async fn wait_right(home: &Namespace, place: &Namespace, verb: &str, group: &str, resource: &str, allowed: bool) {
     let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
     let review = json!({"spec": {
         "user": format!("system:serviceaccount:{}:{OPERATOR}", home.name),
         "resourceAttributes":
             {"namespace": place.name, "verb": verb, "group": group, "resource": resource, "subresource": subresource},
     }});
-    eventually(
-        &format!("an access review with allowed={allowed}"),
-        || async {
-            let verdict = home.create(object(ACCESS_REVIEW, "", review.clone())).await;
-            (verdict["status"]["allowed"] == allowed)
-                .then_some(())
-                .ok_or_else(|| describe(&verdict))
-        },
-    )
+    eventually(&format!("an access review with allowed={allowed}"), || async {
+        let verdict = home.create(object(ACCESS_REVIEW, "", review.clone())).await;
+        (verdict["status"]["allowed"] == allowed).then_some(()).ok_or_else(|| describe(&verdict))
+    })
     .await;
 }
 
 async fn assert_alerts_select_the_scraped_job(home: &Namespace) {
     let monitor = home.get(SERVICE_MONITOR, OPERATOR).await;
     let endpoint = &monitor["spec"]["endpoints"][0];
-    assert_eq!(
-        home.get(SERVICE, OPERATOR).await["spec"]["ports"][0]["name"],
-        endpoint["port"]
-    );
+    assert_eq!(home.get(SERVICE, OPERATOR).await["spec"]["ports"][0]["name"], endpoint["port"]);
     let selector = format!("job={}", endpoint["relabelings"][0]["replacement"]);
     let rule = home.get(PROMETHEUS_RULE, OPERATOR).await;
     assert_eq!(rule["metadata"]["labels"]["team"], "platform");
@@ -302,16 +192,9 @@ async fn assert_alerts_select_the_scraped_job(home: &Namespace) {
 }
 
 async fn assert_app_is_intact(apps: &Namespace) {
-    for (kind, name) in [
-        (CRD, "runtimecomponents.rc.app.stacks"),
-        (COMPONENT, "app"),
-        (DEPLOYMENT, "app"),
-        (SERVICE, "app"),
-    ] {
-        assert!(
-            apps.get(kind, name).await["metadata"]["deletionTimestamp"].is_null(),
-            "{} {name}",
-            kind.name
-        );
+    for (kind, name) in
+        [(CRD, "runtimecomponents.rc.app.stacks"), (COMPONENT, "app"), (DEPLOYMENT, "app"), (SERVICE, "app")]
+    {
+        assert!(apps.get(kind, name).await["metadata"]["deletionTimestamp"].is_null(), "{} {name}", kind.name);
     }
 }

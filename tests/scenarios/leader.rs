@@ -17,9 +17,7 @@ async fn replica(ns: &Namespace) -> Operator {
 async fn wait_leading(replica: &Operator) {
     eventually("a replica to lead", || async {
         let leading = replica.metric("rco_leader", &[]).await;
-        (leading == Some(1.0))
-            .then_some(())
-            .ok_or(format!("{leading:?}"))
+        (leading == Some(1.0)).then_some(()).ok_or(format!("{leading:?}"))
     })
     .await;
 }
@@ -28,10 +26,7 @@ async fn stand_by(replica: &mut Operator) {
     let mark = Mark::now();
     replica.launch();
     eventually("a replica to look at the Lease", || async {
-        let has_looked = replica
-            .requests_since(mark)
-            .iter()
-            .any(|request| request.resource == "leases");
+        let has_looked = replica.requests_since(mark).iter().any(|request| request.resource == "leases");
         has_looked.then_some(()).ok_or("no such request".into())
     })
     .await;
@@ -50,11 +45,7 @@ impl Editor {
         let task = Task::spawn(async move {
             loop {
                 let replicas = counter.fetch_add(1, Ordering::SeqCst) + 1;
-                ns.apply(component(
-                    "busy",
-                    json!({"manageTLS": false, "replicas": replicas}),
-                ))
-                .await;
+                ns.apply(component("busy", json!({"manageTLS": false, "replicas": replicas}))).await;
                 tokio::time::sleep(millis(250)).await;
             }
         });
@@ -64,27 +55,18 @@ impl Editor {
     async fn wait_served(&self, ns: &Namespace) {
         let begun = self.edits.load(Ordering::SeqCst);
         let is_newer = |deployment: &Value| deployment["spec"]["replicas"].as_u64() > Some(begun);
-        ns.wait_until(DEPLOYMENT, "busy", "follow a new edit", is_newer)
-            .await;
+        ns.wait_until(DEPLOYMENT, "busy", "follow a new edit", is_newer).await;
     }
 }
 
 /// Checks that every write fell within its writer's term, from its taking the Lease until the other
 /// did, and returns the number of terms.
 fn terms_without_overlap(replicas: [&Operator; 2]) -> usize {
-    let mut writes: Vec<_> = replicas
-        .iter()
-        .flat_map(|replica| replica.requests_since(Mark::START))
-        .collect();
+    let mut writes: Vec<_> = replicas.iter().flat_map(|replica| replica.requests_since(Mark::START)).collect();
     writes.retain(Request::is_write);
     writes.sort_by_key(|write| write.received);
-    let (claims, writes): (Vec<_>, Vec<_>) = writes
-        .into_iter()
-        .partition(|write| write.resource == "leases");
-    let mut terms: Vec<_> = claims
-        .into_iter()
-        .filter(|claim| claim.code < 300)
-        .collect();
+    let (claims, writes): (Vec<_>, Vec<_>) = writes.into_iter().partition(|write| write.resource == "leases");
+    let mut terms: Vec<_> = claims.into_iter().filter(|claim| claim.code < 300).collect();
     terms.dedup_by(|next, first| next.user == first.user);
     for write in writes {
         let term = terms.iter().rfind(|term| term.received <= write.answered);
@@ -142,9 +124,7 @@ async fn the_lead_passes_on_however_it_is_lost_and_writes_never_overlap() {
     assert!(b.terminate().await.success());
     wait_leading(&a).await;
     editor.wait_served(&ns).await;
-    let is_released = |lease: &Value| {
-        name_of(lease) == LEASE_NAME && text(&lease["spec"]["holderIdentity"]).is_empty()
-    };
+    let is_released = |lease: &Value| name_of(lease) == LEASE_NAME && text(&lease["spec"]["holderIdentity"]).is_empty();
     assert!(leases.all().iter().any(is_released));
 
     drop(editor);
@@ -152,8 +132,5 @@ async fn the_lead_passes_on_however_it_is_lost_and_writes_never_overlap() {
     assert_eq!(terms_without_overlap([&a, &b]), 5);
     let mut writes = [a.writes_since(settled), b.writes_since(settled)].concat();
     writes.retain(|write| write.name.starts_with("quiet"));
-    assert!(
-        writes.is_empty(),
-        "a change of leader wrote to a settled component: {writes:#?}"
-    );
+    assert!(writes.is_empty(), "a change of leader wrote to a settled component: {writes:#?}");
 }

@@ -7,9 +7,7 @@ use crate::support::{operator::PROGRAM, pki::*, *};
 async fn wait_metric(operator: &Operator, name: &str, labels: &[&str], value: f64) {
     eventually(&format!("{name}{labels:?} to be {value}"), || async {
         let seen = operator.metric(name, labels).await;
-        (seen == Some(value))
-            .then_some(())
-            .ok_or(format!("{seen:?}"))
+        (seen == Some(value)).then_some(()).ok_or(format!("{seen:?}"))
     })
     .await;
 }
@@ -54,31 +52,15 @@ async fn the_metrics_say_what_is_so() {
     let remaining = Leaf::of(&ns.get(SECRET, "ready-svc-tls-cm").await).not_after;
     wait_metric(&operator, expiries, &[&ns.name], remaining as f64).await;
     operator.settle().await;
-    for idle in [
-        "rco_queue_depth",
-        "rco_children_held",
-        "rco_watches_failing",
-    ] {
+    for idle in ["rco_queue_depth", "rco_children_held", "rco_watches_failing"] {
         wait_metric(&operator, idle, &[], 0.0).await;
     }
     let passes = operator.metric("rco_reconciles_total", &[]).await.unwrap();
-    wait_metric(
-        &operator,
-        "rco_reconcile_duration_seconds_count",
-        &[],
-        passes,
-    )
-    .await;
+    wait_metric(&operator, "rco_reconcile_duration_seconds_count", &[], passes).await;
     let mut created = operator.writes_since(Mark::START);
     created.retain(|request| request.code == 201);
     let created = created.len() as f64;
-    wait_metric(
-        &operator,
-        "rco_api_requests_total",
-        &["code=\"201\""],
-        created,
-    )
-    .await;
+    wait_metric(&operator, "rco_api_requests_total", &["code=\"201\""], created).await;
 
     let rival = ns.as_manager("rival");
     eventually("a fight to be counted", || async {
@@ -157,8 +139,7 @@ async fn the_go_operators_flags_variables_and_settings_are_accepted() {
         .env("OPERATOR_DISABLE_WATCHES", "true")
         .start()
         .await;
-    ns.apply(component("app", json!({"manageTLS": false})))
-        .await;
+    ns.apply(component("app", json!({"manageTLS": false}))).await;
     ns.wait_for(DEPLOYMENT, "app").await;
     ns.wait_for(LEASE, "c407d44e.rc.app.stacks").await;
     operator.wait_log("OPERATOR_WATCH_HPA has no effect").await;

@@ -4,16 +4,12 @@
 use crate::support::*;
 
 fn operation(kind: Kind, name: &str, spec: Value) -> Value {
-    let spec = merged(
-        json!({"podName": "pod", "command": ["touch", "a file; exit"]}),
-        spec,
-    );
+    let spec = merged(json!({"podName": "pod", "command": ["touch", "a file; exit"]}), spec);
     object(kind, name, json!({"spec": spec}))
 }
 
 async fn create_pod(ns: &Namespace, phase: &str) {
-    ns.apply(object(SERVICE_ACCOUNT, "default", json!({})))
-        .await;
+    ns.apply(object(SERVICE_ACCOUNT, "default", json!({}))).await;
     let spec = json!({"containers": [{"name": "app", "image": IMAGE}]});
     ns.create(object(POD, "pod", json!({"spec": spec}))).await;
     ns.patch_status(POD, "pod", json!({"phase": phase})).await;
@@ -28,48 +24,30 @@ fn execs(operator: &Operator) -> Vec<Request> {
 #[tokio::test]
 async fn it_waits_for_its_container_and_then_sends_the_command_once() {
     let ns = Cluster::shared().await.namespace("operation").await;
-    ns.configure(json!({"reconcileIntervalFailureMaximum": "1"}))
-        .await;
+    ns.configure(json!({"reconcileIntervalFailureMaximum": "1"})).await;
     let mut operator = ns.operator().start().await;
     ns.create(operation(OPERATION, "touch", json!({}))).await;
-    ns.create(operation(
-        LEGACY_OPERATION,
-        "astray",
-        json!({"containerName": "other"}),
-    ))
-    .await;
+    ns.create(operation(LEGACY_OPERATION, "astray", json!({"containerName": "other"}))).await;
 
-    let waiting = ns
-        .wait_message(OPERATION, "touch", "Started", "Pod pod does not exist")
-        .await;
+    let waiting = ns.wait_message(OPERATION, "touch", "Started", "Pod pod does not exist").await;
     assert_eq!(condition(&waiting, "Started")["status"], "False");
     assert_eq!(condition(&waiting, "Started")["reason"], "Error");
     create_pod(&ns, "Pending").await;
-    ns.wait_message(OPERATION, "touch", "Started", "is Pending")
-        .await;
+    ns.wait_message(OPERATION, "touch", "Started", "is Pending").await;
     assert!(execs(&operator).is_empty());
 
-    ns.patch_status(POD, "pod", json!({"phase": "Running"}))
-        .await;
-    ns.wait_message(LEGACY_OPERATION, "astray", "Started", "no container other")
-        .await;
-    let failed = ns
-        .wait_condition(OPERATION, "touch", "Completed", "False")
-        .await;
+    ns.patch_status(POD, "pod", json!({"phase": "Running"})).await;
+    ns.wait_message(LEGACY_OPERATION, "astray", "Started", "no container other").await;
+    let failed = ns.wait_condition(OPERATION, "touch", "Completed", "False").await;
     assert!(is_true(&failed, "Started"));
     ns.delete(LEGACY_OPERATION, "astray").await;
 
-    ns.patch(OPERATION, "touch", json!({"spec": {"command": ["again"]}}))
-        .await;
+    ns.patch(OPERATION, "touch", json!({"spec": {"command": ["again"]}})).await;
     operator.restart().await;
     operator.settle().await;
     let sent = execs(&operator);
     assert_eq!(sent.len(), 1, "{sent:#?}");
-    let arguments: Vec<_> = sent[0]
-        .uri
-        .split(['?', '&'])
-        .filter_map(|it| it.strip_prefix("command="))
-        .collect();
+    let arguments: Vec<_> = sent[0].uri.split(['?', '&']).filter_map(|it| it.strip_prefix("command=")).collect();
     assert!(matches!(arguments[..], ["touch", _]), "{arguments:?}");
 }
 
@@ -78,51 +56,31 @@ async fn one_that_a_kill_cut_short_is_reported_and_never_rerun() {
     let ns = Cluster::shared().await.namespace("cut-short").await;
     let mut operator = ns.operator().behind_proxy().start().await;
     create_pod(&ns, "Running").await;
-    let hang = operator
-        .proxy()
-        .add(Rule::new(Fault::Swallow).on("pods/pod/exec"));
+    let hang = operator.proxy().add(Rule::new(Fault::Swallow).on("pods/pod/exec"));
     ns.create(operation(OPERATION, "touch", json!({}))).await;
-    eventually("the command to be sent", || async {
-        (hang.hits() > 0).then_some(()).ok_or("no exec".into())
-    })
-    .await;
+    eventually("the command to be sent", || async { (hang.hits() > 0).then_some(()).ok_or("no exec".into()) }).await;
     operator.kill();
     let cut_short = ns.get(OPERATION, "touch").await;
     assert!(is_true(&cut_short, "Started"));
     assert_eq!(condition(&cut_short, "Completed"), &Value::Null);
 
     operator.restart().await;
-    ns.wait_reason(OPERATION, "touch", "Completed", "Interrupted")
-        .await;
+    ns.wait_reason(OPERATION, "touch", "Completed", "Interrupted").await;
     assert_eq!(hang.hits(), 1);
 }
 
 #[tokio::test]
 async fn one_that_hangs_blocks_no_other_and_runs_out_of_time() {
     let ns = Cluster::shared().await.namespace("hung").await;
-    let operator = ns
-        .operator()
-        .arg("--operation-timeout=5s")
-        .behind_proxy()
-        .start()
-        .await;
+    let operator = ns.operator().arg("--operation-timeout=5s").behind_proxy().start().await;
     create_pod(&ns, "Running").await;
-    let hang = operator
-        .proxy()
-        .add(Rule::new(Fault::Swallow).on("pods/pod/exec").times(1));
+    let hang = operator.proxy().add(Rule::new(Fault::Swallow).on("pods/pod/exec").times(1));
     ns.create(operation(OPERATION, "hung", json!({}))).await;
-    eventually("the command to be sent", || async {
-        (hang.hits() > 0).then_some(()).ok_or("no exec".into())
-    })
-    .await;
+    eventually("the command to be sent", || async { (hang.hits() > 0).then_some(()).ok_or("no exec".into()) }).await;
 
     ns.create(operation(OPERATION, "next", json!({}))).await;
-    let next = ns
-        .wait_condition(OPERATION, "next", "Completed", "False")
-        .await;
-    let hung = ns
-        .wait_reason(OPERATION, "hung", "Completed", "TimedOut")
-        .await;
+    let next = ns.wait_condition(OPERATION, "next", "Completed", "False").await;
+    let hung = ns.wait_reason(OPERATION, "hung", "Completed", "TimedOut").await;
     assert!(watch::resource_version(&next) < watch::resource_version(&hung));
 }
 
@@ -131,20 +89,12 @@ async fn with_the_setting_off_no_pod_is_touched() {
     let ns = Cluster::shared().await.namespace("no-operations").await;
     create_pod(&ns, "Running").await;
     ns.create(operation(OPERATION, "touch", json!({}))).await;
-    let operator = ns
-        .operator()
-        .arg("--runtime-operations=false")
-        .start()
-        .await;
-    ns.apply(component("app", json!({"manageTLS": false})))
-        .await;
+    let operator = ns.operator().arg("--runtime-operations=false").start().await;
+    ns.apply(component("app", json!({"manageTLS": false}))).await;
     ns.wait_for(DEPLOYMENT, "app").await;
     operator.settle().await;
 
     assert!(!is_true(&ns.get(OPERATION, "touch").await, "Started"));
     let requests = operator.requests_since(Mark::START);
-    assert!(
-        requests.iter().all(|request| request.resource != "pods"),
-        "{requests:#?}"
-    );
+    assert!(requests.iter().all(|request| request.resource != "pods"), "{requests:#?}");
 }

@@ -104,23 +104,12 @@ fn flags_describe_the_cluster() {
     ] {
         let children = rendered_with(&["-f", "-", "--cert-manager-version", version], &input);
         let certificate = child(&children, "Certificate", "shop-svc-tls-cm");
-        assert_eq!(
-            certificate["apiVersion"],
-            format!("cert-manager.io/{version}")
-        );
+        assert_eq!(certificate["apiVersion"], format!("cert-manager.io/{version}"));
         assert_eq!(certificate.pointer(size), Some(&json!(4096)));
         child(&children, "Ingress", "shop");
     }
-    assert_refused_with(
-        &["-f", "-", "--cert-manager-version=none"],
-        CLEAN,
-        "cert-manager",
-    );
-    child(
-        &rendered_with(&["-f", "-", "--openshift"], &input),
-        "Route",
-        "shop",
-    );
+    assert_refused_with(&["-f", "-", "--cert-manager-version=none"], CLEAN, "cert-manager");
+    child(&rendered_with(&["-f", "-", "--openshift"], &input), "Route", "shop");
 }
 
 #[test]
@@ -140,28 +129,13 @@ fn the_samples_render_and_show_every_added_field() {
     assert_eq!(app["command"], json!(["/app/server"]));
     assert_eq!(app["args"], json!(["--listen=:8080"]));
     assert_eq!(app["lifecycle"]["preStop"]["exec"]["command"][1], "drain");
-    assert_eq!(
-        pod("StatefulSet", "stateful")["securityContext"]["fsGroup"],
-        65532
-    );
+    assert_eq!(pod("StatefulSet", "stateful")["securityContext"]["fsGroup"], 65532);
 
     let spec = |kind, name| &child(&children, kind, name)["spec"];
-    assert_eq!(
-        items(&spec("NetworkPolicy", "pod-settings")["egress"]).len(),
-        2
-    );
-    assert_eq!(
-        spec("PodDisruptionBudget", "autoscaled")["maxUnavailable"],
-        1
-    );
-    assert_eq!(
-        spec("PodDisruptionBudget", "webhook-server")["minAvailable"],
-        1
-    );
-    assert_eq!(
-        spec("HTTPRoute", "gateway")["parentRefs"][0]["name"],
-        "public"
-    );
+    assert_eq!(items(&spec("NetworkPolicy", "pod-settings")["egress"]).len(), 2);
+    assert_eq!(spec("PodDisruptionBudget", "autoscaled")["maxUnavailable"], 1);
+    assert_eq!(spec("PodDisruptionBudget", "webhook-server")["minAvailable"], 1);
+    assert_eq!(spec("HTTPRoute", "gateway")["parentRefs"][0]["name"], "public");
     child(&children, "BackendTLSPolicy", "gateway");
     let ingress = spec("Ingress", "exposed");
     assert_eq!(ingress["ingressClassName"], "nginx");
@@ -173,11 +147,7 @@ fn the_samples_render_and_show_every_added_field() {
     // The webhook's annotation must name the Certificate that its server really gets.
     let webhook = &yaml_file("samples/webhook-server.yaml")[1]["metadata"]["annotations"];
     let source = text(&webhook["cert-manager.io/inject-ca-from"]);
-    child(
-        &children,
-        "Certificate",
-        source.strip_prefix("default/").unwrap(),
-    );
+    child(&children, "Certificate", source.strip_prefix("default/").unwrap());
 }
 
 #[test]
@@ -215,9 +185,7 @@ fn reads_json() {
 #[test]
 fn reads_several_documents() {
     let second = CLEAN.replace("name: shop", "name: till");
-    let children = rendered(format!(
-        "---\n{CLEAN}---\n# nothing\n---\n{second}...\n---\n"
-    ));
+    let children = rendered(format!("---\n{CLEAN}---\n# nothing\n---\n{second}...\n---\n"));
     child(&children, "Deployment", "shop");
     child(&children, "Deployment", "till");
     let shared = children.iter().filter(|c| name_of(c) == "rco-ca-cert");
@@ -280,103 +248,30 @@ async fn reads_what_kubectl_get_prints() {
 #[test]
 fn an_error_gives_file_line_and_field() {
     let cases = [
-        (
-            "  service:",
-            "  servcie:",
-            "12: spec.servcie: unknown field; did you mean service?",
-        ),
-        (
-            "value: |",
-            "vaule: |",
-            "9: spec.env[0].vaule: unknown field; did you mean value?",
-        ),
-        (
-            "name: shop",
-            "name: shop\n  lables: {}",
-            "5: metadata.lables: unknown field",
-        ),
-        (
-            "name: shop",
-            "name: shop\n  labels: {a.b/c: 1}",
-            "5: metadata.labels.a.b/c: invalid",
-        ),
-        (
-            "- port: 9090",
-            "- name: admin",
-            "15: spec.service.ports[0].port: is required",
-        ),
-        (
-            "  applicationImage: r",
-            "  # r",
-            "5: spec.applicationImage: is required",
-        ),
-        (
-            "8443",
-            "https",
-            "13: spec.service.port: must be a whole number, but is a string",
-        ),
-        (
-            "8443",
-            "84430",
-            "13: spec.service.port: must be at most 65535",
-        ),
-        (
-            "9090",
-            "8443",
-            "15: spec.service.ports[0].port: the Service already has",
-        ),
-        (
-            "port: 8443",
-            "certificate: {duration: 90d}",
-            "13: spec.service.certificate.duration",
-        ),
-        (
-            "port: 8443",
-            "certificate: {usages: [tls]}",
-            "13: spec.service.certificate.usages[0]",
-        ),
-        (
-            "spec:",
-            "spec:\n  applicationVersion: 1.10",
-            "6: spec.applicationVersion: must be a str",
-        ),
-        (
-            "spec:",
-            "spec:\n  resources: {limits: {cpu: a}}",
-            "6: spec.resources.limits.cpu: \"a\"",
-        ),
-        (
-            "  service:",
-            "    - name: GREETING\n  service:",
-            "12: spec.env[1]: an earlier item",
-        ),
-        (
-            "8443",
-            "8443\n    port: 1",
-            "14: not valid YAML or JSON: duplicate",
-        ),
+        ("  service:", "  servcie:", "12: spec.servcie: unknown field; did you mean service?"),
+        ("value: |", "vaule: |", "9: spec.env[0].vaule: unknown field; did you mean value?"),
+        ("name: shop", "name: shop\n  lables: {}", "5: metadata.lables: unknown field"),
+        ("name: shop", "name: shop\n  labels: {a.b/c: 1}", "5: metadata.labels.a.b/c: invalid"),
+        ("- port: 9090", "- name: admin", "15: spec.service.ports[0].port: is required"),
+        ("  applicationImage: r", "  # r", "5: spec.applicationImage: is required"),
+        ("8443", "https", "13: spec.service.port: must be a whole number, but is a string"),
+        ("8443", "84430", "13: spec.service.port: must be at most 65535"),
+        ("9090", "8443", "15: spec.service.ports[0].port: the Service already has"),
+        ("port: 8443", "certificate: {duration: 90d}", "13: spec.service.certificate.duration"),
+        ("port: 8443", "certificate: {usages: [tls]}", "13: spec.service.certificate.usages[0]"),
+        ("spec:", "spec:\n  applicationVersion: 1.10", "6: spec.applicationVersion: must be a str"),
+        ("spec:", "spec:\n  resources: {limits: {cpu: a}}", "6: spec.resources.limits.cpu: \"a\""),
+        ("  service:", "    - name: GREETING\n  service:", "12: spec.env[1]: an earlier item"),
+        ("8443", "8443\n    port: 1", "14: not valid YAML or JSON: duplicate"),
         ("  service:", "\tservice:", "12: not valid YAML"),
-        (
-            "stacks/v1",
-            "stacks/v2",
-            "1: apiVersion: \"rc.app.stacks/v2\" is not served",
-        ),
-        (
-            "RuntimeComponent",
-            "RuntimeComponents",
-            "2: kind: \"RuntimeComponents\" must be",
-        ),
+        ("stacks/v1", "stacks/v2", "1: apiVersion: \"rc.app.stacks/v2\" is not served"),
+        ("RuntimeComponent", "RuntimeComponents", "2: kind: \"RuntimeComponents\" must be"),
     ];
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("shop.yaml");
     for (good, bad, error) in cases {
         fs::write(&file, CLEAN.replacen(good, bad, 1)).unwrap();
-        let arguments = [
-            "-f",
-            "samples/default-tls.yaml",
-            "-f",
-            file.to_str().unwrap(),
-        ];
+        let arguments = ["-f", "samples/default-tls.yaml", "-f", file.to_str().unwrap()];
         assert_refused_with(&arguments, "", &format!("shop.yaml:{error}"));
     }
 }
@@ -384,31 +279,18 @@ fn an_error_gives_file_line_and_field() {
 #[test]
 fn lines_count_from_the_start_of_the_file_in_every_form() {
     let bad = CLEAN.replace("port: 8443", "prot: 8443");
-    assert_refused(
-        format!("{CLEAN}---\n{bad}"),
-        "<stdin>:29: spec.service.prot",
-    );
+    assert_refused(format!("{CLEAN}---\n{bad}"), "<stdin>:29: spec.service.prot");
     assert_refused(bad.replace('\n', "\r\n"), "<stdin>:13: spec.service.prot");
     let (good, bad) = (yaml(CLEAN), yaml(&bad));
-    assert_refused(
-        format!("{good}\n{good}\n\n{bad}"),
-        "<stdin>:4: spec.service.prot",
-    );
-    assert_refused(
-        b"a: b\nc: gr\xFC\xDF\n",
-        "<stdin>:2: is not UTF-8 or UTF-16",
-    );
+    assert_refused(format!("{good}\n{good}\n\n{bad}"), "<stdin>:4: spec.service.prot");
+    assert_refused(b"a: b\nc: gr\xFC\xDF\n", "<stdin>:2: is not UTF-8 or UTF-16");
 }
 
 #[test]
 fn refuses_a_missing_file_and_a_contradicted_namespace() {
     assert_refused_with(&["-f", "absent.yaml"], "", "absent.yaml: cannot be read");
     let placed = CLEAN.replace("name: shop", "name: shop\n  namespace: a");
-    assert_refused_with(
-        &["-f", "-", "-n", "b"],
-        placed,
-        "differs from --namespace b",
-    );
+    assert_refused_with(&["-f", "-", "-n", "b"], placed, "differs from --namespace b");
 }
 
 #[test]
@@ -435,18 +317,13 @@ fn a_reader_that_goes_away_is_no_error() {
     input.write_all(CLEAN.as_bytes()).unwrap();
     drop(input);
     let output = child.wait_with_output().unwrap();
-    assert!(
-        output.status.success() && output.stderr.is_empty(),
-        "{output:?}"
-    );
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
 }
 
 /// Each process seeds its hash maps differently, so any that leaked into the output would show.
 #[test]
 fn a_component_full_of_maps_renders_to_the_same_bytes_in_twenty_processes() {
-    let map: Value = (0..12)
-        .map(|index| (format!("key-{index}"), format!("value-{index}")))
-        .collect();
+    let map: Value = (0..12).map(|index| (format!("key-{index}"), format!("value-{index}"))).collect();
     let mut shop = component(
         "shop",
         json!({
@@ -463,9 +340,6 @@ fn a_component_full_of_maps_renders_to_the_same_bytes_in_twenty_processes() {
     shop["metadata"]["annotations"] = map;
     let render = || String::from_utf8(run(&["-f", "-"], shop.to_string()).stdout).unwrap();
     let first = render();
-    assert!(
-        first.contains("kind: Deployment") && first.contains("key-11"),
-        "{first}"
-    );
+    assert!(first.contains("kind: Deployment") && first.contains("key-11"), "{first}");
     (1..20).for_each(|_| assert_eq!(render(), first));
 }

@@ -9,43 +9,23 @@ use crate::{children::kind_of, support::*};
 
 #[tokio::test]
 async fn every_sample_converges() {
-    let cluster = Cluster::private()
-        .with(Optional::Gateway)
-        .any_issuer()
-        .start()
-        .await;
+    let cluster = Cluster::private().with(Optional::Gateway).any_issuer().start().await;
     let ns = cluster.namespace_named("default").await;
     let operator = ns.operator().start().await;
     ns.roll_out_automatically();
     let mut applied = Vec::new();
     for sample in fs::read_dir(repo_path("samples")).unwrap() {
-        applied.extend(
-            ns.apply_file(sample.unwrap().path().to_str().unwrap())
-                .await,
-        );
+        applied.extend(ns.apply_file(sample.unwrap().path().to_str().unwrap()).await);
     }
 
     supply_what_the_samples_name(&ns).await;
     for component in applied.iter().filter(|it| it["kind"] == COMPONENT.name) {
-        let ready = ns
-            .wait_condition(kind_of(component), name_of(component), "Ready", "True")
-            .await;
-        assert_eq!(
-            condition(&ready, "Warning"),
-            &Value::Null,
-            "{}",
-            name_of(component)
-        );
+        let ready = ns.wait_condition(kind_of(component), name_of(component), "Ready", "True").await;
+        assert_eq!(condition(&ready, "Warning"), &Value::Null, "{}", name_of(component));
     }
     // No pod runs here, so this is as far as an operation gets.
     for operation in applied.iter().filter(|it| it["kind"] == OPERATION.name) {
-        ns.wait_message(
-            OPERATION,
-            name_of(operation),
-            "Started",
-            text(&operation["spec"]["podName"]),
-        )
-        .await;
+        ns.wait_message(OPERATION, name_of(operation), "Started", text(&operation["spec"]["podName"])).await;
         ns.delete(OPERATION, name_of(operation)).await;
     }
     operator.settle().await;
@@ -54,42 +34,25 @@ async fn every_sample_converges() {
 
 /// Plays the user who owns a Secret, two issuers, the autoscaler and the gateway.
 async fn supply_what_the_samples_name(ns: &Namespace) {
-    ns.apply(Identity::self_signed(&["shop"], pki::VALID).secret("shop-tls"))
-        .await;
-    ns.apply(object(
-        CLUSTER_ISSUER,
-        "letsencrypt",
-        json!({"spec": {"selfSigned": {}}}),
-    ))
-    .await;
+    ns.apply(Identity::self_signed(&["shop"], pki::VALID).secret("shop-tls")).await;
+    ns.apply(object(CLUSTER_ISSUER, "letsencrypt", json!({"spec": {"selfSigned": {}}}))).await;
 
     let least = ns.wait_for(AUTOSCALER, "autoscaled").await["spec"]["minReplicas"].take();
-    ns.patch(
-        DEPLOYMENT,
-        "autoscaled/scale",
-        json!({"spec": {"replicas": least}}),
-    )
-    .await;
+    ns.patch(DEPLOYMENT, "autoscaled/scale", json!({"spec": {"replicas": least}})).await;
 
     let route = ns.wait_for(HTTP_ROUTE, "gateway").await;
     let accepted = json!({"type": "Accepted", "status": "True", "reason": "Accepted", "message": "", "lastTransitionTime": rfc3339(now())});
     let parent = json!({"parentRef": route["spec"]["parentRefs"][0], "controllerName": "example.com/gateway", "conditions": [accepted]});
-    ns.patch_status(HTTP_ROUTE, "gateway", json!({"parents": [parent]}))
-        .await;
+    ns.patch_status(HTTP_ROUTE, "gateway", json!({"parents": [parent]})).await;
 
     sign_as_the_external_issuer(ns).await;
 }
 
 async fn sign_as_the_external_issuer(ns: &Namespace) {
     let request = eventually("an approved request for the external issuer", || async {
-        let is_ours = |it: &Value| {
-            it["spec"]["issuerRef"]["group"] == "awspca.cert-manager.io" && is_true(it, "Approved")
-        };
-        ns.list(CERTIFICATE_REQUEST)
-            .await
-            .into_iter()
-            .find(is_ours)
-            .ok_or("none".into())
+        let is_ours =
+            |it: &Value| it["spec"]["issuerRef"]["group"] == "awspca.cert-manager.io" && is_true(it, "Approved");
+        ns.list(CERTIFICATE_REQUEST).await.into_iter().find(is_ours).ok_or("none".into())
     })
     .await;
     let csr = STANDARD.decode(text(&request["spec"]["request"])).unwrap();
@@ -105,6 +68,5 @@ async fn sign_as_the_external_issuer(ns: &Namespace) {
         "ca": base64(&ca.certificate),
         "conditions": [condition(&request, "Approved"), ready],
     });
-    ns.patch_status(CERTIFICATE_REQUEST, name_of(&request), status)
-        .await;
+    ns.patch_status(CERTIFICATE_REQUEST, name_of(&request), status).await;
 }

@@ -11,12 +11,8 @@ async fn assert_one_clear_message(operator: &Operator, words: &[&str]) {
     operator.wait_log(words[0]).await;
     consistently(secs(3), "one message", || async {
         let log = operator.log();
-        let complaints: Vec<_> = log
-            .lines()
-            .filter(|line| !line.contains(" INFO "))
-            .collect();
-        let clear =
-            matches!(complaints[..], [only] if words.iter().all(|word| only.contains(word)));
+        let complaints: Vec<_> = log.lines().filter(|line| !line.contains(" INFO ")).collect();
+        let clear = matches!(complaints[..], [only] if words.iter().all(|word| only.contains(word)));
         clear.then_some(()).ok_or(log.clone())
     })
     .await;
@@ -29,11 +25,7 @@ async fn an_unreachable_cluster_gives_one_clear_message() {
     let address = closed.address().to_string();
     let kubeconfig = kubeconfig_of(json!({"server": format!("http://{address}")}), json!({}));
     let kubeconfig = ns.cluster.plane().scratch.write(&ns.name, kubeconfig);
-    let operator = ns
-        .operator()
-        .env("KUBECONFIG", kubeconfig.to_string_lossy())
-        .spawn()
-        .await;
+    let operator = ns.operator().env("KUBECONFIG", kubeconfig.to_string_lossy()).spawn().await;
     assert_one_clear_message(&operator, &["cannot reach", &address]).await;
     assert_eq!(operator.wait_exit().await.code(), Some(1));
 }
@@ -48,11 +40,7 @@ async fn missing_rights_give_one_clear_message() {
 
 #[tokio::test]
 async fn either_component_crd_may_be_absent_or_arrive_later() {
-    let cluster = Cluster::private()
-        .without_component_crds()
-        .without_cert_manager()
-        .start()
-        .await;
+    let cluster = Cluster::private().without_component_crds().without_cert_manager().start().await;
     let ns = cluster.namespace("crds").await;
     let mut operator = ns.operator().spawn().await;
     assert_one_clear_message(&operator, &["runtimecomponents.rc.app.stacks", "crds"]).await;
@@ -84,19 +72,8 @@ async fn watch_namespace_names_one_namespace_several_or_all() {
     }
     let forms = [
         ("one", cluster.operator().watching(&["b"]), "b"),
-        (
-            "list",
-            cluster
-                .operator()
-                .watching(&["a", "c"])
-                .env("WATCH_NAMESPACE", "a, c"),
-            "ac",
-        ),
-        (
-            "empty",
-            cluster.operator().env("WATCH_NAMESPACE", ""),
-            "abc",
-        ),
+        ("list", cluster.operator().watching(&["a", "c"]).env("WATCH_NAMESPACE", "a, c"), "ac"),
+        ("empty", cluster.operator().env("WATCH_NAMESPACE", ""), "abc"),
         ("unset", cluster.operator(), "abc"),
     ];
     for (form, operator, served) in forms {
@@ -104,16 +81,12 @@ async fn watch_namespace_names_one_namespace_several_or_all() {
         for ns in &namespaces {
             ns.apply(plain(form)).await;
         }
-        let (inside, outside): (Vec<_>, Vec<_>) =
-            namespaces.iter().partition(|ns| served.contains(&ns.name));
+        let (inside, outside): (Vec<_>, Vec<_>) = namespaces.iter().partition(|ns| served.contains(&ns.name));
         for ns in inside {
             ns.wait_for(DEPLOYMENT, form).await;
         }
         for ns in outside {
-            ns.stays(COMPONENT, form, millis(500), "be left alone", |component| {
-                component["status"].is_null()
-            })
-            .await;
+            ns.stays(COMPONENT, form, millis(500), "be left alone", |component| component["status"].is_null()).await;
         }
         assert_eq!(operator.complaints(), [""; 0], "{form}");
     }
@@ -122,34 +95,15 @@ async fn watch_namespace_names_one_namespace_several_or_all() {
 #[tokio::test]
 async fn settings_come_from_the_operators_own_namespace() {
     let cluster = Cluster::shared().await;
-    let (home, apps) = (
-        cluster.namespace("home").await,
-        cluster.namespace("apps").await,
-    );
+    let (home, apps) = (cluster.namespace("home").await, cluster.namespace("apps").await);
     home.configure(json!({"defaultIssuer": "from-home"})).await;
     apps.configure(json!({"defaultIssuer": "from-apps"})).await;
     apps.apply_file("samples/legacy.yaml").await;
 
     let named = apps.operator().own_namespace(&home.name).start().await;
-    apps.wait_field(
-        CERTIFICATE,
-        "ldap-svc-crt",
-        "/spec/issuerRef/name",
-        "from-home",
-    )
-    .await;
+    apps.wait_field(CERTIFICATE, "ldap-svc-crt", "/spec/issuerRef/name", "from-home").await;
     drop(named);
 
-    let _first_watched = cluster
-        .operator()
-        .watching(&[&apps.name, &home.name])
-        .start()
-        .await;
-    apps.wait_field(
-        CERTIFICATE,
-        "ldap-svc-crt",
-        "/spec/issuerRef/name",
-        "from-apps",
-    )
-    .await;
+    let _first_watched = cluster.operator().watching(&[&apps.name, &home.name]).start().await;
+    apps.wait_field(CERTIFICATE, "ldap-svc-crt", "/spec/issuerRef/name", "from-apps").await;
 }

@@ -19,10 +19,7 @@ pub struct Refusal {
 
 impl Refusal {
     pub(super) fn unanswered(cause: impl fmt::Debug) -> Self {
-        Self {
-            code: 0,
-            message: format!("{cause:?}"),
-        }
+        Self { code: 0, message: format!("{cause:?}") }
     }
 }
 
@@ -36,35 +33,23 @@ pub struct Api {
 
 impl Api {
     pub async fn connect(kubeconfig: &str) -> Self {
-        let kubeconfig =
-            kube::config::Kubeconfig::from_yaml(kubeconfig).expect("parse a kubeconfig");
-        let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default())
-            .await
-            .expect("load a kubeconfig");
+        let kubeconfig = kube::config::Kubeconfig::from_yaml(kubeconfig).expect("parse a kubeconfig");
+        let mut config =
+            kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await.expect("load a kubeconfig");
         config.default_retry = false;
         config.proxy_url = None;
         let _runtime = BACKGROUND.enter();
         let client = config.try_into().expect("build a client");
-        Self {
-            client,
-            namespace: None,
-            manager: "test".into(),
-        }
+        Self { client, namespace: None, manager: "test".into() }
     }
 
     pub fn within(&self, namespace: &str) -> Self {
-        Self {
-            namespace: Some(namespace.into()),
-            ..self.clone()
-        }
+        Self { namespace: Some(namespace.into()), ..self.clone() }
     }
 
     /// The same client, writing under another field manager than `test`.
     pub fn as_manager(&self, manager: &str) -> Self {
-        Self {
-            manager: manager.into(),
-            ..self.clone()
-        }
+        Self { manager: manager.into(), ..self.clone() }
     }
 
     /// The URL path of an object, or of its collection if `name` is empty.
@@ -73,15 +58,8 @@ impl Api {
     }
 
     fn path_for(&self, object: &Value, name: &str) -> String {
-        let namespace = object["metadata"]["namespace"]
-            .as_str()
-            .or(self.namespace.as_deref());
-        path(
-            text(&object["apiVersion"]),
-            text(&object["kind"]),
-            namespace,
-            name,
-        )
+        let namespace = object["metadata"]["namespace"].as_str().or(self.namespace.as_deref());
+        path(text(&object["apiVersion"]), text(&object["kind"]), namespace, name)
     }
 
     /// Any request. A reply that is not JSON comes back as a string.
@@ -97,20 +75,12 @@ impl Api {
             .uri(path)
             .header("content-type", content_type)
             .header("user-agent", &self.manager)
-            .body(
-                body.map(Value::to_string)
-                    .unwrap_or_default()
-                    .into_bytes()
-                    .into(),
-            )
+            .body(body.map(Value::to_string).unwrap_or_default().into_bytes().into())
             .map_err(Refusal::unanswered)?;
         let client = self.client.clone();
         let exchange = async move {
             let response = client.send(request).await?;
-            Ok::<_, kube::Error>((
-                response.status(),
-                response.into_body().collect_bytes().await?,
-            ))
+            Ok::<_, kube::Error>((response.status(), response.into_body().collect_bytes().await?))
         };
         // Pooled connections belong to the runtime that opened them, so that must be the lasting one.
         let (status, bytes) = BACKGROUND
@@ -119,16 +89,12 @@ impl Api {
             .map_err(Refusal::unanswered)?
             .map_err(Refusal::unanswered)?
             .map_err(Refusal::unanswered)?;
-        let reply: Value = serde_json::from_slice(&bytes)
-            .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        let reply: Value = serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
         if status.is_success() {
             return Ok(reply);
         }
         let message = text(reply.get("message").unwrap_or(&reply)).into();
-        Err(Refusal {
-            code: status.as_u16(),
-            message,
-        })
+        Err(Refusal { code: status.as_u16(), message })
     }
 
     pub async fn get_path(&self, path: &str) -> Result<Value, Refusal> {
@@ -158,8 +124,7 @@ impl Api {
     }
 
     pub async fn try_create(&self, object: Value) -> Result<Value, Refusal> {
-        self.request("POST", &self.path_for(&object, ""), JSON, Some(&object))
-            .await
+        self.request("POST", &self.path_for(&object, ""), JSON, Some(&object)).await
     }
 
     pub async fn create(&self, object: Value) -> Value {
@@ -168,13 +133,8 @@ impl Api {
     }
 
     pub async fn try_apply(&self, object: Value) -> Result<Value, Refusal> {
-        let path = format!(
-            "{}?force=true&fieldManager={}",
-            self.path_for(&object, name_of(&object)),
-            self.manager
-        );
-        self.request("PATCH", &path, APPLY_PATCH, Some(&object))
-            .await
+        let path = format!("{}?force=true&fieldManager={}", self.path_for(&object, name_of(&object)), self.manager);
+        self.request("PATCH", &path, APPLY_PATCH, Some(&object)).await
     }
 
     /// Forced server-side apply: creates or updates, and removes what the last apply had and this lacks.
@@ -194,13 +154,7 @@ impl Api {
 
     /// A plain update, guarded by the object's `resourceVersion`.
     pub async fn try_replace(&self, object: &Value) -> Result<Value, Refusal> {
-        self.request(
-            "PUT",
-            &self.path_for(object, name_of(object)),
-            JSON,
-            Some(object),
-        )
-        .await
+        self.request("PUT", &self.path_for(object, name_of(object)), JSON, Some(object)).await
     }
 
     pub async fn try_replace_status(&self, object: &Value) -> Result<Value, Refusal> {
@@ -221,8 +175,7 @@ impl Api {
     }
 
     pub async fn try_patch(&self, kind: Kind, name: &str, patch: Value) -> Result<Value, Refusal> {
-        self.request("PATCH", &self.path(kind, name), MERGE_PATCH, Some(&patch))
-            .await
+        self.request("PATCH", &self.path(kind, name), MERGE_PATCH, Some(&patch)).await
     }
 
     /// A JSON merge patch: `null` removes a field, and a list replaces the whole list.
@@ -232,13 +185,11 @@ impl Api {
 
     /// Merges `status` into an object's status.
     pub async fn patch_status(&self, kind: Kind, name: &str, status: Value) -> Value {
-        self.patch(kind, &format!("{name}/status"), json!({"status": status}))
-            .await
+        self.patch(kind, &format!("{name}/status"), json!({"status": status})).await
     }
 
     pub async fn try_delete(&self, kind: Kind, name: &str) -> Result<Value, Refusal> {
-        self.request("DELETE", &self.path(kind, name), JSON, None)
-            .await
+        self.request("DELETE", &self.path(kind, name), JSON, None).await
     }
 
     pub async fn delete(&self, kind: Kind, name: &str) {
@@ -247,11 +198,7 @@ impl Api {
 }
 
 fn path(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> String {
-    let root = if api_version.contains('/') {
-        "apis"
-    } else {
-        "api"
-    };
+    let root = if api_version.contains('/') { "apis" } else { "api" };
     let scope = match namespace {
         Some(namespace) if !is_cluster_scoped(kind) => format!("/namespaces/{namespace}"),
         _ => String::new(),
@@ -273,7 +220,5 @@ pub(super) fn typed_items(kind: Kind, mut list: Value) -> Vec<Value> {
 }
 
 pub(super) fn granted(reply: Result<Value, Refusal>, verb: &str, name: &str) -> Value {
-    reply.unwrap_or_else(|Refusal { code, message }| {
-        panic!("could not {verb} {name}: {code} {message}")
-    })
+    reply.unwrap_or_else(|Refusal { code, message }| panic!("could not {verb} {name}: {code} {message}"))
 }

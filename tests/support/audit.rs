@@ -81,11 +81,7 @@ impl Request {
 
 impl fmt::Debug for Request {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{} {} {} -> {}",
-            self.received, self.verb, self.uri, self.code
-        )
+        write!(f, "{} {} {} -> {}", self.received, self.verb, self.uri, self.code)
     }
 }
 
@@ -104,10 +100,7 @@ struct ReadSoFar {
 
 impl AuditLog {
     pub fn new(path: PathBuf) -> Self {
-        Self {
-            path,
-            read: Mutex::default(),
-        }
+        Self { path, read: Mutex::default() }
     }
 
     /// A user's answered requests. Kubernetes 1.18 logs a watch only when it ends.

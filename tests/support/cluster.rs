@@ -44,10 +44,7 @@ struct Running {
 
 enum Issuer {
     StandIn(StandIn),
-    Real {
-        _process: Process,
-        _ports: [Port; 2],
-    },
+    Real { _process: Process, _ports: [Port; 2] },
 }
 
 impl Deref for Cluster {
@@ -65,24 +62,15 @@ impl Cluster {
     pub async fn shared() -> Self {
         static REAL: OnceCell<Cluster> = OnceCell::const_new();
         if path_from_env("CERT_MANAGER_BIN").is_some() {
-            return REAL
-                .get_or_init(|| Self::to_share().any_issuer().start())
-                .await
-                .clone();
+            return REAL.get_or_init(|| Self::to_share().any_issuer().start()).await.clone();
         }
-        Self {
-            any_issuer: true,
-            ..Self::shared_stand_in().await
-        }
+        Self { any_issuer: true, ..Self::shared_stand_in().await }
     }
 
     /// As [`Cluster::shared`], but always with the stand-in, for tests that use its switches.
     pub async fn shared_stand_in() -> Self {
         static SHARED: OnceCell<Cluster> = OnceCell::const_new();
-        SHARED
-            .get_or_init(|| Self::to_share().start())
-            .await
-            .clone()
+        SHARED.get_or_init(|| Self::to_share().start()).await.clone()
     }
 
     fn to_share() -> ClusterBuilder {
@@ -129,31 +117,15 @@ impl Cluster {
 
     /// Installs or upgrades cert-manager: its CRDs, the ClusterIssuer `self-signed`, and a controller.
     pub async fn install_cert_manager(&self, release: CertManagerCrds) {
-        self.running
-            .issuer
-            .lock()
-            .unwrap()
-            .take_if(|issuer| matches!(issuer, Issuer::Real { .. }));
+        self.running.issuer.lock().unwrap().take_if(|issuer| matches!(issuer, Issuer::Real { .. }));
         // An upgrade patches the CRDs through apiextensions v1, on any server.
-        let upgrading = self
-            .find(CRD, "certificates.cert-manager.io")
-            .await
-            .is_some();
-        let form = if upgrading {
-            Kubernetes::Current
-        } else {
-            self.plane().kubernetes
-        };
+        let upgrading = self.find(CRD, "certificates.cert-manager.io").await.is_some();
+        let form = if upgrading { Kubernetes::Current } else { self.plane().kubernetes };
         self.install_crds(release.crds(form)).await;
-        self.apply(object(NAMESPACE, CLUSTER_RESOURCE_NAMESPACE, json!({})))
-            .await;
+        self.apply(object(NAMESPACE, CLUSTER_RESOURCE_NAMESPACE, json!({}))).await;
         let version = release.stored_version();
-        let fields =
-            json!({"apiVersion": format!("cert-manager.io/{version}"), "spec": {"selfSigned": {}}});
-        if let Err(refusal) = self
-            .try_create(object(CLUSTER_ISSUER, "self-signed", fields))
-            .await
-        {
+        let fields = json!({"apiVersion": format!("cert-manager.io/{version}"), "spec": {"selfSigned": {}}});
+        if let Err(refusal) = self.try_create(object(CLUSTER_ISSUER, "self-signed", fields)).await {
             assert_eq!(refusal.code, 409, "{}", refusal.message);
         }
         match path_from_env("CERT_MANAGER_BIN").filter(|_| self.any_issuer && version == "v1") {
@@ -184,10 +156,7 @@ impl Cluster {
     }
 
     pub(super) fn stand_in(&self) -> StandIn {
-        assert!(
-            !self.any_issuer,
-            "a test that steers the stand-in must use Cluster::shared_stand_in()"
-        );
+        assert!(!self.any_issuer, "a test that steers the stand-in must use Cluster::shared_stand_in()");
         self.start_stand_in()
     }
 
@@ -203,23 +172,13 @@ impl Cluster {
             "--controllers=*,-orders,-challenges,-certificaterequests-issuer-acme".into(),
             "--cluster-issuer-ambient-credentials=false".into(),
         ];
-        let process = Process::spawn(
-            program,
-            &flags,
-            &[],
-            &self.plane().scratch.path("cert-manager.log"),
-        );
+        let process = Process::spawn(program, &flags, &[], &self.plane().scratch.path("cert-manager.log"));
         super::wait::eventually("cert-manager to make an issuer Ready", || async {
             let issuer = self.get(CLUSTER_ISSUER, "self-signed").await;
-            is_true(&issuer, "Ready")
-                .then_some(())
-                .ok_or_else(|| process.log_tail(20))
+            is_true(&issuer, "Ready").then_some(()).ok_or_else(|| process.log_tail(20))
         })
         .await;
-        *self.running.issuer.lock().unwrap() = Some(Issuer::Real {
-            _process: process,
-            _ports: ports,
-        });
+        *self.running.issuer.lock().unwrap() = Some(Issuer::Real { _process: process, _ports: ports });
     }
 }
 
@@ -241,32 +200,20 @@ impl ClusterBuilder {
 
     /// Leaves out our own CRDs. [`crds::current`] and [`crds::legacy`] give them later.
     pub fn without_component_crds(self) -> Self {
-        Self {
-            component_crds: false,
-            ..self
-        }
+        Self { component_crds: false, ..self }
     }
 
     pub fn cert_manager(self, release: CertManagerCrds) -> Self {
-        Self {
-            cert_manager: Some(release),
-            ..self
-        }
+        Self { cert_manager: Some(release), ..self }
     }
 
     pub fn without_cert_manager(self) -> Self {
-        Self {
-            cert_manager: None,
-            ..self
-        }
+        Self { cert_manager: None, ..self }
     }
 
     /// Lets `CERT_MANAGER_BIN` replace the stand-in while `cert-manager.io/v1` is stored.
     pub fn any_issuer(self) -> Self {
-        Self {
-            any_issuer: true,
-            ..self
-        }
+        Self { any_issuer: true, ..self }
     }
 
     pub fn with(mut self, optional: Optional) -> Self {
@@ -276,10 +223,7 @@ impl ClusterBuilder {
 
     /// Runs kube-controller-manager with these, such as `garbagecollector` or `deployment`.
     pub fn controllers(self, controllers: &[&'static str]) -> Self {
-        Self {
-            controllers: controllers.into(),
-            ..self
-        }
+        Self { controllers: controllers.into(), ..self }
     }
 
     pub fn api_server_flag(mut self, flag: &str) -> Self {
@@ -289,19 +233,9 @@ impl ClusterBuilder {
 
     pub async fn start(self) -> Cluster {
         let plane = ControlPlane::start(self.kubernetes, &self.api_server_flags).await;
-        let running = Arc::new(Running {
-            issuer: Mutex::default(),
-            plane,
-        });
-        let cluster = Cluster {
-            running,
-            any_issuer: self.any_issuer,
-        };
-        let mut definitions: Vec<_> = self
-            .optional
-            .iter()
-            .flat_map(|optional| optional.crds())
-            .collect();
+        let running = Arc::new(Running { issuer: Mutex::default(), plane });
+        let cluster = Cluster { running, any_issuer: self.any_issuer };
+        let mut definitions: Vec<_> = self.optional.iter().flat_map(|optional| optional.crds()).collect();
         if self.component_crds {
             definitions.extend(crds::current().into_iter().chain(crds::legacy()));
         }

@@ -40,10 +40,9 @@ impl ControlPlane {
             attempts += 1;
             match Self::try_start(kubernetes, extra_flags).await {
                 Ok(plane) => return plane,
-                Err(log) => assert!(
-                    attempts < 4 && log.contains("address already in use"),
-                    "the control plane stopped:\n{log}"
-                ),
+                Err(log) => {
+                    assert!(attempts < 4 && log.contains("address already in use"), "the control plane stopped:\n{log}")
+                }
             }
         }
     }
@@ -54,22 +53,13 @@ impl ControlPlane {
         let [api_port, etcd_port, peer_port] = &ports;
         let etcd = start_etcd(kubernetes, &scratch, etcd_port, peer_port).await?;
         let ca = Identity::authority("test-cluster", VALID);
-        let admin = kubeconfig(
-            &ca,
-            &format!("https://{}", api_port.address()),
-            "admin",
-            Some("system:masters"),
-        );
+        let admin = kubeconfig(&ca, &format!("https://{}", api_port.address()), "admin", Some("system:masters"));
         scratch.write("admin.kubeconfig", &admin);
         let plane = Self {
             kubernetes,
             admin: Api::connect(&admin).await,
             audit: AuditLog::new(scratch.write("audit.log", "")),
-            api_server_flags: [
-                &api_server_flags(kubernetes, &scratch, &ca, api_port, etcd_port),
-                extra_flags,
-            ]
-            .concat(),
+            api_server_flags: [&api_server_flags(kubernetes, &scratch, &ca, api_port, etcd_port), extra_flags].concat(),
             ca,
             controller_manager: Mutex::default(),
             api_server: Mutex::default(),
@@ -83,12 +73,7 @@ impl ControlPlane {
 
     async fn try_start_api_server(&self) -> Result<(), String> {
         let program = self.kubernetes.program("kube-apiserver");
-        let server = Process::spawn(
-            &program,
-            &self.api_server_flags,
-            &[],
-            &self.scratch.path("kube-apiserver.log"),
-        );
+        let server = Process::spawn(&program, &self.api_server_flags, &[], &self.scratch.path("kube-apiserver.log"));
         eventually_within(secs(180), "the API server to be ready", || async {
             if server.exit_status().is_some() {
                 return Ok(Err(server.log_tail(20)));
@@ -97,10 +82,7 @@ impl ControlPlane {
                 self.admin.get_path("/readyz").await?;
                 self.admin.try_get(NAMESPACE, "kube-system").await
             };
-            ready
-                .await
-                .map(|_| Ok(()))
-                .map_err(|refusal| refusal.message)
+            ready.await.map(|_| Ok(())).map_err(|refusal| refusal.message)
         })
         .await?;
         *self.api_server.lock().unwrap() = Some(server);
@@ -137,8 +119,7 @@ impl ControlPlane {
         }
         let program = self.kubernetes.program("kube-controller-manager");
         let log = self.scratch.path("kube-controller-manager.log");
-        *self.controller_manager.lock().unwrap() =
-            Some(Process::spawn(&program, &flags, &[], &log));
+        *self.controller_manager.lock().unwrap() = Some(Process::spawn(&program, &flags, &[], &log));
     }
 
     pub fn url(&self) -> String {
@@ -172,10 +153,7 @@ async fn start_etcd(
     port: &Port,
     peer_port: &Port,
 ) -> Result<Process, String> {
-    let (url, peer_url) = (
-        format!("http://{}", port.address()),
-        format!("http://{}", peer_port.address()),
-    );
+    let (url, peer_url) = (format!("http://{}", port.address()), format!("http://{}", peer_port.address()));
     let flags = [
         format!("--data-dir={}", scratch.path("etcd").display()),
         format!("--listen-client-urls={url}"),
@@ -187,32 +165,18 @@ async fn start_etcd(
         // Without it, etcd 3.4 leaves the API server's cache of an idle kind behind.
         "--experimental-watch-progress-notify-interval=1s".into(),
     ];
-    let etcd = Process::spawn(
-        &kubernetes.program("etcd"),
-        &flags,
-        &[],
-        &scratch.path("etcd.log"),
-    );
+    let etcd = Process::spawn(&kubernetes.program("etcd"), &flags, &[], &scratch.path("etcd.log"));
     eventually("etcd to listen", || async {
         if etcd.exit_status().is_some() {
             return Ok(Err(etcd.log_tail(20)));
         }
-        TcpStream::connect(port.address())
-            .await
-            .map(|_| Ok(()))
-            .map_err(|_| etcd.log_tail(20))
+        TcpStream::connect(port.address()).await.map(|_| Ok(())).map_err(|_| etcd.log_tail(20))
     })
     .await?;
     Ok(etcd)
 }
 
-fn api_server_flags(
-    kubernetes: Kubernetes,
-    scratch: &Scratch,
-    ca: &Identity,
-    port: &Port,
-    etcd: &Port,
-) -> Vec<String> {
+fn api_server_flags(kubernetes: Kubernetes, scratch: &Scratch, ca: &Identity, port: &Port, etcd: &Port) -> Vec<String> {
     let file = |name: &str, content: &str| scratch.write(name, content).display().to_string();
     let serving = ca.issue(&["localhost", "127.0.0.1"], VALID);
     let accounts = pki::new_key();
@@ -220,27 +184,12 @@ fn api_server_flags(
         format!("--etcd-servers=http://{}", etcd.address()),
         format!("--secure-port={}", port.address().port()),
         format!("--cert-dir={}", scratch.path("").display()),
-        format!(
-            "--tls-cert-file={}",
-            file("serving.crt", &serving.certificate)
-        ),
-        format!(
-            "--tls-private-key-file={}",
-            file("serving.key", &serving.key)
-        ),
+        format!("--tls-cert-file={}", file("serving.crt", &serving.certificate)),
+        format!("--tls-private-key-file={}", file("serving.key", &serving.key)),
         format!("--client-ca-file={}", file("ca.crt", &ca.certificate)),
-        format!(
-            "--service-account-key-file={}",
-            file("accounts.pub", &accounts.public_key_pem())
-        ),
-        format!(
-            "--service-account-signing-key-file={}",
-            file("accounts.key", &accounts.serialize_pem())
-        ),
-        format!(
-            "--audit-policy-file={}",
-            file("audit-policy.yaml", audit::POLICY)
-        ),
+        format!("--service-account-key-file={}", file("accounts.pub", &accounts.public_key_pem())),
+        format!("--service-account-signing-key-file={}", file("accounts.key", &accounts.serialize_pem())),
+        format!("--audit-policy-file={}", file("audit-policy.yaml", audit::POLICY)),
         format!("--audit-log-path={}", scratch.path("audit.log").display()),
     ];
     let fixed = [
@@ -266,9 +215,7 @@ fn kubeconfig(ca: &Identity, server: &str, user: &str, group: Option<&str>) -> S
     let mut params = pki::params(user, &[], VALID);
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
     if let Some(group) = group {
-        params
-            .distinguished_name
-            .push(DnType::OrganizationName, group);
+        params.distinguished_name.push(DnType::OrganizationName, group);
     }
     let client = Identity::mint(&params, pki::new_key(), Some(ca));
     kubeconfig_of(

@@ -24,11 +24,7 @@ pub struct Helm {
 
 impl Helm {
     pub fn new(kubeconfig: impl Into<PathBuf>, namespace: &str) -> Self {
-        Self {
-            namespace: namespace.into(),
-            kubeconfig: kubeconfig.into(),
-            home: Scratch::create(),
-        }
+        Self { namespace: namespace.into(), kubeconfig: kubeconfig.into(), home: Scratch::create() }
     }
 
     /// For commands that need no cluster.
@@ -69,8 +65,7 @@ impl Helm {
             .env("HOME", self.home.path(""))
             .env("KUBECONFIG", &self.kubeconfig);
         if let Some(values) = values {
-            helm.arg("--values")
-                .arg(self.home.write("values.json", values.to_string()));
+            helm.arg("--values").arg(self.home.write("values.json", values.to_string()));
         }
         output_of(&mut helm).await
     }
@@ -78,11 +73,7 @@ impl Helm {
 
 /// The standard output of a command that succeeds, or all the output of one that fails.
 pub async fn output_of(command: &mut Command) -> Result<String, String> {
-    let output = command
-        .stdin(Stdio::null())
-        .kill_on_drop(true)
-        .output()
-        .await;
+    let output = command.stdin(Stdio::null()).kill_on_drop(true).output().await;
     let output = output.map_err(|error| format!("{command:?}: {error}"))?;
     let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
     if output.status.success() {

@@ -38,30 +38,17 @@ impl Deref for Namespace {
 
 impl Namespace {
     pub(super) fn new(cluster: Cluster, name: &str) -> Self {
-        Self {
-            name: name.into(),
-            api: cluster.within(name),
-            cluster,
-            tasks: Arc::default(),
-        }
+        Self { name: name.into(), api: cluster.within(name), cluster, tasks: Arc::default() }
     }
 
     /// An operator that watches only this namespace, and has it as its own.
     pub fn operator(&self) -> OperatorBuilder {
-        self.cluster
-            .operator()
-            .watching(&[&self.name])
-            .own_namespace(&self.name)
+        self.cluster.operator().watching(&[&self.name]).own_namespace(&self.name)
     }
 
     /// Replaces the data of the operator's ConfigMap here.
     pub async fn configure(&self, data: Value) {
-        self.apply(object(
-            CONFIG_MAP,
-            "runtime-component-operator",
-            json!({"data": data}),
-        ))
-        .await;
+        self.apply(object(CONFIG_MAP, "runtime-component-operator", json!({"data": data}))).await;
     }
 
     /// The stand-in's switches for this namespace.
@@ -71,16 +58,10 @@ impl Namespace {
 
     /// Waits for a Deployment or StatefulSet, and reports all its pods as up to date and ready.
     pub async fn roll_out(&self, kind: Kind, name: &str) -> Value {
-        eventually(
-            &format!("{} {name} to take a status", kind.name),
-            || async {
-                let write = async {
-                    self.try_replace_status(&rolled_out(self.try_get(kind, name).await?))
-                        .await
-                };
-                write.await.map_err(|refusal| refusal.message)
-            },
-        )
+        eventually(&format!("{} {name} to take a status", kind.name), || async {
+            let write = async { self.try_replace_status(&rolled_out(self.try_get(kind, name).await?)).await };
+            write.await.map_err(|refusal| refusal.message)
+        })
         .await
     }
 
@@ -95,14 +76,10 @@ impl Namespace {
                     Change::Deleted(_) => return,
                 };
                 for workload in workloads {
-                    if workload["status"]["observedGeneration"]
-                        != workload["metadata"]["generation"]
-                    {
+                    if workload["status"]["observedGeneration"] != workload["metadata"]["generation"] {
                         let api = api.clone();
                         // After a conflict or an outage, the watch brings the workload again.
-                        BACKGROUND.spawn(async move {
-                            api.try_replace_status(&rolled_out(workload)).await
-                        });
+                        BACKGROUND.spawn(async move { api.try_replace_status(&rolled_out(workload)).await });
                     }
                 }
             })
@@ -114,42 +91,32 @@ impl Namespace {
 impl Api {
     /// Pulls cert-manager's manual trigger, as `cmctl renew` does. It does not wait for the outcome.
     pub async fn trigger_renewal(&self, certificate: &str) {
-        eventually(
-            &format!("Certificate {certificate} to take a renewal"),
-            || async {
-                let mut object = self.get(CERTIFICATE, certificate).await;
-                if is_true(&object, "Issuing") {
-                    return Err(describe(&object));
-                }
-                let generation = object["metadata"]["generation"].clone();
-                let trigger = json!({
-                    "type": "Issuing",
-                    "status": "True",
-                    "reason": "ManuallyTriggered",
-                    "message": "A test asked for renewal",
-                    "observedGeneration": generation,
-                });
-                set_condition(&mut object, trigger);
-                self.try_replace_status(&object)
-                    .await
-                    .map_err(|refusal| refusal.message)
-            },
-        )
+        eventually(&format!("Certificate {certificate} to take a renewal"), || async {
+            let mut object = self.get(CERTIFICATE, certificate).await;
+            if is_true(&object, "Issuing") {
+                return Err(describe(&object));
+            }
+            let generation = object["metadata"]["generation"].clone();
+            let trigger = json!({
+                "type": "Issuing",
+                "status": "True",
+                "reason": "ManuallyTriggered",
+                "message": "A test asked for renewal",
+                "observedGeneration": generation,
+            });
+            set_condition(&mut object, trigger);
+            self.try_replace_status(&object).await.map_err(|refusal| refusal.message)
+        })
         .await;
     }
 
     /// Renews a Ready Certificate, and returns its Secret once that holds the new certificate.
     pub async fn renew(&self, certificate: &str) -> Value {
         let settled = |object: &Value| is_true(object, "Ready") && !is_true(object, "Issuing");
-        let before = self
-            .wait_until(CERTIFICATE, certificate, "be Ready", settled)
-            .await;
+        let before = self.wait_until(CERTIFICATE, certificate, "be Ready", settled).await;
         self.trigger_renewal(certificate).await;
-        let renewed = |object: &Value| {
-            settled(object) && object["status"]["revision"] != before["status"]["revision"]
-        };
-        self.wait_until(CERTIFICATE, certificate, "be renewed", renewed)
-            .await;
+        let renewed = |object: &Value| settled(object) && object["status"]["revision"] != before["status"]["revision"];
+        self.wait_until(CERTIFICATE, certificate, "be renewed", renewed).await;
         self.get(SECRET, text(&before["spec"]["secretName"])).await
     }
 }

@@ -10,26 +10,18 @@ pub const IMAGE: &str = "registry.example/app:1";
 
 /// An object with a name and the given top-level fields.
 pub fn object(kind: Kind, name: &str, fields: Value) -> Value {
-    let head =
-        json!({"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}});
+    let head = json!({"apiVersion": kind.api_version, "kind": kind.name, "metadata": {"name": name}});
     merged(head, fields)
 }
 
 /// An `rc.app.stacks/v1` component. `applicationImage` defaults to [`IMAGE`].
 pub fn component(name: &str, spec: Value) -> Value {
-    object(
-        COMPONENT,
-        name,
-        json!({"spec": merged(json!({"applicationImage": IMAGE}), spec)}),
-    )
+    object(COMPONENT, name, json!({"spec": merged(json!({"applicationImage": IMAGE}), spec)}))
 }
 
 /// An `app.stacks/v1beta1` component. `applicationImage` defaults to [`IMAGE`].
 pub fn legacy_component(name: &str, spec: Value) -> Value {
-    merged(
-        component(name, spec),
-        json!({"apiVersion": LEGACY_COMPONENT.api_version}),
-    )
+    merged(component(name, spec), json!({"apiVersion": LEGACY_COMPONENT.api_version}))
 }
 
 /// Lays `overlay` over `base`, map by map.
@@ -57,8 +49,7 @@ pub fn yaml_documents(text: &str) -> Vec<Value> {
 /// The documents of a YAML file, by its path from the root of the repository.
 pub fn yaml_file(path: impl AsRef<std::path::Path>) -> Vec<Value> {
     let path = repo_path(path);
-    let text = std::fs::read_to_string(&path)
-        .unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     yaml_documents(&text)
 }
 
@@ -82,10 +73,7 @@ pub fn namespace_of(object: &Value) -> &str {
 
 /// The status condition of a type, or `null`.
 pub fn condition<'a>(object: &'a Value, type_: &str) -> &'a Value {
-    items(&object["status"]["conditions"])
-        .iter()
-        .find(|condition| condition["type"] == type_)
-        .unwrap_or(&Value::Null)
+    items(&object["status"]["conditions"]).iter().find(|condition| condition["type"] == type_).unwrap_or(&Value::Null)
 }
 
 pub fn is_true(object: &Value, type_: &str) -> bool {
@@ -93,9 +81,7 @@ pub fn is_true(object: &Value, type_: &str) -> bool {
 }
 
 pub fn is_owned_by(child: &Value, owner: &Value) -> bool {
-    items(&child["metadata"]["ownerReferences"])
-        .iter()
-        .any(|reference| reference["uid"] == owner["metadata"]["uid"])
+    items(&child["metadata"]["ownerReferences"]).iter().any(|reference| reference["uid"] == owner["metadata"]["uid"])
 }
 
 pub fn base64(content: impl AsRef<[u8]>) -> String {
@@ -104,9 +90,7 @@ pub fn base64(content: impl AsRef<[u8]>) -> String {
 
 /// One decoded entry of a Secret, or `""`.
 pub fn secret_entry(secret: &Value, key: &str) -> String {
-    let bytes = STANDARD
-        .decode(text(&secret["data"][key]))
-        .unwrap_or_default();
+    let bytes = STANDARD.decode(text(&secret["data"][key])).unwrap_or_default();
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
@@ -117,9 +101,7 @@ pub fn now() -> i64 {
 
 /// Seconds since the epoch, as Kubernetes writes them.
 pub fn rfc3339(seconds: i64) -> String {
-    Timestamp::from_second(seconds)
-        .expect("a time in range")
-        .to_string()
+    Timestamp::from_second(seconds).expect("a time in range").to_string()
 }
 
 /// An object as YAML, for a failure message.

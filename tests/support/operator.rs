@@ -54,18 +54,12 @@ impl OperatorBuilder {
 
     /// Sets `WATCH_NAMESPACE`, and where rights are granted.
     pub fn watching(self, namespaces: &[&str]) -> Self {
-        Self {
-            watched: namespaces.iter().map(|name| name.to_string()).collect(),
-            ..self
-        }
+        Self { watched: namespaces.iter().map(|name| name.to_string()).collect(), ..self }
     }
 
     /// Sets `OPERATOR_NAMESPACE`.
     pub fn own_namespace(self, namespace: &str) -> Self {
-        Self {
-            own_namespace: Some(namespace.into()),
-            ..self
-        }
+        Self { own_namespace: Some(namespace.into()), ..self }
     }
 
     pub fn arg(mut self, arg: impl Into<String>) -> Self {
@@ -85,18 +79,12 @@ impl OperatorBuilder {
 
     /// Puts a fault proxy between it and the API server: see [`Operator::proxy`].
     pub fn behind_proxy(self) -> Self {
-        Self {
-            proxied: true,
-            ..self
-        }
+        Self { proxied: true, ..self }
     }
 
     /// Runs another binary that takes the same two address flags.
     pub fn program(self, program: impl Into<PathBuf>) -> Self {
-        Self {
-            program: program.into(),
-            ..self
-        }
+        Self { program: program.into(), ..self }
     }
 
     /// Starts it and waits for `/readyz`.
@@ -119,11 +107,7 @@ impl OperatorBuilder {
         let user = unique("operator");
         let mut granted = self.watched.clone();
         if !granted.is_empty() {
-            granted.extend(
-                self.own_namespace
-                    .clone()
-                    .filter(|own| !self.watched.contains(own)),
-            );
+            granted.extend(self.own_namespace.clone().filter(|own| !self.watched.contains(own)));
         }
         self.rights.grant(&self.cluster, &user, &granted).await;
 
@@ -133,24 +117,17 @@ impl OperatorBuilder {
             let started = proxy.insert(Proxy::start(Api::connect(&kubeconfig).await));
             kubeconfig = kubeconfig_of(json!({"server": started.url()}), json!({}));
         }
-        let kubeconfig = plane
-            .scratch
-            .write(&format!("{user}.kubeconfig"), kubeconfig);
+        let kubeconfig = plane.scratch.write(&format!("{user}.kubeconfig"), kubeconfig);
 
         let mut env = vec![("KUBECONFIG".into(), kubeconfig.display().to_string())];
         if !self.watched.is_empty() {
             env.push(("WATCH_NAMESPACE".into(), self.watched.join(",")));
         }
-        env.extend(
-            self.own_namespace
-                .map(|own| ("OPERATOR_NAMESPACE".into(), own)),
-        );
+        env.extend(self.own_namespace.map(|own| ("OPERATOR_NAMESPACE".into(), own)));
         env.append(&mut self.env);
         let (health, metrics) = (Port::reserve(), Port::reserve());
-        self.args
-            .push(format!("--health-probe-bind-address={}", health.address()));
-        self.args
-            .push(format!("--metrics-bind-address={}", metrics.address()));
+        self.args.push(format!("--health-probe-bind-address={}", health.address()));
+        self.args.push(format!("--metrics-bind-address={}", metrics.address()));
         Operator {
             process: None,
             log: plane.scratch.write(&format!("{user}.log"), ""),
@@ -186,26 +163,17 @@ pub struct Operator {
 impl Operator {
     /// For its id, its exit status and other signals.
     pub fn process(&self) -> &Process {
-        self.process
-            .as_ref()
-            .expect("the operator was never launched")
+        self.process.as_ref().expect("the operator was never launched")
     }
 
     pub fn proxy(&self) -> &Proxy {
-        self.proxy
-            .as_ref()
-            .expect("the operator was not started behind_proxy()")
+        self.proxy.as_ref().expect("the operator was not started behind_proxy()")
     }
 
     /// Kills it if it runs, and starts it with the same user, settings and log.
     pub fn launch(&mut self) {
         self.process = None;
-        self.process = Some(Process::spawn(
-            &self.program,
-            &self.args,
-            &self.env,
-            &self.log,
-        ));
+        self.process = Some(Process::spawn(&self.program, &self.args, &self.env, &self.log));
     }
 
     /// [`Operator::launch`], then waits for `/readyz`.
@@ -230,10 +198,7 @@ impl Operator {
     }
 
     pub async fn wait_exit(&self) -> ExitStatus {
-        eventually("the operator to exit", || async {
-            self.process().exit_status().ok_or("it runs".into())
-        })
-        .await
+        eventually("the operator to exit", || async { self.process().exit_status().ok_or("it runs".into()) }).await
     }
 
     pub async fn wait_ready(&self) {
@@ -254,26 +219,15 @@ impl Operator {
 
     /// The lines of its text log at WARN or ERROR.
     pub fn complaints(&self) -> Vec<String> {
-        let complains = |line: &&str| {
-            line.split_whitespace()
-                .take(2)
-                .any(|word| ["WARN", "ERROR"].contains(&word))
-        };
-        self.log()
-            .lines()
-            .filter(complains)
-            .map(String::from)
-            .collect()
+        let complains = |line: &&str| line.split_whitespace().take(2).any(|word| ["WARN", "ERROR"].contains(&word));
+        self.log().lines().filter(complains).map(String::from).collect()
     }
 
     /// Waits for a log line that contains `words`, and returns it.
     pub async fn wait_log(&self, words: &str) -> String {
         eventually(&format!("the operator to log {words:?}"), || async {
             let log = self.log();
-            log.lines()
-                .find(|line| line.contains(words))
-                .map(String::from)
-                .ok_or("no such line".into())
+            log.lines().find(|line| line.contains(words)).map(String::from).ok_or("no such line".into())
         })
         .await
     }
@@ -304,18 +258,12 @@ impl Operator {
 
     /// Its requests other than watches and the Lease.
     pub fn activity_since(&self, mark: Mark) -> Vec<Request> {
-        self.requests_since(mark)
-            .into_iter()
-            .filter(|request| !request.is_upkeep())
-            .collect()
+        self.requests_since(mark).into_iter().filter(|request| !request.is_upkeep()).collect()
     }
 
     /// Its writes other than to the Lease.
     pub fn writes_since(&self, mark: Mark) -> Vec<Request> {
-        self.activity_since(mark)
-            .into_iter()
-            .filter(Request::is_write)
-            .collect()
+        self.activity_since(mark).into_iter().filter(Request::is_write).collect()
     }
 
     /// Waits until it has shown no activity for a second.
@@ -328,11 +276,7 @@ impl Operator {
             if activity.len() == seen {
                 return;
             }
-            assert!(
-                start.elapsed() < PATIENCE,
-                "the operator never settled: {:#?}",
-                &activity[seen..]
-            );
+            assert!(start.elapsed() < PATIENCE, "the operator never settled: {:#?}", &activity[seen..]);
             seen = activity.len();
         }
     }
@@ -342,27 +286,17 @@ impl Operator {
         let mark = Mark::now();
         consistently(period, "silence from the operator", || async {
             let activity = self.activity_since(mark);
-            activity
-                .is_empty()
-                .then_some(())
-                .ok_or_else(|| format!("{activity:#?}"))
+            activity.is_empty().then_some(()).ok_or_else(|| format!("{activity:#?}"))
         })
         .await;
-        assert!(
-            self.is_running(),
-            "the operator was silent because it had exited"
-        );
+        assert!(self.is_running(), "the operator was silent because it had exited");
     }
 }
 
 impl Drop for Operator {
     fn drop(&mut self) {
         if let Some(process) = self.process.as_ref().filter(|_| std::thread::panicking()) {
-            eprintln!(
-                "--- the end of the log of {} ---\n{}",
-                self.user,
-                process.log_tail(80)
-            );
+            eprintln!("--- the end of the log of {} ---\n{}", self.user, process.log_tail(80));
         }
     }
 }
@@ -370,22 +304,14 @@ impl Drop for Operator {
 async fn http_get(address: SocketAddr, path: &str) -> (u16, String) {
     let exchange = async {
         let mut stream = TcpStream::connect(address).await?;
-        stream
-            .write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes())
-            .await?;
+        stream.write_all(format!("GET {path} HTTP/1.0\r\n\r\n").as_bytes()).await?;
         let mut reply = String::new();
         stream.read_to_string(&mut reply).await.map(|_| reply)
     };
     match tokio::time::timeout(secs(10), exchange).await {
         Ok(Ok(reply)) => {
             let (head, body) = reply.split_once("\r\n\r\n").unwrap_or_default();
-            (
-                head.split(' ')
-                    .nth(1)
-                    .and_then(|code| code.parse().ok())
-                    .unwrap_or(0),
-                body.into(),
-            )
+            (head.split(' ').nth(1).and_then(|code| code.parse().ok()).unwrap_or(0), body.into())
         }
         failure => (0, format!("{failure:?}")),
     }

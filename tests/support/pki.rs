@@ -2,10 +2,7 @@
 
 use std::{net::IpAddr, ops::Range};
 
-use rcgen::{
-    BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
-};
+use rcgen::{BasicConstraints, CertificateParams, DistinguishedName, DnType, IsCa, Issuer, KeyPair, KeyUsagePurpose};
 use serde_json::{Value, json};
 use time::OffsetDateTime;
 use x509_parser::{certificate::X509Certificate, extensions::GeneralName, pem::Pem};
@@ -52,9 +49,7 @@ impl Identity {
         let certificate = certificate.expect("sign a certificate").pem();
         Self {
             key: key.serialize_pem(),
-            ca: signer
-                .map_or(&certificate, |signer| &signer.certificate)
-                .clone(),
+            ca: signer.map_or(&certificate, |signer| &signer.certificate).clone(),
             certificate,
         }
     }
@@ -77,11 +72,7 @@ impl Identity {
         if !self.ca.is_empty() {
             data["ca.crt"] = base64(&self.ca).into();
         }
-        object(
-            SECRET,
-            name,
-            json!({"type": "kubernetes.io/tls", "data": data}),
-        )
+        object(SECRET, name, json!({"type": "kubernetes.io/tls", "data": data}))
     }
 }
 
@@ -94,9 +85,7 @@ pub fn params(common_name: &str, names: &[&str], validity: Range<i64>) -> Certif
     let mut params = CertificateParams::new(names).expect("ASCII names");
     params.distinguished_name = DistinguishedName::new();
     if !common_name.is_empty() {
-        params
-            .distinguished_name
-            .push(DnType::CommonName, common_name);
+        params.distinguished_name.push(DnType::CommonName, common_name);
     }
     let start = now();
     let at = |offset| OffsetDateTime::from_unix_timestamp(start + offset).expect("a time in range");
@@ -108,10 +97,7 @@ pub fn params(common_name: &str, names: &[&str], validity: Range<i64>) -> Certif
 
 pub fn mark_as_ca(params: &mut CertificateParams) {
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    params.key_usages = vec![
-        KeyUsagePurpose::DigitalSignature,
-        KeyUsagePurpose::KeyCertSign,
-    ];
+    params.key_usages = vec![KeyUsagePurpose::DigitalSignature, KeyUsagePurpose::KeyCertSign];
 }
 
 /// What the first certificate of a PEM bundle says.
@@ -135,16 +121,13 @@ pub struct Leaf {
 impl Leaf {
     /// The `tls.crt` of a Secret that must hold one.
     pub fn of(secret: &Value) -> Self {
-        Self::parse(&secret_entry(secret, "tls.crt"))
-            .unwrap_or_else(|| panic!("no certificate in {}", name_of(secret)))
+        Self::parse(&secret_entry(secret, "tls.crt")).unwrap_or_else(|| panic!("no certificate in {}", name_of(secret)))
     }
 
     pub fn parse(pem: &str) -> Option<Self> {
         let block = blocks(pem).next()?;
         let x509 = block.parse_x509().ok()?;
-        let string = |part: &x509_parser::x509::AttributeTypeAndValue| {
-            part.as_str().unwrap_or_default().to_owned()
-        };
+        let string = |part: &x509_parser::x509::AttributeTypeAndValue| part.as_str().unwrap_or_default().to_owned();
         let mut leaf = Self {
             serial: x509.raw_serial_as_string(),
             common_name: x509.subject().iter_common_name().map(string).collect(),
@@ -163,18 +146,14 @@ impl Leaf {
 
     fn read_names(&mut self, x509: &X509Certificate) {
         let extension = x509.subject_alternative_name().ok().flatten();
-        for name in extension
-            .iter()
-            .flat_map(|names| &names.value.general_names)
-        {
+        for name in extension.iter().flat_map(|names| &names.value.general_names) {
             match *name {
                 GeneralName::DNSName(name) => self.dns_names.push(name.into()),
                 GeneralName::URI(uri) => self.uris.push(uri.into()),
                 GeneralName::IPAddress(bytes) => {
                     let v4 = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
                     let address = v4.or_else(|_| <[u8; 16]>::try_from(bytes).map(IpAddr::from));
-                    self.ip_addresses
-                        .extend(address.map(|address| address.to_string()));
+                    self.ip_addresses.extend(address.map(|address| address.to_string()));
                 }
                 _ => {}
             }
@@ -185,10 +164,7 @@ impl Leaf {
     pub fn is_signed_by(&self, bundle: &str) -> bool {
         let own = blocks(&self.pem).next().expect("parsed before");
         let own = own.parse_x509().expect("parsed before");
-        blocks(bundle).any(|ca| {
-            ca.parse_x509()
-                .is_ok_and(|ca| own.verify_signature(Some(ca.public_key())).is_ok())
-        })
+        blocks(bundle).any(|ca| ca.parse_x509().is_ok_and(|ca| own.verify_signature(Some(ca.public_key())).is_ok()))
     }
 }
 

@@ -16,8 +16,7 @@ use std::{
 use tokio::{runtime::Runtime, task::AbortHandle};
 
 /// Each test has a runtime that ends with it, so whatever tests share runs on this one.
-pub static BACKGROUND: LazyLock<Runtime> =
-    LazyLock::new(|| Runtime::new().expect("start a runtime"));
+pub static BACKGROUND: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("start a runtime"));
 
 /// A background task that stops when this is dropped.
 #[must_use = "the task stops when this is dropped"]
@@ -37,8 +36,7 @@ impl Drop for Task {
 
 /// The program replaces the shell, so its id and exit status are its own. The watchdog kills its
 /// process group, whose id cannot be reused while the watchdog is in it.
-const WITH_WATCHDOG: &str =
-    r#"exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" </dev/null 3<&-"#;
+const WITH_WATCHDOG: &str = r#"exec 3<&0; (read -r _ <&3; kill -KILL 0) & exec "$@" </dev/null 3<&-"#;
 
 pub struct Process {
     child: Mutex<Child>,
@@ -48,17 +46,8 @@ pub struct Process {
 
 impl Process {
     /// Runs a program with no environment but `env`, and appends its output to `log`.
-    pub fn spawn(
-        program: &Path,
-        args: &[impl AsRef<OsStr>],
-        env: &[(String, String)],
-        log: &Path,
-    ) -> Self {
-        let output = File::options()
-            .create(true)
-            .append(true)
-            .open(log)
-            .expect("open a log");
+    pub fn spawn(program: &Path, args: &[impl AsRef<OsStr>], env: &[(String, String)], log: &Path) -> Self {
+        let output = File::options().create(true).append(true).open(log).expect("open a log");
         let mut child = Command::new("/bin/sh")
             .args(["-c", WITH_WATCHDOG, "watchdog"])
             .arg(program)
@@ -71,11 +60,7 @@ impl Process {
             .stderr(output)
             .spawn()
             .expect("run /bin/sh");
-        Self {
-            _lifeline: child.stdin.take(),
-            child: Mutex::new(child),
-            log: log.into(),
-        }
+        Self { _lifeline: child.stdin.take(), child: Mutex::new(child), log: log.into() }
     }
 
     pub fn id(&self) -> u32 {
@@ -84,21 +69,14 @@ impl Process {
 
     /// `None` while it runs.
     pub fn exit_status(&self) -> Option<ExitStatus> {
-        self.child
-            .lock()
-            .unwrap()
-            .try_wait()
-            .expect("ask after a child")
+        self.child.lock().unwrap().try_wait().expect("ask after a child")
     }
 
     /// Sends a signal, named as `kill -s` names it.
     pub fn signal(&self, name: &str) {
         if self.exit_status().is_none() {
             let kill = format!("kill -s {name} {}", self.id());
-            Command::new("/bin/sh")
-                .args(["-c", &kill])
-                .status()
-                .expect("run kill");
+            Command::new("/bin/sh").args(["-c", &kill]).status().expect("run kill");
         }
     }
 

@@ -4,9 +4,7 @@ use std::{process::Command, sync::LazyLock};
 
 use serde_json::{Value, json};
 
-use super::{
-    api::Api, kinds::Kind, objects::*, operator::PROGRAM, tools::repo_path, wait::eventually,
-};
+use super::{api::Api, kinds::Kind, objects::*, operator::PROGRAM, tools::repo_path, wait::eventually};
 
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const ACCESS_REVIEW: Kind = Kind::new("authorization.k8s.io/v1", "SubjectAccessReview");
@@ -30,41 +28,20 @@ struct Rules {
 static SHIPPED: LazyLock<Rules> = LazyLock::new(|| from_bundle().unwrap_or_else(from_subcommand));
 
 fn from_bundle() -> Option<Rules> {
-    let mut files = std::fs::read_dir(repo_path("bundle/manifests"))
-        .ok()?
-        .flatten()
-        .map(|entry| entry.path());
-    let csv = yaml_file(files.find(|file| {
-        file.to_string_lossy()
-            .ends_with(".clusterserviceversion.yaml")
-    })?);
+    let mut files = std::fs::read_dir(repo_path("bundle/manifests")).ok()?.flatten().map(|entry| entry.path());
+    let csv = yaml_file(files.find(|file| file.to_string_lossy().ends_with(".clusterserviceversion.yaml"))?);
     let rules = |field: &str| {
         let grants = items(&csv[0]["spec"]["install"]["spec"][field]);
-        grants
-            .iter()
-            .flat_map(|grant| items(&grant["rules"]))
-            .cloned()
-            .collect()
+        grants.iter().flat_map(|grant| items(&grant["rules"])).cloned().collect()
     };
-    Some(Rules {
-        namespaced: rules("permissions"),
-        cluster: rules("clusterPermissions"),
-    })
+    Some(Rules { namespaced: rules("permissions"), cluster: rules("clusterPermissions") })
 }
 
 fn from_subcommand() -> Rules {
-    let output = Command::new(PROGRAM)
-        .arg("rbac")
-        .env_clear()
-        .output()
-        .expect("run the rbac command");
-    let mut sets: serde_json::Map<String, Value> =
-        serde_saphyr::from_slice(&output.stdout).expect("a map of rules");
+    let output = Command::new(PROGRAM).arg("rbac").env_clear().output().expect("run the rbac command");
+    let mut sets: serde_json::Map<String, Value> = serde_saphyr::from_slice(&output.stdout).expect("a map of rules");
     let cluster = items(&sets.remove("cluster").expect("cluster-scoped rules")).into();
-    Rules {
-        namespaced: sets.values().flat_map(items).cloned().collect(),
-        cluster,
-    }
+    Rules { namespaced: sets.values().flat_map(items).cloned().collect(), cluster }
 }
 
 impl Rights {
@@ -98,15 +75,9 @@ pub async fn grant_rules(admin: &Api, user: &str, namespace: Option<&str>, rules
         None => (admin.clone(), "ClusterRole", "ClusterRoleBinding"),
     };
     let name = super::cluster::unique(user);
-    api.create(object(
-        Kind::new(RBAC, role),
-        &name,
-        json!({"rules": rules}),
-    ))
-    .await;
+    api.create(object(Kind::new(RBAC, role), &name, json!({"rules": rules}))).await;
     let fields = json!({"roleRef": {"kind": role, "name": name}, "subjects": [{"kind": "User", "name": user}]});
-    api.create(object(Kind::new(RBAC, binding), &name, fields))
-        .await;
+    api.create(object(Kind::new(RBAC, binding), &name, fields)).await;
 
     let attributes = json!({
         "namespace": namespace,
@@ -115,16 +86,10 @@ pub async fn grant_rules(admin: &Api, user: &str, namespace: Option<&str>, rules
         "name": rule["resourceNames"][0],
         "verb": rule["verbs"][0],
     });
-    let review = object(
-        ACCESS_REVIEW,
-        "",
-        json!({"spec": {"user": user, "resourceAttributes": attributes}}),
-    );
+    let review = object(ACCESS_REVIEW, "", json!({"spec": {"user": user, "resourceAttributes": attributes}}));
     eventually(&format!("{role} {name} to be in force"), || async {
         let verdict = admin.create(review.clone()).await;
-        (verdict["status"]["allowed"] == true)
-            .then_some(())
-            .ok_or_else(|| describe(&verdict))
+        (verdict["status"]["allowed"] == true).then_some(()).ok_or_else(|| describe(&verdict))
     })
     .await;
 }

@@ -13,9 +13,7 @@ pub fn repo_path(path: impl AsRef<Path>) -> PathBuf {
 
 /// The path that an environment variable names, unless it is unset or empty.
 pub fn path_from_env(variable: &str) -> Option<PathBuf> {
-    env::var_os(variable)
-        .filter(|value| !value.is_empty())
-        .map(repo_path)
+    env::var_os(variable).filter(|value| !value.is_empty()).map(repo_path)
 }
 
 /// Installs conda-forge packages, each `NAME` or `NAME=VERSION`, and returns the folder of their programs.

@@ -22,10 +22,7 @@ pub const fn millis(milliseconds: u64) -> Duration {
 }
 
 /// Polls until `check` gives `Ok`. Its `Err` says what it saw, for the failure message.
-pub async fn eventually<T, F: Future<Output = Result<T, String>>>(
-    what: &str,
-    check: impl FnMut() -> F,
-) -> T {
+pub async fn eventually<T, F: Future<Output = Result<T, String>>>(what: &str, check: impl FnMut() -> F) -> T {
     eventually_within(PATIENCE, what, check).await
 }
 
@@ -38,10 +35,7 @@ pub async fn eventually_within<T, F: Future<Output = Result<T, String>>>(
     loop {
         match check().await {
             Ok(value) => return value,
-            Err(seen) => assert!(
-                start.elapsed() < patience,
-                "waited {patience:?} for {what}; last saw:\n{seen}"
-            ),
+            Err(seen) => assert!(start.elapsed() < patience, "waited {patience:?} for {what}; last saw:\n{seen}"),
         }
         tokio::time::sleep((start.elapsed() / 4).clamp(millis(20), millis(250))).await;
     }
@@ -56,10 +50,7 @@ pub async fn consistently<F: Future<Output = Result<(), String>>>(
     let start = Instant::now();
     loop {
         if let Err(seen) = check().await {
-            panic!(
-                "expected {what} for {period:?}, but after {:?} saw:\n{seen}",
-                start.elapsed()
-            );
+            panic!("expected {what} for {period:?}, but after {:?} saw:\n{seen}", start.elapsed());
         }
         if start.elapsed() >= period {
             return;
@@ -69,12 +60,7 @@ pub async fn consistently<F: Future<Output = Result<(), String>>>(
 }
 
 impl Api {
-    async fn check(
-        &self,
-        kind: Kind,
-        name: &str,
-        holds: &impl Fn(&Value) -> bool,
-    ) -> Result<Value, String> {
+    async fn check(&self, kind: Kind, name: &str, holds: &impl Fn(&Value) -> bool) -> Result<Value, String> {
         match self.try_get(kind, name).await {
             Ok(object) if holds(&object) => Ok(object),
             Ok(object) => Err(describe(&object)),
@@ -91,17 +77,8 @@ impl Api {
     }
 
     /// Waits until an object exists and `holds`, and returns it. `what` completes "waited for it to".
-    pub async fn wait_until(
-        &self,
-        kind: Kind,
-        name: &str,
-        what: &str,
-        holds: impl Fn(&Value) -> bool,
-    ) -> Value {
-        eventually(&format!("{} {name} to {what}", kind.name), || {
-            self.check(kind, name, &holds)
-        })
-        .await
+    pub async fn wait_until(&self, kind: Kind, name: &str, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        eventually(&format!("{} {name} to {what}", kind.name), || self.check(kind, name, &holds)).await
     }
 
     pub async fn wait_for(&self, kind: Kind, name: &str) -> Value {
@@ -109,70 +86,42 @@ impl Api {
     }
 
     /// Waits until the field at a JSON pointer has a value. `null` means that it is absent.
-    pub async fn wait_field(
-        &self,
-        kind: Kind,
-        name: &str,
-        pointer: &str,
-        value: impl Into<Value>,
-    ) -> Value {
+    pub async fn wait_field(&self, kind: Kind, name: &str, pointer: &str, value: impl Into<Value>) -> Value {
         let value = value.into();
         let holds = |object: &Value| *object.pointer(pointer).unwrap_or(&Value::Null) == value;
-        self.wait_until(kind, name, &format!("have {pointer} = {value}"), holds)
-            .await
+        self.wait_until(kind, name, &format!("have {pointer} = {value}"), holds).await
     }
 
     /// Waits until a condition has a status, and returns the object.
     pub async fn wait_condition(&self, kind: Kind, name: &str, type_: &str, status: &str) -> Value {
         let holds = |object: &Value| condition(object, type_)["status"] == status;
-        self.wait_until(kind, name, &format!("have {type_}={status}"), holds)
-            .await
+        self.wait_until(kind, name, &format!("have {type_}={status}"), holds).await
     }
 
     /// Waits until a condition has a reason, and returns the object.
     pub async fn wait_reason(&self, kind: Kind, name: &str, type_: &str, reason: &str) -> Value {
         let holds = |object: &Value| condition(object, type_)["reason"] == reason;
-        self.wait_until(
-            kind,
-            name,
-            &format!("have {type_} with reason {reason}"),
-            holds,
-        )
-        .await
+        self.wait_until(kind, name, &format!("have {type_} with reason {reason}"), holds).await
     }
 
     /// Waits until a condition's message contains `words`, and returns the object.
     pub async fn wait_message(&self, kind: Kind, name: &str, type_: &str, words: &str) -> Value {
         let holds = |object: &Value| text(&condition(object, type_)["message"]).contains(words);
-        self.wait_until(kind, name, &format!("say {words:?} in {type_}"), holds)
-            .await
+        self.wait_until(kind, name, &format!("say {words:?} in {type_}"), holds).await
     }
 
     pub async fn wait_gone(&self, kind: Kind, name: &str) {
-        eventually(&format!("{} {name} to go", kind.name), || {
-            self.check_absent(kind, name)
-        })
-        .await;
+        eventually(&format!("{} {name} to go", kind.name), || self.check_absent(kind, name)).await;
     }
 
     /// Fails unless an object exists and `holds` throughout a period.
-    pub async fn stays(
-        &self,
-        kind: Kind,
-        name: &str,
-        period: Duration,
-        what: &str,
-        holds: impl Fn(&Value) -> bool,
-    ) {
+    pub async fn stays(&self, kind: Kind, name: &str, period: Duration, what: &str, holds: impl Fn(&Value) -> bool) {
         let check = || async { self.check(kind, name, &holds).await.map(drop) };
         consistently(period, &format!("{} {name} to {what}", kind.name), check).await;
     }
 
     pub async fn stays_absent(&self, kind: Kind, name: &str, period: Duration) {
-        consistently(period, &format!("no {} {name}", kind.name), || {
-            self.check_absent(kind, name)
-        })
-        .await;
+        consistently(period, &format!("no {} {name}", kind.name), || self.check_absent(kind, name)).await;
     }
 
     /// The Events about the component of this name, in either API.
@@ -187,18 +136,12 @@ impl Api {
 
     /// Waits for an Event about a component, with `words` in its reason or message.
     pub async fn wait_event(&self, component: &str, words: &str) -> Value {
-        let line =
-            |event: &Value| format!("{}: {}\n", text(&event["reason"]), text(&event["message"]));
-        eventually(
-            &format!("an Event on {component} that says {words:?}"),
-            || async {
-                let events = self.events(component).await;
-                let found = events.iter().find(|event| line(event).contains(words));
-                found
-                    .cloned()
-                    .ok_or_else(|| events.iter().map(line).collect())
-            },
-        )
+        let line = |event: &Value| format!("{}: {}\n", text(&event["reason"]), text(&event["message"]));
+        eventually(&format!("an Event on {component} that says {words:?}"), || async {
+            let events = self.events(component).await;
+            let found = events.iter().find(|event| line(event).contains(words));
+            found.cloned().ok_or_else(|| events.iter().map(line).collect())
+        })
         .await
     }
 }

@@ -33,9 +33,7 @@ impl History {
 }
 
 pub fn resource_version(object: &Value) -> u64 {
-    text(&object["metadata"]["resourceVersion"])
-        .parse()
-        .unwrap_or_default()
+    text(&object["metadata"]["resourceVersion"]).parse().unwrap_or_default()
 }
 
 impl Api {
@@ -50,26 +48,17 @@ impl Api {
         let from = resource_version(&list);
         let seen = Arc::new(Mutex::new(typed_items(kind, list)));
         let sink = seen.clone();
-        let watch = self
-            .clone()
-            .follow(kind, Some(from), move |change| match change {
-                Change::Listed(objects, _) => sink.lock().unwrap().extend(objects),
-                Change::Written(object) => sink.lock().unwrap().push(object),
-                Change::Deleted(_) => {}
-            });
-        History {
-            seen,
-            _watch: Task::spawn(watch),
-        }
+        let watch = self.clone().follow(kind, Some(from), move |change| match change {
+            Change::Listed(objects, _) => sink.lock().unwrap().extend(objects),
+            Change::Written(object) => sink.lock().unwrap().push(object),
+            Change::Deleted(_) => {}
+        });
+        History { seen, _watch: Task::spawn(watch) }
     }
 
     async fn follow(self, kind: Kind, mut from: Option<u64>, mut on_change: impl FnMut(Change)) {
         loop {
-            if self
-                .follow_until_closed(kind, &mut from, &mut on_change)
-                .await
-                .is_err()
-            {
+            if self.follow_until_closed(kind, &mut from, &mut on_change).await.is_err() {
                 from = None;
             }
             tokio::time::sleep(millis(200)).await;
@@ -95,15 +84,11 @@ impl Api {
         let request = http::Request::get(format!("{path}?watch=true&resourceVersion={version}"))
             .body(Vec::new())
             .map_err(Refusal::unanswered)?;
-        let stream = self
-            .client
-            .request_stream(request)
-            .await
-            .map_err(Refusal::unanswered)?;
+        let stream = self.client.request_stream(request).await.map_err(Refusal::unanswered)?;
         let mut lines = Box::pin(stream).lines();
         while let Some(line) = lines.next().await {
-            let mut event: Value = serde_json::from_str(&line.map_err(Refusal::unanswered)?)
-                .map_err(Refusal::unanswered)?;
+            let mut event: Value =
+                serde_json::from_str(&line.map_err(Refusal::unanswered)?).map_err(Refusal::unanswered)?;
             let object = event["object"].take();
             *version = resource_version(&object);
             match text(&event["type"]) {

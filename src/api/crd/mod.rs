@@ -25,10 +25,8 @@ pub fn legacy_crds() -> Vec<Value> {
 }
 
 fn component_crd(api: Api) -> Value {
-    let mut columns = vec![
-        column("Image", "string", ".spec.applicationImage"),
-        column("Exposed", "boolean", ".spec.expose"),
-    ];
+    let mut columns =
+        vec![column("Image", "string", ".spec.applicationImage"), column("Exposed", "boolean", ".spec.expose")];
     match api {
         Api::V1 => {
             for condition in ["Reconciled", "ResourcesReady", "Ready", "Warning"] {
@@ -86,19 +84,14 @@ pub fn component_schema(api: Api) -> Value {
 
 /// The schema of a whole RuntimeOperation, in either API.
 pub fn operation_schema() -> Value {
-    object_schema(
-        "A command to run once in a pod.",
-        structural::<OperationSpec>(),
-        structural::<OperationStatus>(),
-    )
+    object_schema("A command to run once in a pod.", structural::<OperationSpec>(), structural::<OperationStatus>())
 }
 
 fn v1_spec_schema() -> Value {
     let mut spec = structural::<Spec>();
     for block in CONTRADICTIONS.map(|rule| rule.block) {
         let rules = CONTRADICTIONS.iter().filter(|rule| rule.block == block);
-        let rules =
-            rules.map(|rule| json!({"rule": format!("!({})", rule.cel), "message": rule.message}));
+        let rules = rules.map(|rule| json!({"rule": format!("!({})", rule.cel), "message": rule.message}));
         let pointer = format!("/properties/{block}/x-kubernetes-validations");
         json::set(&mut spec, &pointer, rules.collect());
     }
@@ -110,12 +103,7 @@ fn v1_spec_schema() -> Value {
 fn legacy_spec_schema() -> Value {
     let mut spec = structural::<LegacySpec>();
     for_each(&mut spec, &|schema| {
-        for keyword in [
-            "default",
-            "pattern",
-            "x-kubernetes-list-map-keys",
-            "x-kubernetes-list-type",
-        ] {
+        for keyword in ["default", "pattern", "x-kubernetes-list-map-keys", "x-kubernetes-list-type"] {
             schema.remove(keyword);
         }
     });
@@ -212,16 +200,6 @@ fn condition_column(name: &str, condition: &str, field: &str) -> Value {
 }
 
 fn condition_columns(condition: &str, prefix: &str) -> [Value; 3] {
-    let detail = |name, field| {
-        wide(condition_column(
-            &format!("{prefix}{name}"),
-            condition,
-            field,
-        ))
-    };
-    [
-        condition_column(condition, condition, "status"),
-        detail("Reason", "reason"),
-        detail("Message", "message"),
-    ]
+    let detail = |name, field| wide(condition_column(&format!("{prefix}{name}"), condition, field));
+    [condition_column(condition, condition, "status"), detail("Reason", "reason"), detail("Message", "message")]
 }

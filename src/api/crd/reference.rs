@@ -47,18 +47,15 @@ impl Page {
             writeln!(self.text, "The same fields as `{first}`.").unwrap();
             return;
         }
-        self.listed
-            .insert(block["properties"].to_string(), path.to_owned());
+        self.listed.insert(block["properties"].to_string(), path.to_owned());
 
         self.text += "| Field | Type | Description |\n|---|---|---|\n";
         let fields = block["properties"].as_object().unwrap();
         for (name, field) in fields {
-            let description = field["description"]
-                .as_str()
-                .unwrap_or_else(|| panic!("{path}.{name} has no doc comment"));
-            let required = block["required"]
-                .as_array()
-                .is_some_and(|names| names.iter().any(|required| required == name));
+            let description =
+                field["description"].as_str().unwrap_or_else(|| panic!("{path}.{name} has no doc comment"));
+            let required =
+                block["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name));
             let required = if required { ", required" } else { "" };
             let (type_, limits) = (type_name(field), limits(field));
             let row = format!("| `{name}` | {type_}{required} | {description}{limits} |");

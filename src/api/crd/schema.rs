@@ -13,7 +13,8 @@ type Object = Map<String, Value>;
 /// k8s-openapi names its schemas after their API packages, as in `io.k8s.api.core.v1.Probe`.
 const KUBERNETES_PREFIX: &str = "io.k8s.";
 
-const QUANTITY_PATTERN: &str = r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$";
+const QUANTITY_PATTERN: &str =
+    r"^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+))?$";
 
 /// Lists that server-side apply merges item by item: type, field, and the keys of an item.
 /// k8s-openapi carries no such markers.
@@ -46,14 +47,7 @@ const ATOMIC_TYPES: [&str; 15] = [
 ];
 
 /// The part of an object's metadata that a template may set, or that Go clients send regardless.
-const TEMPLATE_METADATA: [&str; 6] = [
-    "annotations",
-    "creationTimestamp",
-    "finalizers",
-    "labels",
-    "name",
-    "namespace",
-];
+const TEMPLATE_METADATA: [&str; 6] = ["annotations", "creationTimestamp", "finalizers", "labels", "name", "namespace"];
 
 /// k8s-openapi requires the `name` of these, which Kubernetes itself leaves optional.
 const OPTIONALLY_NAMED_TYPES: [&str; 8] = [
@@ -96,21 +90,17 @@ fn inline(schema: &Value, definitions: &Object, describe: bool) -> Object {
     for (keyword, value) in schema.as_object().into_iter().flatten() {
         let (keyword, value) = match (keyword.as_str(), value) {
             ("$ref" | "anyOf", _) => continue,
-            ("description", Value::String(text)) if describe => {
-                ("description", text.replace('\n', " ").into())
-            }
+            ("description", Value::String(text)) if describe => ("description", text.replace('\n', " ").into()),
             ("description", _) => continue,
             // An Option adds "null" after the real type. The API server drops nulls by itself.
             ("type", Value::Array(types)) => ("type", types.first().cloned().unwrap_or_default()),
             ("properties", Value::Object(properties)) => {
-                let inlined = properties.iter().map(|(name, schema)| {
-                    (name, Value::Object(inline(schema, definitions, describe)))
-                });
+                let inlined = properties
+                    .iter()
+                    .map(|(name, schema)| (name, Value::Object(inline(schema, definitions, describe))));
                 ("properties", inlined.collect())
             }
-            ("additionalProperties", Value::Bool(true)) => {
-                ("x-kubernetes-preserve-unknown-fields", true.into())
-            }
+            ("additionalProperties", Value::Bool(true)) => ("x-kubernetes-preserve-unknown-fields", true.into()),
             (keyword @ ("items" | "additionalProperties"), schema) => {
                 (keyword, inline(schema, definitions, describe).into())
             }

@@ -6,9 +6,7 @@ mod spec;
 pub(super) use spec::LegacySpec;
 use spec::{LegacyAutoscaling, LegacyCertificate, LegacyRoute, LegacyService};
 
-use super::{
-    Autoscaling, CertificateSpec, PrivateKey, Probes, Route, Service, Spec, StatefulSet, Subject,
-};
+use super::{Autoscaling, CertificateSpec, PrivateKey, Probes, Route, Service, Spec, StatefulSet, Subject};
 
 /// What a legacy component says that v1 has no field for.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -56,10 +54,7 @@ pub(super) fn spelling(path: &str) -> String {
 
 impl LegacySpec {
     pub(super) fn convert(self) -> (Spec, Legacy) {
-        let legacy = Legacy {
-            create_app_definition: self.create_app_definition,
-            refused: self.refused(),
-        };
+        let legacy = Legacy { create_app_definition: self.create_app_definition, refused: self.refused() };
 
         let mut service = self.service.map(Service::from);
         if let Some(enabled) = self.bindings.and_then(|bindings| bindings.expose?.enabled) {
@@ -87,10 +82,7 @@ impl LegacySpec {
                 readiness: self.readiness_probe,
                 startup: None,
             }),
-            stateful_set: self.storage.map(|storage| StatefulSet {
-                storage: Some(storage),
-                ..StatefulSet::default()
-            }),
+            stateful_set: self.storage.map(|storage| StatefulSet { storage: Some(storage), ..StatefulSet::default() }),
             service,
             route: self.route.map(Route::from),
             monitoring: self.monitoring,
@@ -124,10 +116,7 @@ impl LegacySpec {
                 ("spec.bindings.embedded", bindings.embedded.is_some()),
             ]);
         }
-        fields
-            .into_iter()
-            .filter_map(|(path, asked)| asked.then_some(path))
-            .collect()
+        fields.into_iter().filter_map(|(path, asked)| asked.then_some(path)).collect()
     }
 }
 
@@ -187,10 +176,7 @@ impl From<LegacyCertificate> for CertificateSpec {
             dns_names: legacy.dns_names,
             ip_addresses: legacy.ip_addresses,
             uris: legacy.uri_sans,
-            subject: unless_empty(Subject {
-                organizations: legacy.organization,
-                ..Subject::default()
-            }),
+            subject: unless_empty(Subject { organizations: legacy.organization, ..Subject::default() }),
             duration: legacy.duration,
             renew_before: legacy.renew_before,
             is_ca: legacy.is_ca,

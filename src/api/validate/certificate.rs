@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use super::syntax::{self, Verdict, require};
 use super::{Report, given};
-use crate::api::{
-    Api, CertificateSpec, Component, IssuerRef, Keystores, PrivateKey, parse_duration,
-};
+use crate::api::{Api, CertificateSpec, Component, IssuerRef, Keystores, PrivateKey, parse_duration};
 
 const COMMON_NAME_LIMIT: usize = 64;
 const SHORTEST_LIFETIME: (Duration, &str) = (Duration::from_hours(1), "1h");
@@ -81,9 +79,7 @@ fn check_lifetime(block: &str, certificate: &CertificateSpec, report: &mut Repor
             let message = || format!("{text:?} must be at least {least_text}");
             require(duration >= least, message).map(|()| duration)
         });
-        parsed
-            .map_err(|message| report.refuse(format_args!("{block}.{field}"), message))
-            .ok()
+        parsed.map_err(|message| report.refuse(format_args!("{block}.{field}"), message)).ok()
     };
     let lifetime = read("duration", &certificate.duration, SHORTEST_LIFETIME);
     let renewal = read("renewBefore", &certificate.renew_before, SHORTEST_RENEWAL);
@@ -91,10 +87,7 @@ fn check_lifetime(block: &str, certificate: &CertificateSpec, report: &mut Repor
         && renewal >= lifetime
     {
         let lifetime = given(&certificate.duration).unwrap_or_default();
-        report.refuse(
-            format_args!("{block}.renewBefore"),
-            format!("must be less than the duration, {lifetime}"),
-        );
+        report.refuse(format_args!("{block}.renewBefore"), format!("must be less than the duration, {lifetime}"));
     }
 }
 
@@ -118,34 +111,25 @@ fn key_size(key: &PrivateKey) -> Verdict {
         return Ok(());
     };
     match given(&key.algorithm).unwrap_or("RSA") {
-        "RSA" => require((2048..=8192).contains(&size), || {
-            format!("{size} must be from 2048 to 8192 for an RSA key")
-        }),
-        "ECDSA" => require([256, 384, 521].contains(&size), || {
-            format!("{size} must be 256, 384 or 521 for an ECDSA key")
-        }),
+        "RSA" => require((2048..=8192).contains(&size), || format!("{size} must be from 2048 to 8192 for an RSA key")),
+        "ECDSA" => {
+            require([256, 384, 521].contains(&size), || format!("{size} must be 256, 384 or 521 for an ECDSA key"))
+        }
         _ => Ok(()),
     }
 }
 
 fn bare_email_address(text: &str) -> Verdict {
     let valid = !text.contains([' ', '<', '>'])
-        && text
-            .rsplit_once('@')
-            .is_some_and(|(user, domain)| !user.is_empty() && !domain.is_empty());
-    require(valid, || {
-        format!("{text:?} must be a bare address, such as team@example.com")
-    })
+        && text.rsplit_once('@').is_some_and(|(user, domain)| !user.is_empty() && !domain.is_empty());
+    require(valid, || format!("{text:?} must be a bare address, such as team@example.com"))
 }
 
 fn check_keystores(block: &str, keystores: &Keystores, report: &mut Report) {
     let Keystores { jks, pkcs12 } = keystores;
     let stores = [
-        jks.as_ref()
-            .map(|store| ("jks", &store.password_secret_ref, &store.password)),
-        pkcs12
-            .as_ref()
-            .map(|store| ("pkcs12", &store.password_secret_ref, &store.password)),
+        jks.as_ref().map(|store| ("jks", &store.password_secret_ref, &store.password)),
+        pkcs12.as_ref().map(|store| ("pkcs12", &store.password_secret_ref, &store.password)),
     ];
     for (format, reference, literal) in stores.into_iter().flatten() {
         if reference.is_some() == given(literal).is_some() {

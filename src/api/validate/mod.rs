@@ -46,10 +46,7 @@ impl Api {
 impl Component {
     /// Everything that only an edit of this component can put right.
     pub fn validate(&self) -> Vec<Problem> {
-        let mut report = Report {
-            api: self.api,
-            problems: Vec::new(),
-        };
+        let mut report = Report { api: self.api, problems: Vec::new() };
         check_identity(self, &mut report);
         for field in &self.legacy.refused {
             report.refuse(
@@ -75,20 +72,12 @@ fn check_identity(component: &Component, report: &mut Report) {
         Some(name) => report.check("metadata.name", syntax::service_name(name)),
         None => report.refuse("metadata.name", "is required"),
     }
-    report.text(
-        "spec.applicationName",
-        &spec.application_name,
-        syntax::label_value,
-    );
+    report.text("spec.applicationName", &spec.application_name, syntax::label_value);
 
     // The component's own label wins, and then the field is never used.
     let labels = metadata.labels.as_ref();
     if !labels.is_some_and(|labels| labels.contains_key("app.kubernetes.io/version")) {
-        report.text(
-            "spec.applicationVersion",
-            &spec.application_version,
-            syntax::label_value,
-        );
+        report.text("spec.applicationVersion", &spec.application_version, syntax::label_value);
     }
 }
 
@@ -100,10 +89,7 @@ struct Report {
 
 impl Report {
     fn refuse(&mut self, field: impl fmt::Display, message: impl Into<String>) {
-        self.problems.push(Problem {
-            field: self.api.spelling(&field.to_string()),
-            message: message.into(),
-        });
+        self.problems.push(Problem { field: self.api.spelling(&field.to_string()), message: message.into() });
     }
 
     fn check(&mut self, field: impl fmt::Display, verdict: Verdict) {
@@ -113,12 +99,7 @@ impl Report {
     }
 
     /// Checks an optional string, of which an empty one counts as unset.
-    fn text(
-        &mut self,
-        field: impl fmt::Display,
-        text: &Option<String>,
-        rule: impl FnOnce(&str) -> Verdict,
-    ) {
+    fn text(&mut self, field: impl fmt::Display, text: &Option<String>, rule: impl FnOnce(&str) -> Verdict) {
         if let Some(text) = given(text) {
             self.check(field, rule(text));
         }

@@ -27,15 +27,8 @@ fn check_service(service: &Service, report: &mut Report) {
     let types = ["ClusterIP", "NodePort", "LoadBalancer"];
     report.choice("spec.service.type", &service.type_, &types);
     report.annotations("spec.service", &service.annotations);
-    report.text(
-        "spec.service.portName",
-        &service.port_name,
-        syntax::container_port_name,
-    );
-    for (field, port) in [
-        ("spec.service.port", service.port),
-        ("spec.service.targetPort", service.target_port),
-    ] {
+    report.text("spec.service.portName", &service.port_name, syntax::container_port_name);
+    for (field, port) in [("spec.service.port", service.port), ("spec.service.targetPort", service.target_port)] {
         if let Some(port) = port {
             report.check(field, syntax::port_number(port));
         }
@@ -92,18 +85,12 @@ fn check_extra_ports(service: &Service, report: &mut Report) {
 /// to the server.
 fn check_route(route: &Route, report: &mut Report) {
     report.annotations("spec.route", &route.annotations);
-    report.text(
-        "spec.route.ingressClassName",
-        &route.ingress_class_name,
-        syntax::object_name,
-    );
+    report.text("spec.route.ingressClassName", &route.ingress_class_name, syntax::object_name);
     for (index, entry) in route.paths.iter().enumerate() {
         let path = &entry.path;
         report.check(
             format_args!("spec.route.paths[{index}].path"),
-            require(path.starts_with('/'), || {
-                format!("{path:?} must start with '/'")
-            }),
+            require(path.starts_with('/'), || format!("{path:?} must start with '/'")),
         );
         let field = format_args!("spec.route.paths[{index}].pathType");
         report.choice(field, &entry.path_type, PATH_TYPES);

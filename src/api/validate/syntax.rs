@@ -15,9 +15,7 @@ fn is_word(text: &str, punctuation: &str) -> bool {
     let alphanumeric = |c: char| c.is_ascii_alphanumeric();
     text.starts_with(alphanumeric)
         && text.ends_with(alphanumeric)
-        && text
-            .chars()
-            .all(|c| alphanumeric(c) || punctuation.contains(c))
+        && text.chars().all(|c| alphanumeric(c) || punctuation.contains(c))
 }
 
 fn is_lower_case_word(text: &str) -> bool {
@@ -29,21 +27,17 @@ fn is_subdomain(text: &str) -> bool {
 }
 
 pub(super) fn dns_label(text: &str) -> Verdict {
-    require(
-        text.len() <= LABEL_LIMIT && is_lower_case_word(text),
-        || {
-            format!(
-                "{text:?} must be at most {LABEL_LIMIT} lower-case letters, digits and '-', with no \
+    require(text.len() <= LABEL_LIMIT && is_lower_case_word(text), || {
+        format!(
+            "{text:?} must be at most {LABEL_LIMIT} lower-case letters, digits and '-', with no \
              '-' at either end"
-            )
-        },
-    )
+        )
+    })
 }
 
 pub(super) fn service_name(text: &str) -> Verdict {
-    let valid = text.len() <= LABEL_LIMIT
-        && is_lower_case_word(text)
-        && text.starts_with(|c: char| c.is_ascii_lowercase());
+    let valid =
+        text.len() <= LABEL_LIMIT && is_lower_case_word(text) && text.starts_with(|c: char| c.is_ascii_lowercase());
     require(valid, || {
         format!(
             "{text:?} also names the Service, so it must be at most {LABEL_LIMIT} lower-case \
@@ -76,8 +70,7 @@ pub(super) fn label_key(text: &str) -> Verdict {
         Some((prefix, name)) => (Some(prefix), name),
         None => (None, text),
     };
-    let valid =
-        prefix.is_none_or(is_subdomain) && name.len() <= LABEL_LIMIT && is_word(name, "-_.");
+    let valid = prefix.is_none_or(is_subdomain) && name.len() <= LABEL_LIMIT && is_word(name, "-_.");
     require(valid, || {
         format!(
             "the key {text:?} must be at most {LABEL_LIMIT} letters, digits, '-', '_' and '.', \
@@ -105,29 +98,18 @@ pub(super) fn container_port_name(text: &str) -> Verdict {
 }
 
 pub(super) fn port_number(number: i32) -> Verdict {
-    require((1..=65535).contains(&number), || {
-        format!("{number} must be from 1 to 65535")
-    })
+    require((1..=65535).contains(&number), || format!("{number} must be from 1 to 65535"))
 }
 
 pub(super) fn one_of(text: &str, choices: &[&str]) -> Verdict {
-    require(choices.contains(&text), || {
-        format!("{text:?} must be one of {}", choices.join(", "))
-    })
+    require(choices.contains(&text), || format!("{text:?} must be one of {}", choices.join(", ")))
 }
 
 pub(super) fn positive_quantity(text: &str) -> Verdict {
-    const SUFFIXES: [&str; 16] = [
-        "", "n", "u", "m", "k", "M", "G", "T", "P", "E", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei",
-    ];
+    const SUFFIXES: [&str; 16] = ["", "n", "u", "m", "k", "M", "G", "T", "P", "E", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
     let suffix_start = text.find(|c: char| c.is_ascii_alphabetic());
     let (number, suffix) = text.split_at(suffix_start.unwrap_or(text.len()));
-    let is_exponent = suffix
-        .strip_prefix(['e', 'E'])
-        .is_some_and(|exponent| exponent.parse::<i32>().is_ok());
-    let valid = number.parse::<f64>().is_ok_and(|number| number > 0.0)
-        && (SUFFIXES.contains(&suffix) || is_exponent);
-    require(valid, || {
-        format!("{text:?} must be a size above zero, such as 500Mi or 10Gi")
-    })
+    let is_exponent = suffix.strip_prefix(['e', 'E']).is_some_and(|exponent| exponent.parse::<i32>().is_ok());
+    let valid = number.parse::<f64>().is_ok_and(|number| number > 0.0) && (SUFFIXES.contains(&suffix) || is_exponent);
+    require(valid, || format!("{text:?} must be a size above zero, such as 500Mi or 10Gi"))
 }

@@ -23,11 +23,7 @@ pub(super) fn check_container(spec: &Spec, report: &mut Report) {
     }
     let policies = ["Always", "IfNotPresent", "Never"];
     report.choice("spec.pullPolicy", &spec.pull_policy, &policies);
-    report.at_least(
-        "spec.terminationGracePeriodSeconds",
-        spec.termination_grace_period_seconds,
-        0,
-    );
+    report.at_least("spec.terminationGracePeriodSeconds", spec.termination_grace_period_seconds, 0);
     report.labels("spec.nodeSelector", &spec.node_selector);
 }
 
@@ -107,10 +103,7 @@ fn check_budget(budget: &DisruptionBudget, report: &mut Report) {
     if budget.min_available.is_none() && budget.max_unavailable.is_none() {
         report.refuse(block, "set minAvailable or maxUnavailable");
     }
-    for (field, amount) in [
-        ("minAvailable", &budget.min_available),
-        ("maxUnavailable", &budget.max_unavailable),
-    ] {
+    for (field, amount) in [("minAvailable", &budget.min_available), ("maxUnavailable", &budget.max_unavailable)] {
         if let Some(amount) = amount {
             report.check(format_args!("{block}.{field}"), count_or_percentage(amount));
         }
@@ -126,17 +119,14 @@ fn count_or_percentage(amount: &IntOrString) -> Verdict {
             .and_then(|digits| digits.parse::<u8>().ok())
             .is_some_and(|percentage| percentage <= 100),
     };
-    require(valid, || {
-        "must be an unquoted number of pods, or a percentage from 0% to 100%".to_owned()
-    })
+    require(valid, || "must be an unquoted number of pods, or a percentage from 0% to 100%".to_owned())
 }
 
 fn check_container_names(spec: &Spec, report: &mut Report) {
     let mut taken = BTreeSet::new();
-    for (list, containers) in [
-        ("sidecarContainers", &spec.sidecar_containers),
-        ("initContainers", &spec.init_containers),
-    ] {
+    for (list, containers) in
+        [("sidecarContainers", &spec.sidecar_containers), ("initContainers", &spec.init_containers)]
+    {
         for (index, container) in containers.iter().enumerate() {
             let name = container.name.as_str();
             let verdict = if name == "app" {

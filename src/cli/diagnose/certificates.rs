@@ -5,15 +5,12 @@ use serde_json::Value;
 use super::reader::Reader;
 use super::report::{Link, State, Subject};
 use crate::api::{Api, CertificateSpec, Component};
-use crate::certs::{
-    CertificateState, Issuer, IssuerLookup, IssuerState, RequestState, SecretFacts, Stall,
-};
+use crate::certs::{CertificateState, Issuer, IssuerLookup, IssuerState, RequestState, SecretFacts, Stall};
 use crate::cluster::{Error, MANAGER};
 use crate::json::Json;
 use crate::plan::{Kind, status};
 
-const CHECK_CERT_MANAGER: &str =
-    "Check that cert-manager's controller is running, and read its log.";
+const CHECK_CERT_MANAGER: &str = "Check that cert-manager's controller is running, and read its log.";
 
 pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     let reported = component.status.certificate.clone().unwrap_or_default();
@@ -21,10 +18,7 @@ pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     let certificates = match reader.list(Kind::Certificate, &[]).await {
         Ok(certificates) => certificates,
         Err(error) => {
-            let subject = reported
-                .name
-                .as_deref()
-                .map(|name| Subject(Kind::Certificate, name));
+            let subject = reported.name.as_deref().map(|name| Subject(Kind::Certificate, name));
             links.extend(subject.map(|subject| subject.is_unreadable(&error)));
             Vec::new()
         }
@@ -105,27 +99,15 @@ async fn chain(reader: &Reader, certificate: &Value) -> Vec<Link> {
 
     let subject = Subject(Kind::Certificate, name_of(certificate));
     let mut own = match certificate.condition("Ready") {
-        _ if state.is_ready => subject.is(
-            State::Ok,
-            if is_busy {
-                "is being renewed"
-            } else {
-                "is ready"
-            },
-        ),
+        _ if state.is_ready => subject.is(State::Ok, if is_busy { "is being renewed" } else { "is ready" }),
         Some(ready) if ready.text("/status") != "True" => {
             let message = format!("is not ready: {}", ready.text("/message"));
             subject.is(State::Waiting, message)
         }
-        _ => subject.is(
-            State::Waiting,
-            "has no verdict from cert-manager on its current spec",
-        ),
+        _ => subject.is(State::Waiting, "has no verdict from cert-manager on its current spec"),
     };
     if own.state == State::Waiting {
-        own = own.advise(format!(
-            "Issuing takes a few seconds. If this lasts: {CHECK_CERT_MANAGER}"
-        ));
+        own = own.advise(format!("Issuing takes a few seconds. If this lasts: {CHECK_CERT_MANAGER}"));
     }
     let mut request = request_link(&requests, is_busy);
     let mut issuer = issuer_link(&state.issuer, &issuer);
@@ -139,23 +121,13 @@ async fn chain(reader: &Reader, certificate: &Value) -> Vec<Link> {
         };
         // While the old certificate is good, a stuck renewal holds nothing up.
         let is_served = state.is_ready && matches!(secret.state, State::Ok | State::Unknown);
-        culprit.state = if is_served {
-            State::Warning
-        } else {
-            State::Blocked
-        };
+        culprit.state = if is_served { State::Warning } else { State::Blocked };
         culprit.advice = Some(advice(&stall, name_of(certificate), &reader.namespace));
         let named = format!("{} {} ", culprit.kind, culprit.name);
         let sentence = stall.to_string();
-        culprit.message = sentence
-            .strip_prefix(&named)
-            .unwrap_or(&sentence)
-            .to_owned();
+        culprit.message = sentence.strip_prefix(&named).unwrap_or(&sentence).to_owned();
     }
-    let mut links: Vec<_> = [Some(own), request, Some(issuer), Some(secret)]
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut links: Vec<_> = [Some(own), request, Some(issuer), Some(secret)].into_iter().flatten().collect();
     if state.is_ready && links.iter().all(|link| link.state != State::Blocked) {
         links.iter_mut().for_each(Link::make_harmless);
     }
@@ -169,9 +141,9 @@ fn advice(stall: &Stall, certificate: &str, namespace: &str) -> String {
             format!("Create this {kind}, or name another in the component's issuerRef.")
         }
         Stall::IssuerNotReady(..) => "Repair the issuer. Issuing then resumes by itself.".into(),
-        Stall::AwaitingApproval { request } => format!(
-            "Check your approval policy, or approve it with `cmctl approve -n {namespace} {request}`."
-        ),
+        Stall::AwaitingApproval { request } => {
+            format!("Check your approval policy, or approve it with `cmctl approve -n {namespace} {request}`.")
+        }
         Stall::Denied { .. } => format!(
             "Change the certificate to fit the policy. Or change the policy, delete this request \
              and run {renew}."
@@ -193,9 +165,7 @@ async fn requests_of(reader: &Reader, certificate: &Value) -> Result<Vec<Request
     let all = reader.list(Kind::Request, &[]).await?;
     let uid = certificate.text("/metadata/uid");
     let own = all.iter().map(RequestState::read);
-    Ok(own
-        .filter(|request| request.certificate_uid == uid)
-        .collect())
+    Ok(own.filter(|request| request.certificate_uid == uid).collect())
 }
 
 fn request_link(requests: &Result<Vec<RequestState>, Error>, is_busy: bool) -> Option<Link> {
@@ -203,9 +173,7 @@ fn request_link(requests: &Result<Vec<RequestState>, Error>, is_busy: bool) -> O
         Ok(requests) => requests,
         Err(error) => return is_busy.then(|| Subject(Kind::Request, "*").is_unreadable(error)),
     };
-    let latest = requests
-        .iter()
-        .max_by_key(|request| (request.revision, request.created))?;
+    let latest = requests.iter().max_by_key(|request| (request.revision, request.created))?;
     let subject = Subject(Kind::Request, &latest.name);
     if latest.is_issued() {
         Some(subject.is(State::Ok, "was issued"))
@@ -219,22 +187,17 @@ type IssuerReply = Option<Result<Option<IssuerState>, Error>>;
 
 async fn issuer_of(reader: &Reader, issuer: &Issuer) -> IssuerReply {
     let mut kinds = [Kind::Issuer, Kind::ClusterIssuer].into_iter();
-    let kind =
-        kinds.find(|kind| issuer.external_group.is_none() && kind.info().kind == issuer.kind)?;
+    let kind = kinds.find(|kind| issuer.external_group.is_none() && kind.info().kind == issuer.kind)?;
     let reply = reader.get(kind, &issuer.name).await;
     Some(reply.map(|object| object.as_ref().map(IssuerState::read)))
 }
 
 fn issuer_link(issuer: &Issuer, reply: &IssuerReply) -> Link {
     let subject = Subject(&issuer.kind, &issuer.name);
-    let at_risk = |message: String| {
-        (subject.is(State::Warning, message)).advise("Put this right before the next renewal.")
-    };
+    let at_risk =
+        |message: String| (subject.is(State::Warning, message)).advise("Put this right before the next renewal.");
     match reply {
-        None => subject.is(
-            State::Unknown,
-            "is an external issuer, which is not examined",
-        ),
+        None => subject.is(State::Unknown, "is an external issuer, which is not examined"),
         Some(Err(error)) => subject.is_unreadable(error),
         Some(Ok(None)) => at_risk("does not exist".to_owned()),
         Some(Ok(Some(state))) => match &state.complaint {
@@ -245,28 +208,16 @@ fn issuer_link(issuer: &Issuer, reply: &IssuerReply) -> Link {
 }
 
 /// When the certificate in a Secret expires, or else why pods cannot serve it.
-fn verdict(
-    reader: &Reader,
-    secret: Option<&Value>,
-    asked: &CertificateSpec,
-) -> Result<String, String> {
+fn verdict(reader: &Reader, secret: Option<&Value>, asked: &CertificateSpec) -> Result<String, String> {
     let facts = SecretFacts::read(secret.ok_or("does not exist")?);
     let leaf = facts.usable(reader.now)?;
     match leaf.missing_name(asked) {
         Some(name) => Err(format!("does not cover {name}")),
-        None => Ok(format!(
-            "holds a matching key and certificate, valid until {}",
-            leaf.chain_expires
-        )),
+        None => Ok(format!("holds a matching key and certificate, valid until {}", leaf.chain_expires)),
     }
 }
 
-async fn issued_secret(
-    reader: &Reader,
-    certificate: &Value,
-    state: &CertificateState,
-    is_stalled: bool,
-) -> Link {
+async fn issued_secret(reader: &Reader, certificate: &Value, state: &CertificateState, is_stalled: bool) -> Link {
     let subject = Subject(Kind::Secret, &state.secret_name);
     let secret = match reader.get(Kind::Secret, &state.secret_name).await {
         Ok(secret) => secret,
@@ -281,13 +232,8 @@ async fn issued_secret(
         Ok(message) => subject.is(State::Ok, message),
         Err(defect) if !state.is_ready || is_stalled => subject.is(State::Waiting, defect),
         Err(defect) => subject
-            .is(
-                State::Blocked,
-                format!("{defect}, although its Certificate says Ready"),
-            )
-            .advise(format!(
-                "cert-manager should have replaced it. {CHECK_CERT_MANAGER}"
-            )),
+            .is(State::Blocked, format!("{defect}, although its Certificate says Ready"))
+            .advise(format!("cert-manager should have replaced it. {CHECK_CERT_MANAGER}")),
     }
 }
 

@@ -4,8 +4,7 @@ use super::report::{Link, State, Subject};
 use crate::api::{Component, Condition, Undecodable};
 use crate::plan::status::{self, find};
 
-const EDIT_THE_SPEC: &str =
-    "Correct the spec. `render -f FILE` checks a manifest before it is applied.";
+const EDIT_THE_SPEC: &str = "Correct the spec. `render -f FILE` checks a manifest before it is applied.";
 
 pub(super) fn undecodable(name: &str, error: &Undecodable) -> Link {
     let link = Subject(Component::KIND, name).is(State::Blocked, error.to_string());
@@ -15,10 +14,7 @@ pub(super) fn undecodable(name: &str, error: &Undecodable) -> Link {
 /// `tls` holds the links of the certificates, which may explain a refusal better than its message.
 pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
     let Component { metadata, spec, .. } = component;
-    let subject = Subject(
-        Component::KIND,
-        metadata.name.as_deref().unwrap_or_default(),
-    );
+    let subject = Subject(Component::KIND, metadata.name.as_deref().unwrap_or_default());
     let blocked = |message: &str| subject.is(State::Blocked, message);
     let condition = |type_| find(&component.status.conditions, type_);
 
@@ -27,14 +23,9 @@ pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
             .advise("Remove whatever its metadata.finalizers wait for, then create it again.");
     }
     if spec.suspend == Some(true) {
-        return blocked("is suspended, so none of its children is written")
-            .advise("Set spec.suspend to false.");
+        return blocked("is suspended, so none of its children is written").advise("Set spec.suspend to false.");
     }
-    let problems: Vec<_> = component
-        .validate()
-        .iter()
-        .map(ToString::to_string)
-        .collect();
+    let problems: Vec<_> = component.validate().iter().map(ToString::to_string).collect();
     if !problems.is_empty() {
         return blocked(&problems.join("; ")).advise(EDIT_THE_SPEC);
     }
@@ -53,11 +44,7 @@ pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
     };
     if reconciled.status != "True" {
         let reason = reconciled.reason.as_deref().unwrap_or_default();
-        let state = if is_explained(reason, tls) {
-            State::Waiting
-        } else {
-            State::Blocked
-        };
+        let state = if is_explained(reason, tls) { State::Waiting } else { State::Blocked };
         return subject.is(state, words(reconciled)).advise(advice(reason));
     }
     match (condition(status::READY), condition(status::WARNING)) {
@@ -79,18 +66,9 @@ fn is_explained(reason: &str, tls: &[Link]) -> bool {
 }
 
 fn words(condition: &Condition) -> String {
-    let parts = [&condition.reason, &condition.message]
-        .into_iter()
-        .flatten();
-    let parts: Vec<_> = parts
-        .map(String::as_str)
-        .filter(|part| !part.is_empty())
-        .collect();
-    if parts.is_empty() {
-        format!("{}={}", condition.type_, condition.status)
-    } else {
-        parts.join(": ")
-    }
+    let parts = [&condition.reason, &condition.message].into_iter().flatten();
+    let parts: Vec<_> = parts.map(String::as_str).filter(|part| !part.is_empty()).collect();
+    if parts.is_empty() { format!("{}={}", condition.type_, condition.status) } else { parts.join(": ") }
 }
 
 fn advice(reason: &str) -> &'static str {
@@ -104,9 +82,7 @@ fn advice(reason: &str) -> &'static str {
         }
         status::API_NOT_SERVED => "Install that API, or remove the field that asks for it.",
         status::SECRET_CONFLICT => "Give each Certificate a Secret of its own.",
-        "Forbidden" => {
-            "Grant the operator that right. The `rbac` command prints all that it needs."
-        }
+        "Forbidden" => "Grant the operator that right. The `rbac` command prints all that it needs.",
         "WebhookUnavailable" => "Check the pods behind that webhook. The operator keeps retrying.",
         _ => "Put right what the message names. The operator keeps retrying, and its log has more.",
     }

@@ -63,11 +63,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         Format::Json => serde_json::to_string_pretty(&report)? + "\n",
     };
     super::print(text.as_bytes())?;
-    Ok(ExitCode::from(if report.blocked {
-        EXIT_BLOCKED
-    } else {
-        0
-    }))
+    Ok(ExitCode::from(if report.blocked { EXIT_BLOCKED } else { 0 }))
 }
 
 async fn find(reader: &Reader, args: &Args) -> anyhow::Result<(Api, Value)> {

@@ -13,20 +13,14 @@ const MOST_PODS_SHOWN: usize = 3;
 pub(super) async fn links(reader: &Reader, component: &str) -> Vec<Link> {
     let selector = format!("{INSTANCE_LABEL}={component}");
     let all = Subject("Pods", &selector);
-    let pods = match reader
-        .list(Kind::Pod, &[("labelSelector", &selector)])
-        .await
-    {
+    let pods = match reader.list(Kind::Pod, &[("labelSelector", &selector)]).await {
         Ok(pods) => pods,
         Err(error) => return vec![all.is_unreadable(&error)],
     };
     let (ready, mut unready): (Vec<_>, Vec<_>) = (pods.iter())
         .filter(|pod| pod.at("/metadata/deletionTimestamp").is_null())
         .filter(|pod| !["Succeeded", "Failed"].contains(&pod.text("/status/phase")))
-        .partition(|pod| {
-            pod.condition("Ready")
-                .is_some_and(|it| it.text("/status") == "True")
-        });
+        .partition(|pod| pod.condition("Ready").is_some_and(|it| it.text("/status") == "True"));
 
     let mut links = Vec::new();
     if !ready.is_empty() {
@@ -53,18 +47,14 @@ async fn examine(reader: &Reader, pod: &Value) -> Vec<Link> {
     }
     let link = if pod.text("/status/phase") == "Running" {
         match reader.last_warning(pod, &["Unhealthy"]).await {
-            Some(probe) => subject.is(State::Blocked, format!("is not ready: {probe}")).advise(
-                "Check the probe's port, path and scheme. It uses HTTPS unless manageTLS is false.",
-            ),
+            Some(probe) => subject
+                .is(State::Blocked, format!("is not ready: {probe}"))
+                .advise("Check the probe's port, path and scheme. It uses HTTPS unless manageTLS is false."),
             None => (subject.is(State::Waiting, "is running, but not ready yet"))
                 .advise("Wait for its probes to pass. If they do not, read its log."),
         }
     } else {
-        let reasons = [
-            "FailedMount",
-            "FailedAttachVolume",
-            "FailedCreatePodSandBox",
-        ];
+        let reasons = ["FailedMount", "FailedAttachVolume", "FailedCreatePodSandBox"];
         match reader.last_warning(pod, &reasons).await {
             Some(warning) => (subject.is(State::Blocked, format!("cannot start: {warning}")))
                 .advise("Create or repair what the message names. The node keeps retrying."),
@@ -86,19 +76,13 @@ async fn unscheduled(reader: &Reader, pod: &Value) -> Vec<Link> {
     // A claim may also be pending only because its pod has no node yet.
     if why.to_lowercase().contains("persistentvolumeclaim") {
         for volume in pod.items("/spec/volumes") {
-            claims.extend(
-                unbound_claim(reader, volume.text("/persistentVolumeClaim/claimName")).await,
-            );
+            claims.extend(unbound_claim(reader, volume.text("/persistentVolumeClaim/claimName")).await);
         }
     }
-    let state = if claims.is_empty() {
-        State::Blocked
-    } else {
-        State::Waiting
-    };
-    let own = subject(pod).is(state, format!("fits no node: {why}")).advise(
-        "Lower its resource requests, relax its nodeSelector, affinity or tolerations, or add a node.",
-    );
+    let state = if claims.is_empty() { State::Blocked } else { State::Waiting };
+    let own = subject(pod)
+        .is(state, format!("fits no node: {why}"))
+        .advise("Lower its resource requests, relax its nodeSelector, affinity or tolerations, or add a node.");
     [own].into_iter().chain(claims).collect()
 }
 
@@ -114,11 +98,7 @@ async fn unbound_claim(reader: &Reader, name: &str) -> Option<Link> {
     if claim.text("/status/phase") == "Bound" {
         return None;
     }
-    let reasons = [
-        "ProvisioningFailed",
-        "FailedBinding",
-        "ExternalProvisioning",
-    ];
+    let reasons = ["ProvisioningFailed", "FailedBinding", "ExternalProvisioning"];
     let message = match reader.last_warning(&claim, &reasons).await {
         Some(why) => format!("has no volume: {why}"),
         None => "has no volume".to_owned(),
@@ -162,9 +142,7 @@ fn trouble(reader: &Reader, pod: &Value, container: &Value) -> Option<(String, S
         let advice = "Raise its memory limit, or make it use less.";
         return Some(("ran out of memory".to_owned(), advice.to_owned()));
     }
-    let code = exit
-        .number("/exitCode")
-        .map(|code| format!(" with code {code}"));
+    let code = exit.number("/exitCode").map(|code| format!(" with code {code}"));
     let (namespace, pod) = (&reader.namespace, pod.text("/metadata/name"));
     let name = container.text("/name");
     Some((

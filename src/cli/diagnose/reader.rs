@@ -20,12 +20,7 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn new(client: Client, namespace: String, now: Timestamp) -> Self {
-        Self {
-            client,
-            namespace,
-            now,
-            served: RefCell::default(),
-        }
+        Self { client, namespace, now, served: RefCell::default() }
     }
 
     /// `None` too if the kind is not served.
@@ -33,11 +28,7 @@ impl Reader {
         let Some(resource) = self.resource(kind).await? else {
             return Ok(None);
         };
-        let namespace = if kind.is_namespaced() {
-            &self.namespace
-        } else {
-            ""
-        };
+        let namespace = if kind.is_namespaced() { &self.namespace } else { "" };
         self.client.get(resource, namespace, name).await
     }
 
@@ -76,10 +67,6 @@ impl Reader {
                 version
             }
         };
-        Ok(version.map(|version| Resource {
-            group: info.group,
-            version,
-            plural: info.plural,
-        }))
+        Ok(version.map(|version| Resource { group: info.group, version, plural: info.plural }))
     }
 }

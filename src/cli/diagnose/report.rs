@@ -36,13 +36,7 @@ pub(super) struct Subject<'a, Kind>(pub Kind, pub &'a str);
 
 impl<Kind: fmt::Display> Subject<'_, Kind> {
     pub fn is(&self, state: State, message: impl Into<String>) -> Link {
-        Link {
-            kind: self.0.to_string(),
-            name: self.1.to_owned(),
-            state,
-            message: message.into(),
-            advice: None,
-        }
+        Link { kind: self.0.to_string(), name: self.1.to_owned(), state, message: message.into(), advice: None }
     }
 
     pub fn is_unreadable(&self, error: &Error) -> Link {
@@ -52,10 +46,7 @@ impl<Kind: fmt::Display> Subject<'_, Kind> {
 
 impl Link {
     pub fn advise(self, advice: impl Into<String>) -> Self {
-        Self {
-            advice: Some(advice.into()),
-            ..self
-        }
+        Self { advice: Some(advice.into()), ..self }
     }
 
     /// For a link that the app does not depend on at the moment.
@@ -108,9 +99,7 @@ impl fmt::Display for Report {
                 writeln!(f, "{:<8} -> {}", "", one_line(advice))?;
             }
         }
-        let Self {
-            name, namespace, ..
-        } = self;
+        let Self { name, namespace, .. } = self;
         let first = |state| self.links.iter().find(|link| link.state == state);
         match (first(State::Blocked), first(State::Unknown)) {
             (Some(link), _) => {

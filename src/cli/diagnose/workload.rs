@@ -42,10 +42,7 @@ async fn rollout(reader: &Reader, subject: &Subject<'_, Kind>, workload: &Value)
     }
     let count = |pointer| workload.number(pointer).unwrap_or(0);
     let (desired, total) = (count("/spec/replicas"), count("/status/replicas"));
-    let (ready, updated) = (
-        count("/status/readyReplicas"),
-        count("/status/updatedReplicas"),
-    );
+    let (ready, updated) = (count("/status/readyReplicas"), count("/status/updatedReplicas"));
     let progress = format!("{ready}/{desired} pods ready, {updated} up to date");
     // Under these strategies, old pods stay on purpose.
     let keeps_old_pods = workload.text("/spec/updateStrategy/type") == "OnDelete"
@@ -58,9 +55,7 @@ async fn rollout(reader: &Reader, subject: &Subject<'_, Kind>, workload: &Value)
     let refusal = match failure.filter(|failure| failure.text("/status") == "True") {
         Some(failure) => Some(failure.text("/message").to_owned()),
         // A StatefulSet says so only in an Event, and creates no pod while another is not ready.
-        None if total < desired && ready == total => {
-            reader.last_warning(workload, &["FailedCreate"]).await
-        }
+        None if total < desired && ready == total => reader.last_warning(workload, &["FailedCreate"]).await,
         None => None,
     };
     if let Some(refusal) = refusal {
@@ -72,9 +67,7 @@ async fn rollout(reader: &Reader, subject: &Subject<'_, Kind>, workload: &Value)
         let (namespace, name) = (&reader.namespace, subject.1);
         return subject
             .is(State::Blocked, format!("is paused, with {progress}"))
-            .advise(format!(
-                "Run `kubectl -n {namespace} rollout resume deployment {name}`."
-            ));
+            .advise(format!("Run `kubectl -n {namespace} rollout resume deployment {name}`."));
     }
     subject
         .is(State::Waiting, progress)

@@ -26,10 +26,7 @@ struct Admission {
 
 impl Admission {
     fn refuse(&mut self, path: &str, message: impl Into<String>) {
-        self.problems.push(Problem {
-            field: path.trim_start_matches('.').to_owned(),
-            message: message.into(),
-        });
+        self.problems.push(Problem { field: path.trim_start_matches('.').to_owned(), message: message.into() });
     }
 
     fn value(&mut self, value: &mut Value, schema: &Value, path: &str) {
@@ -103,8 +100,7 @@ fn strings(list: &Value) -> impl Iterator<Item = &str> {
 fn unknown_field(name: &str, known: &Map<String, Value>) -> String {
     // Comparing is quadratic, and no field's name is anywhere near this long.
     let name: String = name.to_lowercase().chars().take(100).collect();
-    let likeness =
-        |other: &str| strsim::normalized_damerau_levenshtein(&name, &other.to_lowercase());
+    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&name, &other.to_lowercase());
     let closest = (known.keys().map(|other| (likeness(other), other)))
         .filter(|(likeness, _)| *likeness >= SUGGESTION_LIKENESS)
         .max_by(|a, b| a.0.total_cmp(&b.0));
@@ -121,10 +117,7 @@ fn wrong_type(value: &Value, schema: &Value) -> Option<String> {
         Some("string") => (value.is_string(), "a string"),
         Some("boolean") => (value.is_boolean(), "true or false"),
         Some("integer") => (value.is_i64(), "a whole number"),
-        _ => (
-            value.is_i64() || value.is_string(),
-            "a whole number or a string",
-        ),
+        _ => (value.is_i64() || value.is_string(), "a whole number or a string"),
     };
     if fits {
         return None;

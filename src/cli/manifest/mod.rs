@@ -36,17 +36,11 @@ pub struct Fault {
 
 impl Fault {
     pub fn in_file(message: impl Into<String>) -> Self {
-        Self {
-            line: None,
-            message: message.into(),
-        }
+        Self { line: None, message: message.into() }
     }
 
     pub fn on_line(line: usize, message: impl Into<String>) -> Self {
-        Self {
-            line: Some(line),
-            message: message.into(),
-        }
+        Self { line: Some(line), message: message.into() }
     }
 }
 
@@ -68,9 +62,9 @@ impl Manifest {
             (_, Some(items)) if is_list => self.add(items),
             _ => {
                 let problems = self.add_object(node).err().unwrap_or_default();
-                self.faults.extend(problems.iter().map(|problem| {
-                    Fault::on_line(node.line_of(&problem.field), problem.to_string())
-                }));
+                self.faults.extend(
+                    problems.iter().map(|problem| Fault::on_line(node.line_of(&problem.field), problem.to_string())),
+                );
             }
         }
     }
@@ -82,15 +76,14 @@ impl Manifest {
                     Api::V1 => &V1_SCHEMA,
                     Api::Legacy => &LEGACY_SCHEMA,
                 };
-                let mut component = Component::decode(api, &admit(node, schema)?)
-                    .map_err(|error| vec![error.problem])?;
+                let mut component =
+                    Component::decode(api, &admit(node, schema)?).map_err(|error| vec![error.problem])?;
                 none_of(component.validate())?;
                 component.metadata = as_written(component.metadata);
                 self.components.push((node.line, component));
             }
             Kind::Operation(api) => {
-                Operation::decode(api, &admit(node, &OPERATION_SCHEMA)?)
-                    .map_err(|error| vec![error.problem])?;
+                Operation::decode(api, &admit(node, &OPERATION_SCHEMA)?).map_err(|error| vec![error.problem])?;
                 self.operations += 1;
             }
             Kind::Other => {}
@@ -160,16 +153,9 @@ fn as_written(metadata: ObjectMeta) -> ObjectMeta {
 }
 
 fn problem(field: &str, message: impl Into<String>) -> Problem {
-    Problem {
-        field: field.to_owned(),
-        message: message.into(),
-    }
+    Problem { field: field.to_owned(), message: message.into() }
 }
 
 fn none_of(problems: Vec<Problem>) -> Result<(), Vec<Problem>> {
-    if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(problems)
-    }
+    if problems.is_empty() { Ok(()) } else { Err(problems) }
 }

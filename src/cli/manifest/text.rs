@@ -28,11 +28,7 @@ pub(super) fn read(input: impl Read) -> Result<String, Fault> {
         Fault::on_line(line, "is not UTF-8 or UTF-16 text: save the file as UTF-8")
     })?;
     // Files joined with `cat` keep their byte-order marks, each at the start of a line.
-    Ok(text
-        .trim_start_matches('\u{FEFF}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n")
-        .replace("\n\u{FEFF}", "\n"))
+    Ok(text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{FEFF}", "\n"))
 }
 
 /// On failure, gives the text before the first bad byte.
@@ -54,9 +50,5 @@ fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
             Err(_) => return Err(text),
         }
     }
-    if odd_byte.is_empty() {
-        Ok(text)
-    } else {
-        Err(text)
-    }
+    if odd_byte.is_empty() { Ok(text) } else { Err(text) }
 }

@@ -28,9 +28,7 @@ pub(super) enum Content {
 
 impl Node {
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.fields()
-            .iter()
-            .find_map(|(name, node)| (name == key).then_some(node))
+        self.fields().iter().find_map(|(name, node)| (name == key).then_some(node))
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -138,17 +136,17 @@ fn exceeded_limit(error: &Error) -> Option<String> {
     let too_deep = || format!("nests beyond the limit of {DEPTH_LIMIT} levels");
     match error {
         Error::AliasError { error, .. } => exceeded_limit(error),
-        Error::AliasReplayLimitExceeded { .. } => Some(format!(
-            "aliases expand beyond the limit of {ALIAS_EXPANSION_LIMIT} values"
-        )),
+        Error::AliasReplayLimitExceeded { .. } => {
+            Some(format!("aliases expand beyond the limit of {ALIAS_EXPANSION_LIMIT} values"))
+        }
         Error::Budget { breach, .. } => match breach {
             BudgetBreach::Depth { .. } => Some(too_deep()),
             BudgetBreach::Nodes { .. } | BudgetBreach::Events { .. } => {
                 Some(format!("has more than the limit of {VALUE_LIMIT} values"))
             }
-            BudgetBreach::ScalarBytes { .. } => Some(format!(
-                "aliases expand beyond the limit of {EXPANDED_TEXT_LIMIT_MIB} MiB"
-            )),
+            BudgetBreach::ScalarBytes { .. } => {
+                Some(format!("aliases expand beyond the limit of {EXPANDED_TEXT_LIMIT_MIB} MiB"))
+            }
             _ => None,
         },
         // The scanner looks ahead through brackets, so it gives up before the budget does.
@@ -197,10 +195,7 @@ fn renumber(node: &mut Node, line: &impl Fn(usize) -> usize) {
 impl<'de> Deserialize<'de> for Node {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let content = Spanned::<Content>::deserialize(deserializer)?;
-        Ok(Node {
-            line: content.referenced.line() as usize,
-            content: content.value,
-        })
+        Ok(Node { line: content.referenced.line() as usize, content: content.value })
     }
 }
 

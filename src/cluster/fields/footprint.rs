@@ -38,18 +38,12 @@ pub struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub fn new(object: &'a Value) -> Self {
-        Self {
-            object,
-            stamp: json::digest(object.to_string()),
-        }
+        Self { object, stamp: json::digest(object.to_string()) }
     }
 
     pub fn stamped(&self) -> Value {
         let mut object = self.object.clone();
-        json::merge(
-            &mut object,
-            json!({"metadata": {"annotations": {STAMP: self.stamp}}}),
-        );
+        json::merge(&mut object, json!({"metadata": {"annotations": {STAMP: self.stamp}}}));
         object
     }
 }
@@ -68,9 +62,9 @@ impl Footprint {
             return Self::default();
         };
         let written_by = |manager| {
-            entries(object).iter().any(|entry| {
-                entry.text("/manager") == manager && entry.text("/subresource").is_empty()
-            })
+            entries(object)
+                .iter()
+                .any(|entry| entry.text("/manager") == manager && entry.text("/subresource").is_empty())
         };
         // Without a record of ownership nothing can be concluded, until a write starts one.
         let tracked = !entries(object).is_empty() && !written_by(UNTRACKED);
@@ -88,9 +82,7 @@ impl Footprint {
 
     pub fn satisfies(&self, wanted: &Wanted) -> bool {
         self.is_stamped_with(wanted)
-            && leaves(wanted.object, true)
-                .iter()
-                .all(|leaf| self.leaves.binary_search(leaf).is_ok())
+            && leaves(wanted.object, true).iter().all(|leaf| self.leaves.binary_search(leaf).is_ok())
     }
 
     /// A digest of which wanted fields are no longer ours, to tell one change by others from another.
@@ -113,10 +105,7 @@ pub(super) fn paths(object: &Value) -> Vec<u32> {
 /// A sorted hash of the path to each scalar. Numbers are never rewritten, so `with_numbers` mixes
 /// them in: old servers do not record who scaled a workload.
 fn leaves(object: &Value, with_numbers: bool) -> Vec<u32> {
-    let mut walk = Walk {
-        with_numbers,
-        leaves: Vec::new(),
-    };
+    let mut walk = Walk { with_numbers, leaves: Vec::new() };
     for (key, value) in object.as_object().into_iter().flatten() {
         match key.as_str() {
             "apiVersion" | "kind" | "status" => {}
@@ -142,22 +131,18 @@ impl Walk {
         match value {
             Value::Object(members) => {
                 for (key, member) in members {
-                    let unset = (*member == 0 || *member == false)
-                        && UNSET_WHEN_ZERO.contains(&key.as_str());
+                    let unset = (*member == 0 || *member == false) && UNSET_WHEN_ZERO.contains(&key.as_str());
                     if !unset {
                         self.visit(step(path, key.as_str()), member);
                     }
                 }
             }
-            Value::Array(items) => items
-                .iter()
-                .enumerate()
-                .for_each(|(index, item)| self.visit(step(path, index), item)),
+            Value::Array(items) => {
+                items.iter().enumerate().for_each(|(index, item)| self.visit(step(path, index), item))
+            }
             Value::Null => {}
             Value::String(text) if text.is_empty() => {}
-            Value::Number(number) if self.with_numbers => {
-                self.leaves.push(step(path, number) as u32)
-            }
+            Value::Number(number) if self.with_numbers => self.leaves.push(step(path, number) as u32),
             _ => self.leaves.push(path as u32),
         }
     }

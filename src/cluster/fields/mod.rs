@@ -32,13 +32,8 @@ fn entries(object: &Value) -> &[Value] {
 
 fn is_ours(entry: &Value, object: &Value, heritage: Heritage) -> bool {
     let manager = entry.text("/manager");
-    let created_it = || {
-        object.annotation(STAMP).is_none()
-            && entry
-                .at("/fieldsV1/f:metadata/f:labels")
-                .get(MANAGED_BY)
-                .is_some()
-    };
+    let created_it =
+        || object.annotation(STAMP).is_none() && entry.at("/fieldsV1/f:metadata/f:labels").get(MANAGED_BY).is_some();
     entry.text("/subresource").is_empty()
         && (manager == MANAGER
             || manager == UNTRACKED
@@ -48,10 +43,7 @@ fn is_ours(entry: &Value, object: &Value, heritage: Heritage) -> bool {
 
 fn our_fields(object: &Value, heritage: Heritage) -> Value {
     let mut fields = json!({});
-    for entry in entries(object)
-        .iter()
-        .filter(|entry| is_ours(entry, object, heritage))
-    {
+    for entry in entries(object).iter().filter(|entry| is_ours(entry, object, heritage)) {
         json::merge(&mut fields, entry.at("/fieldsV1").clone());
     }
     json::take(&mut fields, "/f:status");
@@ -67,11 +59,7 @@ fn mark_hollow(ours: &mut Value, theirs: &Value) {
     let Some(ours) = ours.as_object_mut() else {
         return;
     };
-    if ours.is_empty()
-        && theirs
-            .as_object()
-            .is_some_and(|members| !members.is_empty())
-    {
+    if ours.is_empty() && theirs.as_object().is_some_and(|members| !members.is_empty()) {
         ours.insert(".".to_owned(), json!({}));
     }
     for (field, inner) in ours {
@@ -89,20 +77,10 @@ pub fn owned(object: &Value, heritage: Heritage) -> Value {
 /// New `managedFields` in which all our fields belong to one apply at `api_version`, or `None` if
 /// they already do. Apply removes only fields that an earlier apply owned, so without this, nothing
 /// set by a create or by a predecessor could ever be removed.
-pub(super) fn consolidated(
-    object: &Value,
-    api_version: &str,
-    heritage: Heritage,
-) -> Option<Vec<Value>> {
-    let (ours, others): (Vec<_>, Vec<_>) = entries(object)
-        .iter()
-        .partition(|entry| is_ours(entry, object, heritage));
+pub(super) fn consolidated(object: &Value, api_version: &str, heritage: Heritage) -> Option<Vec<Value>> {
+    let (ours, others): (Vec<_>, Vec<_>) = entries(object).iter().partition(|entry| is_ours(entry, object, heritage));
     let is_settled = |entry: &&Value| {
-        (
-            entry.text("/manager"),
-            entry.text("/operation"),
-            entry.text("/apiVersion"),
-        ) == (MANAGER, "Apply", api_version)
+        (entry.text("/manager"), entry.text("/operation"), entry.text("/apiVersion")) == (MANAGER, "Apply", api_version)
     };
     if ours.iter().all(is_settled) {
         return None;
@@ -121,9 +99,7 @@ pub(super) fn consolidated(
 /// longer served makes every apply fail.
 pub(super) fn relabelled(object: &Value, api_version: &str) -> Vec<Value> {
     let mut entries = entries(object).to_vec();
-    entries
-        .iter_mut()
-        .for_each(|entry| json::set(entry, "/apiVersion", api_version.into()));
+    entries.iter_mut().for_each(|entry| json::set(entry, "/apiVersion", api_version.into()));
     entries
 }
 
@@ -132,19 +108,10 @@ pub(super) fn relabelled(object: &Value, api_version: &str) -> Vec<Value> {
 pub(super) fn seized(object: &Value, rival: &str) -> Vec<Value> {
     let mut entries = entries(object).to_vec();
     let mut taken = json!({});
-    for entry in entries
-        .iter_mut()
-        .filter(|entry| entry.text("/manager") == rival)
-    {
-        json::merge(
-            &mut taken,
-            json::take(entry, "/fieldsV1/f:spec").unwrap_or(json!({})),
-        );
+    for entry in entries.iter_mut().filter(|entry| entry.text("/manager") == rival) {
+        json::merge(&mut taken, json::take(entry, "/fieldsV1/f:spec").unwrap_or(json!({})));
     }
-    if let Some(ours) = entries
-        .iter_mut()
-        .find(|entry| entry.text("/manager") == MANAGER)
-    {
+    if let Some(ours) = entries.iter_mut().find(|entry| entry.text("/manager") == MANAGER) {
         json::merge(ours, json::nest("/fieldsV1/f:spec", taken));
     }
     entries
@@ -156,10 +123,7 @@ pub fn rival<'a>(object: &'a Value, wanted: &Value) -> Option<&'a str> {
     let wanted = footprint::paths(wanted);
     let overlap = |entry: &Value| {
         let theirs = project(object, entry.at("/fieldsV1")).unwrap_or_default();
-        footprint::paths(&theirs)
-            .iter()
-            .filter(|path| wanted.binary_search(path).is_ok())
-            .count()
+        footprint::paths(&theirs).iter().filter(|path| wanted.binary_search(path).is_ok()).count()
     };
     entries(object)
         .iter()

@@ -19,14 +19,9 @@ pub fn project(value: &Value, fields: &Value) -> Option<Value> {
             (!owned.is_empty()).then_some(Value::Object(owned))
         }
         Value::Array(items) => {
-            let selectors: Vec<_> = fields
-                .iter()
-                .filter_map(|(field, inner)| Some((selector(field)?, inner)))
-                .collect();
-            let owned: Vec<_> = items
-                .iter()
-                .filter_map(|item| project_item(item, &selectors))
-                .collect();
+            let selectors: Vec<_> =
+                fields.iter().filter_map(|(field, inner)| Some((selector(field)?, inner))).collect();
+            let owned: Vec<_> = items.iter().filter_map(|item| project_item(item, &selectors)).collect();
             (!owned.is_empty()).then_some(Value::Array(owned))
         }
         _ => Some(value.clone()),

@@ -18,46 +18,28 @@ use crate::{
 };
 
 impl Actor<'_> {
-    pub(super) async fn apply(
-        &mut self,
-        desired: &Desired,
-        live: Option<Rc<Entry>>,
-    ) -> Result<Moved, Error> {
+    pub(super) async fn apply(&mut self, desired: &Desired, live: Option<Rc<Entry>>) -> Result<Moved, Error> {
         let (view, key, live) = (self.view, &desired.key, live.as_deref());
         let (operator, wanted) = (view.operator, Wanted::new(&desired.object));
-        if live.is_some_and(|live| {
-            !self.is_forced(desired, live) && self.is_as_wanted(key, live, &wanted)
-        }) {
+        if live.is_some_and(|live| !self.is_forced(desired, live) && self.is_as_wanted(key, live, &wanted)) {
             return Ok(false);
         }
-        let _turn = if desired.is_shared {
-            Some(operator.locks.lock(key).await)
-        } else {
-            None
-        };
+        let _turn = if desired.is_shared { Some(operator.locks.lock(key).await) } else { None };
         if self.is_outdated(desired, live) {
             return Ok(true);
         }
 
         // A fight over a shared object is one fight, however many components take turns in it.
-        let fighter = if desired.is_shared {
-            key
-        } else {
-            view.component
-        };
+        let fighter = if desired.is_shared { key } else { view.component };
         let unmarked = Footprint::default();
         let found = live.map_or(&unmarked, |live| &live.footprint);
-        let repair = Repair {
-            child: key,
-            stamp: &wanted.stamp,
-            damage: Some(found.damage(&wanted)),
-        };
+        let repair = Repair { child: key, stamp: &wanted.stamp, damage: Some(found.damage(&wanted)) };
         if self.is_held(fighter, &repair, &desired.object).await {
             return Ok(false);
         }
         // Children vanish when their component is deleted, and that news may be the later to arrive.
-        let is_recreation = live.is_none()
-            && (key.kind.is_referenced() || operator.cache.borrow().store.was_deleted(key));
+        let is_recreation =
+            live.is_none() && (key.kind.is_referenced() || operator.cache.borrow().store.was_deleted(key));
         if is_recreation && !self.is_component_current().await? {
             return Ok(true);
         }
@@ -65,101 +47,65 @@ impl Actor<'_> {
         let ticket = view.ticket(key);
         let reply = self.send(desired, &wanted, live).await;
         if live.is_some() && reply.as_ref().is_err_and(Error::is_conflict) {
-            operator.remember(fighter, |memory| {
-                memory.fights.was_refused(&repair, Instant::now())
-            });
+            operator.remember(fighter, |memory| memory.fights.was_refused(&repair, Instant::now()));
         }
         let stored = view.take_in(key, ticket, Some(reply?), 0);
         self.accept(key, &wanted, stored.as_deref());
 
         let is_repeat = (live.is_some() || is_recreation)
-            && operator.remember(fighter, |memory| {
-                memory.fights.wrote(&repair, Instant::now())
-            });
-        self.announcements
-            .extend(desired.announcement.clone().filter(|_| !is_repeat));
+            && operator.remember(fighter, |memory| memory.fights.wrote(&repair, Instant::now()));
+        self.announcements.extend(desired.announcement.clone().filter(|_| !is_repeat));
         self.has_restored_workload |= Kind::WORKLOADS.contains(&key.kind)
             && view.heritage == Heritage::Creator
             && (found.is_stamped_with(&wanted) || *found == unmarked);
         Ok(true)
     }
 
-    async fn send(
-        &self,
-        desired: &Desired,
-        wanted: &Wanted<'_>,
-        live: Option<&Entry>,
-    ) -> Result<Value, Error> {
+    async fn send(&self, desired: &Desired, wanted: &Wanted<'_>, live: Option<&Entry>) -> Result<Value, Error> {
         let (operator, key) = (self.view.operator, &desired.key);
         let resource = operator.resource(key.kind);
         let mut object = wanted.stamped();
         json::merge(&mut object, desired.once.clone());
         let (stored, verb) = match live {
-            None => (
-                write::create(&operator.client, resource, &key.namespace, &object).await?,
-                "created",
-            ),
+            None => (write::create(&operator.client, resource, &key.namespace, &object).await?, "created"),
             Some(live) => {
-                let is_repair =
-                    live.footprint.is_stamped_with(wanted) && !self.is_forced(desired, live);
-                let update = Update {
-                    object,
-                    kept: &desired.kept,
-                    is_repair,
-                    heritage: self.heritage(desired),
-                };
-                let stored = live
-                    .target(resource, key)
-                    .update(&operator.client, update)
-                    .await?;
+                let is_repair = live.footprint.is_stamped_with(wanted) && !self.is_forced(desired, live);
+                let update = Update { object, kept: &desired.kept, is_repair, heritage: self.heritage(desired) };
+                let stored = live.target(resource, key).update(&operator.client, update).await?;
                 (stored, if is_repair { "repaired" } else { "updated" })
             }
         };
         tracing::info!(component = %self.view.component, "{verb} {} {}", key.kind, key.name);
         if key.kind == Kind::Certificate {
             let mut apis = operator.apis.borrow_mut();
-            Rc::make_mut(&mut apis.certificate_fields)
-                .learn_from_reply(desired.object.at("/spec"), stored.at("/spec"));
+            Rc::make_mut(&mut apis.certificate_fields).learn_from_reply(desired.object.at("/spec"), stored.at("/spec"));
         }
         Ok(stored)
     }
 
     fn heritage(&self, desired: &Desired) -> Heritage {
-        if desired.is_shared {
-            Heritage::Creator
-        } else {
-            self.view.heritage
-        }
+        if desired.is_shared { Heritage::Creator } else { self.view.heritage }
     }
 
     /// Whether a write is due even though our own fields may be in order.
     fn is_forced(&self, desired: &Desired, live: &Entry) -> bool {
-        desired.has_drifted
-            || (self.heritage(desired) == Heritage::Predecessor
-                && live.footprint.shows_predecessor())
+        desired.has_drifted || (self.heritage(desired) == Heritage::Predecessor && live.footprint.shows_predecessor())
     }
 
     fn is_as_wanted(&self, key: &Key, live: &Entry, wanted: &Wanted) -> bool {
         let is_same = |(other, footprint): &(Key, _)| other == key && live.footprint == *footprint;
-        let was_accepted = || {
-            self.view.operator.remember(self.view.component, |memory| {
-                memory.accepted.iter().any(is_same)
-            })
-        };
-        live.footprint.satisfies(wanted)
-            || (live.footprint.is_stamped_with(wanted) && was_accepted())
+        let was_accepted =
+            || self.view.operator.remember(self.view.component, |memory| memory.accepted.iter().any(is_same));
+        live.footprint.satisfies(wanted) || (live.footprint.is_stamped_with(wanted) && was_accepted())
     }
 
     /// Where the server stored something other than we sent, sending it again would not help.
     fn accept(&self, key: &Key, wanted: &Wanted, stored: Option<&Entry>) {
-        let altered = stored
-            .map(|entry| &entry.footprint)
-            .filter(|it| it.is_stamped_with(wanted) && !it.satisfies(wanted));
+        let altered =
+            stored.map(|entry| &entry.footprint).filter(|it| it.is_stamped_with(wanted) && !it.satisfies(wanted));
         self.view.operator.remember(self.view.component, |memory| {
             memory.accepted.retain(|(other, _)| other != key);
-            memory
-                .accepted
-                .extend(altered.map(|footprint| (key.clone(), footprint.clone())));
+            memory.accepted.extend(altered.map(|footprint| (key.clone(), footprint.clone())));
         });
     }
 
@@ -173,8 +119,6 @@ impl Actor<'_> {
     async fn is_component_current(&self) -> Result<bool, Error> {
         let before = self.view.entry(self.view.component);
         let after = self.view.refresh(self.view.component).await?;
-        Ok(before
-            .zip(after)
-            .is_some_and(|(before, after)| !after.differs_from(&before)))
+        Ok(before.zip(after).is_some_and(|(before, after)| !after.differs_from(&before)))
     }
 }

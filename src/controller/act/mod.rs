@@ -51,28 +51,15 @@ impl<'a> Actor<'a> {
     pub async fn carry_out(&mut self, plan: &Plan) -> Moved {
         // The plan was made from these, and so these are what each write must find unchanged.
         let seen = |key| self.view.entry(key);
-        let applied: Vec<_> = plan
-            .applied
-            .iter()
-            .map(|desired| (desired, seen(&desired.key)))
-            .collect();
-        let removed: Vec<_> = plan
-            .removed
-            .iter()
-            .filter_map(|key| Some((key, seen(key)?)))
-            .collect();
-        let reissue = plan
-            .reissue
-            .as_ref()
-            .and_then(|reissue| Some((reissue, seen(&reissue.certificate)?)));
+        let applied: Vec<_> = plan.applied.iter().map(|desired| (desired, seen(&desired.key))).collect();
+        let removed: Vec<_> = plan.removed.iter().filter_map(|key| Some((key, seen(key)?))).collect();
+        let reissue = plan.reissue.as_ref().and_then(|reissue| Some((reissue, seen(&reissue.certificate)?)));
 
         let mut moved = false;
         for (desired, live) in applied {
             if !self.failures.contains_key(&desired.key) {
                 let result = self.apply(desired, live).await;
-                moved |= self
-                    .settle(&desired.key, "write", desired.is_sensitive, result)
-                    .await;
+                moved |= self.settle(&desired.key, "write", desired.is_sensitive, result).await;
             }
         }
         for (key, live) in removed {
@@ -81,27 +68,17 @@ impl<'a> Actor<'a> {
                 moved |= self.settle(key, "delete", false, result).await;
             }
         }
-        if let Some((reissue, live)) =
-            reissue.filter(|(it, _)| !moved && !self.failures.contains_key(&it.certificate))
+        if let Some((reissue, live)) = reissue.filter(|(it, _)| !moved && !self.failures.contains_key(&it.certificate))
         {
             let result = self.reissue(reissue, &live).await;
-            moved |= self
-                .settle(
-                    &reissue.certificate,
-                    "ask for the reissue of",
-                    false,
-                    result,
-                )
-                .await;
+            moved |= self.settle(&reissue.certificate, "ask for the reissue of", false, result).await;
         }
         moved
     }
 
     async fn remove(&mut self, key: &Key, live: &Entry) -> Result<Moved, Error> {
         let (view, ticket) = (self.view, self.view.ticket(key));
-        live.target(view.operator.resource(key.kind), key)
-            .delete(&view.operator.client)
-            .await?;
+        live.target(view.operator.resource(key.kind), key).delete(&view.operator.client).await?;
         tracing::info!(component = %view.component, "deleted {} {}", key.kind, key.name);
         view.take_in(key, ticket, None, live.version);
         Ok(true)
@@ -112,18 +89,10 @@ impl<'a> Actor<'a> {
         // cert-manager writes the Secret before it ends an issuance. So if the Certificate is
         // unchanged and a read made after it shows the old Secret, none has happened.
         let secret = view.refresh(&reissue.secret).await?;
-        if secret
-            .as_ref()
-            .and_then(|entry| entry.live.secret())
-            .is_none_or(|facts| facts.content != reissue.content)
-        {
+        if secret.as_ref().and_then(|entry| entry.live.secret()).is_none_or(|facts| facts.content != reissue.content) {
             return Ok(true);
         }
-        let repair = Repair {
-            child: key,
-            stamp: REISSUE,
-            damage: None,
-        };
+        let repair = Repair { child: key, stamp: REISSUE, damage: None };
         if self.is_held(view.component, &repair, &Value::Null).await {
             return Ok(false);
         }
@@ -133,17 +102,10 @@ impl<'a> Actor<'a> {
             Err(error) if error.names_removed_version() => target.relabel(client).await?,
             reply => {
                 let stored = reply?;
-                view.operator.remember(view.component, |memory| {
-                    memory.fights.wrote(&repair, Instant::now())
-                });
-                let message = format!(
-                    "Asked cert-manager to reissue Certificate {}, because {}",
-                    key.name, reissue.why
-                );
-                self.announcements.push(Notice {
-                    reason: "ReissueRequested",
-                    message,
-                });
+                view.operator.remember(view.component, |memory| memory.fights.wrote(&repair, Instant::now()));
+                let message =
+                    format!("Asked cert-manager to reissue Certificate {}, because {}", key.name, reissue.why);
+                self.announcements.push(Notice { reason: "ReissueRequested", message });
                 stored
             }
         };
@@ -154,60 +116,33 @@ impl<'a> Actor<'a> {
     /// Whether this write has been needed too often. If so it is reported in place of being made.
     async fn is_held(&mut self, fighter: &Key, repair: &Repair<'_>, wanted: &Value) -> bool {
         let (operator, key) = (self.view.operator, repair.child);
-        let judge = || {
-            operator.remember(fighter, |memory| {
-                memory.fights.judge(repair, Instant::now())
-            })
-        };
+        let judge = || operator.remember(fighter, |memory| memory.fights.judge(repair, Instant::now()));
         if let Verdict::Hold = judge() {
-            let object = operator
-                .client
-                .get(operator.resource(key.kind), &key.namespace, &key.name)
-                .await;
+            let object = operator.client.get(operator.resource(key.kind), &key.namespace, &key.name).await;
             let rival = match &object {
-                _ if repair.stamp == REISSUE => {
-                    "is reissued again and again, without the expected result".to_owned()
-                }
+                _ if repair.stamp == REISSUE => "is reissued again and again, without the expected result".to_owned(),
                 Ok(None) => "keeps being deleted".to_owned(),
-                _ => match object
-                    .iter()
-                    .flatten()
-                    .find_map(|object| fields::rival(object, wanted))
-                {
+                _ => match object.iter().flatten().find_map(|object| fields::rival(object, wanted)) {
                     Some(manager) => {
                         format!("keeps being changed by the field manager {manager:?}")
                     }
                     None => "keeps being changed by a writer that leaves no name".to_owned(),
                 },
             };
-            operator.remember(fighter, |memory| {
-                memory.fights.hold(key, rival, Instant::now())
-            });
+            operator.remember(fighter, |memory| memory.fights.hold(key, rival, Instant::now()));
             metrics().count_fight(key.kind.info().kind);
         }
         let Verdict::Held { until, rival } = judge() else {
             return false;
         };
-        let message = format!(
-            "{} {} {rival}, so repairs to it are paused for a while",
-            key.kind, key.name
-        );
-        self.failures.insert(
-            key.clone(),
-            Blocker::new(Severity::Waiting, "Contested", message),
-        );
+        let message = format!("{} {} {rival}, so repairs to it are paused for a while", key.kind, key.name);
+        self.failures.insert(key.clone(), Blocker::new(Severity::Waiting, "Contested", message));
         self.held_until = Some(self.held_until.map_or(until, |other| other.min(until)));
         true
     }
 
     /// Turns a failure into either a reason to plan again or a blocker.
-    async fn settle(
-        &mut self,
-        key: &Key,
-        verb: &str,
-        is_sensitive: bool,
-        result: Result<Moved, Error>,
-    ) -> Moved {
+    async fn settle(&mut self, key: &Key, verb: &str, is_sensitive: bool, result: Result<Moved, Error>) -> Moved {
         let (view, operator) = (self.view, self.view.operator);
         let error = match result {
             Ok(moved) => return moved,
@@ -219,8 +154,7 @@ impl<'a> Actor<'a> {
             Err(error) => error,
         };
         if let (Kind::Certificate, Error::Refused { message, .. }) = (key.kind, &error)
-            && Rc::make_mut(&mut operator.apis.borrow_mut().certificate_fields)
-                .learn_from_refusal(message)
+            && Rc::make_mut(&mut operator.apis.borrow_mut().certificate_fields).learn_from_refusal(message)
         {
             return true;
         }
@@ -230,17 +164,12 @@ impl<'a> Actor<'a> {
         self.is_in_doubt |= error.is_ambiguous();
         let detail = match error.code() {
             Some(code) if is_sensitive && !error.is_missing_right() => {
-                format!(
-                    "the API server answered {code}; its message is withheld, since it may quote a Secret"
-                )
+                format!("the API server answered {code}; its message is withheld, since it may quote a Secret")
             }
             _ => error.to_string(),
         };
         let message = format!("Cannot {verb} {} {}: {detail}", key.kind, key.name);
-        self.failures.insert(
-            key.clone(),
-            Blocker::new(Severity::Failed, error.reason(), message),
-        );
+        self.failures.insert(key.clone(), Blocker::new(Severity::Failed, error.reason(), message));
         false
     }
 }

@@ -44,33 +44,19 @@ impl Verdict {
     pub fn read_all(route: &Value) -> Vec<Self> {
         let generation = route.number("/metadata/generation");
         let verdict = |parent: &Value| {
-            let is_current = |it: &&Value| {
-                it.number("/observedGeneration")
-                    .is_none_or(|observed| Some(observed) >= generation)
-            };
-            let find = |type_| {
-                parent
-                    .items("/conditions")
-                    .iter()
-                    .filter(is_current)
-                    .find(|it| it.text("/type") == type_)
-            };
+            let is_current =
+                |it: &&Value| it.number("/observedGeneration").is_none_or(|observed| Some(observed) >= generation);
+            let find =
+                |type_| parent.items("/conditions").iter().filter(is_current).find(|it| it.text("/type") == type_);
             let accepted = find("Accepted").filter(|it| it.text("/status") != "Unknown")?;
-            let refusal = [Some(accepted), find("ResolvedRefs")]
-                .into_iter()
-                .flatten()
-                .find(|it| it.text("/status") == "False");
+            let refusal =
+                [Some(accepted), find("ResolvedRefs")].into_iter().flatten().find(|it| it.text("/status") == "False");
             Some(Self {
                 parent: Parent::read(parent.at("/parentRef"), route.text("/metadata/namespace")),
-                refusal: refusal
-                    .map(|it| format!("{}: {}", it.text("/reason"), it.text("/message"))),
+                refusal: refusal.map(|it| format!("{}: {}", it.text("/reason"), it.text("/message"))),
             })
         };
-        route
-            .items("/status/parents")
-            .iter()
-            .filter_map(verdict)
-            .collect()
+        route.items("/status/parents").iter().filter_map(verdict).collect()
     }
 }
 
@@ -87,30 +73,17 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
         "hostnames": non_empty(host.as_slice()),
         "rules": [{"matches": matches, "backendRefs": [{"name": app.name, "port": app.port()}]}],
     });
-    draft.apply(
-        Kind::HttpRoute,
-        app.name,
-        json!({"metadata": metadata(app), "spec": spec}),
-    )?;
+    draft.apply(Kind::HttpRoute, app.name, json!({"metadata": metadata(app), "spec": spec}))?;
 
     let live = draft.child(Kind::HttpRoute, app.name)?;
-    let verdicts = live
-        .as_ref()
-        .and_then(|live| live.route())
-        .map_or(&[][..], |route| &route.parents);
+    let verdicts = live.as_ref().and_then(|live| live.route()).map_or(&[][..], |route| &route.parents);
     for reference in &app.route.parent_refs {
         let parent = Parent::read(&json!(reference), app.namespace);
         let name = format!("{} {}/{}", parent.kind, parent.namespace, parent.name);
         match verdicts.iter().find(|verdict| verdict.parent == parent) {
             Some(Verdict { refusal: None, .. }) => {}
-            Some(Verdict {
-                refusal: Some(why), ..
-            }) => {
-                draft.block(
-                    Severity::Waiting,
-                    NOT_ACCEPTED,
-                    format!("{name} refuses HTTPRoute {}: {why}", app.name),
-                );
+            Some(Verdict { refusal: Some(why), .. }) => {
+                draft.block(Severity::Waiting, NOT_ACCEPTED, format!("{name} refuses HTTPRoute {}: {why}", app.name));
             }
             None => draft.block(
                 Severity::Routine,
@@ -120,10 +93,7 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
         }
     }
     // The listener is the Gateway's, so a certificate for the host is the only sign of HTTPS.
-    Ok(Address {
-        is_secure: tls.route_secret.is_some(),
-        host,
-    })
+    Ok(Address { is_secure: tls.route_secret.is_some(), host })
 }
 
 fn backend_policy(draft: &mut Draft, tls: &Tls) -> Step {
@@ -136,10 +106,7 @@ fn backend_policy(draft: &mut Draft, tls: &Tls) -> Step {
         return Ok(());
     }
     let host = app.service_host();
-    let other_name = tls
-        .leaf()
-        .filter(|leaf| !leaf.covers(&host))
-        .and_then(|leaf| leaf.first_name());
+    let other_name = tls.leaf().filter(|leaf| !leaf.covers(&host)).and_then(|leaf| leaf.first_name());
     let mut validation = json!({"hostname": other_name.unwrap_or(&host)});
     let trust = if tls.uses_trust_bundle {
         json!({"caCertificateRefs": [{"group": "", "kind": "ConfigMap", "name": TRUST_BUNDLE}]})
@@ -149,13 +116,8 @@ fn backend_policy(draft: &mut Draft, tls: &Tls) -> Step {
         json!({"wellKnownCACertificates": "System"})
     };
     json::merge(&mut validation, trust);
-    let target =
-        json!({"group": "", "kind": "Service", "name": app.name, "sectionName": app.port_name()});
+    let target = json!({"group": "", "kind": "Service", "name": app.name, "sectionName": app.port_name()});
     draft
-        .apply(
-            Kind::BackendTlsPolicy,
-            app.name,
-            json!({"spec": {"targetRefs": [target], "validation": validation}}),
-        )
+        .apply(Kind::BackendTlsPolicy, app.name, json!({"spec": {"targetRefs": [target], "validation": validation}}))
         .map(drop)
 }

@@ -22,13 +22,6 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
         "rules": [{"host": host, "http": {"paths": paths}}],
         "tls": certificate,
     });
-    draft.apply(
-        Kind::Ingress,
-        app.name,
-        json!({"metadata": metadata(app), "spec": spec}),
-    )?;
-    Ok(Address {
-        is_secure: certificate.is_some(),
-        host,
-    })
+    draft.apply(Kind::Ingress, app.name, json!({"metadata": metadata(app), "spec": spec}))?;
+    Ok(Address { is_secure: certificate.is_some(), host })
 }

@@ -17,23 +17,13 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
     let app = draft.app;
     let live = draft.child(Kind::Route, app.name)?;
     let live = live.as_ref().and_then(|live| live.route());
-    let host = app
-        .spec
-        .route
-        .as_ref()
-        .and_then(|_| app.public_host(draft.settings));
+    let host = app.spec.route.as_ref().and_then(|_| app.public_host(draft.settings));
     let termination = given(&app.route.termination).or(app.assumes_https().then_some("reencrypt"));
     let address = Address {
         is_secure: termination.is_some(),
-        host: host
-            .clone()
-            .or(live.and_then(|live| non_empty(live.host.clone()))),
+        host: host.clone().or(live.and_then(|live| non_empty(live.host.clone()))),
     };
-    status::set_reference(
-        &mut draft.plan.status,
-        status::ROUTE_HOST_REFERENCE,
-        host.clone(),
-    );
+    status::set_reference(&mut draft.plan.status, status::ROUTE_HOST_REFERENCE, host.clone());
     // OpenShift keeps a host that is taken away, and generates one only for a new Route.
     if host.is_none() && live.is_some_and(|live| live.is_host_ours) {
         return draft.remove(Kind::Route, app.name).map(|()| address);
@@ -47,12 +37,9 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
         };
         let material = public_certificate(&secret);
         // Until the operator's own certificate is issued, the router's default one serves.
-        let is_awaited =
-            app.route.certificate.is_some() && app.route.certificate_secret_ref.is_none();
-        if let Some(name) = tls
-            .route_secret
-            .as_ref()
-            .filter(|_| material.is_none() && text(&secret, "destCA.crt").is_none())
+        let is_awaited = app.route.certificate.is_some() && app.route.certificate_secret_ref.is_none();
+        if let Some(name) =
+            tls.route_secret.as_ref().filter(|_| material.is_none() && text(&secret, "destCA.crt").is_none())
         {
             if !is_awaited {
                 let message = format!(
@@ -82,13 +69,7 @@ pub(super) fn plan(draft: &mut Draft, tls: &Tls) -> Step<Address> {
         "port": {"targetPort": app.port_name()},
         "tls": termination.map(|_| security),
     });
-    draft
-        .apply(
-            Kind::Route,
-            app.name,
-            json!({"metadata": metadata(app), "spec": spec}),
-        )?
-        .is_sensitive = is_sensitive;
+    draft.apply(Kind::Route, app.name, json!({"metadata": metadata(app), "spec": spec}))?.is_sensitive = is_sensitive;
     Ok(address)
 }
 
@@ -99,10 +80,7 @@ fn text(secret: &Value, key: &str) -> Option<String> {
 fn public_certificate(secret: &Value) -> Option<Value> {
     let chain = text(secret, "tls.crt")?;
     let (leaf, intermediates) = split_chain(&chain)?;
-    let authorities: Vec<_> = text(secret, "ca.crt")
-        .into_iter()
-        .chain(non_empty(intermediates.to_owned()))
-        .collect();
+    let authorities: Vec<_> = text(secret, "ca.crt").into_iter().chain(non_empty(intermediates.to_owned())).collect();
     Some(
         json!({"certificate": leaf, "key": text(secret, "tls.key")?, "caCertificate": non_empty(authorities.join("\n"))}),
     )
@@ -113,11 +91,9 @@ fn destination_ca(draft: &Draft, tls: &Tls, live: Option<&RouteFacts>) -> Step<O
     let trusted = live.and_then(|live| non_empty(live.destination_ca.clone()));
     let current = match &tls.secret_name {
         None => return Ok(None),
-        Some(_) if tls.uses_trust_bundle => draft
-            .lookup(Kind::ConfigMap, TRUST_BUNDLE)?
-            .as_deref()
-            .and_then(Bundle::of)
-            .map(Bundle::pem),
+        Some(_) if tls.uses_trust_bundle => {
+            draft.lookup(Kind::ConfigMap, TRUST_BUNDLE)?.as_deref().and_then(Bundle::of).map(Bundle::pem)
+        }
         Some(name) => text(&*draft.read_secret(name)?, "ca.crt"),
     };
     let running = workload::running(draft)?;
@@ -125,17 +101,10 @@ fn destination_ca(draft: &Draft, tls: &Tls, live: Option<&RouteFacts>) -> Step<O
         Some(leaf) => tls.is_final && workload.has_settled_on(leaf),
         None => tls.is_final,
     };
-    let is_settled = running
-        .as_ref()
-        .and_then(|live| live.workload())
-        .is_none_or(is_settled);
+    let is_settled = running.as_ref().and_then(|live| live.workload()).is_none_or(is_settled);
     Ok(match (trusted, current) {
         (Some(trusted), Some(current)) if !is_settled && !current.contains(&trusted) => {
-            Some(if trusted.contains(&current) {
-                trusted
-            } else {
-                format!("{}\n{current}", trusted.trim_end())
-            })
+            Some(if trusted.contains(&current) { trusted } else { format!("{}\n{current}", trusted.trim_end()) })
         }
         (trusted, None) if !is_settled => trusted,
         (_, current) => current,

@@ -8,8 +8,8 @@ mod probes;
 mod references;
 
 use k8s_openapi::api::core::v1::{
-    Capabilities, Container, ContainerPort, EnvVar, HostAlias, PodSpec, SeccompProfile,
-    SecretVolumeSource, SecurityContext, Volume, VolumeMount,
+    Capabilities, Container, ContainerPort, EnvVar, HostAlias, PodSpec, SeccompProfile, SecretVolumeSource,
+    SecurityContext, Volume, VolumeMount,
 };
 pub use references::references;
 use serde_json::{Value, json};
@@ -34,9 +34,7 @@ pub fn template(draft: &Draft, parts: &Parts) -> Value {
     let mut annotations = draft.annotations.clone();
     annotations.extend(app.workload_annotations());
     // Pods take their account's pull secrets only when they are created.
-    if let Some(names) =
-        non_empty(app.pull_secrets().join(",")).filter(|_| app.custom_account().is_none())
-    {
+    if let Some(names) = non_empty(app.pull_secrets().join(",")).filter(|_| app.custom_account().is_none()) {
         annotations.insert(service_account::PULL_SECRETS.to_owned(), names);
     }
     let mut template = json!({
@@ -50,21 +48,9 @@ pub fn template(draft: &Draft, parts: &Parts) -> Value {
 /// What Knative admits without its feature flags, and the rest of what the Go operator passed on.
 fn knative_pod(app: App, parts: &Parts) -> PodSpec {
     let mut container = container(app, parts.image);
-    container
-        .ports
-        .iter_mut()
-        .flatten()
-        .for_each(|port| port.name = given(&app.service.port_name).map(str::to_owned));
-    let probes = [
-        &mut container.liveness_probe,
-        &mut container.readiness_probe,
-        &mut container.startup_probe,
-    ];
-    probes
-        .into_iter()
-        .flatten()
-        .filter_map(|probe| probe.http_get.as_mut())
-        .for_each(|get| get.scheme = None);
+    container.ports.iter_mut().flatten().for_each(|port| port.name = given(&app.service.port_name).map(str::to_owned));
+    let probes = [&mut container.liveness_probe, &mut container.readiness_probe, &mut container.startup_probe];
+    probes.into_iter().flatten().filter_map(|probe| probe.http_get.as_mut()).for_each(|get| get.scheme = None);
     PodSpec {
         containers: vec![container],
         automount_service_account_token: Some(false).filter(|_| !mounts_token(app)),
@@ -75,18 +61,11 @@ fn knative_pod(app: App, parts: &Parts) -> PodSpec {
 fn pod(app: App, parts: &Parts) -> PodSpec {
     let spec = app.spec;
     let dns = spec.dns.as_ref();
-    let mut container = Container {
-        lifecycle: spec.lifecycle.clone(),
-        ..container(app, parts.image)
-    };
+    let mut container = Container { lifecycle: spec.lifecycle.clone(), ..container(app, parts.image) };
     let mut pod = PodSpec {
         init_containers: non_empty(spec.init_containers.clone()),
         restart_policy: Some("Always".to_owned()),
-        dns_policy: Some(
-            dns.and_then(|dns| given(&dns.policy))
-                .unwrap_or("ClusterFirst")
-                .to_owned(),
-        ),
+        dns_policy: Some(dns.and_then(|dns| given(&dns.policy)).unwrap_or("ClusterFirst").to_owned()),
         dns_config: dns.and_then(|dns| dns.config.clone()),
         automount_service_account_token: (!app.is_legacy()).then(|| mounts_token(app)),
         enable_service_links: is_on(spec.disable_service_links).then_some(false),
@@ -101,24 +80,13 @@ fn pod(app: App, parts: &Parts) -> PodSpec {
     if let Some(secret) = parts.tls_secret {
         mount_certificate(app, &mut pod, &mut container, secret);
     }
-    let storage = spec
-        .stateful_set
-        .as_ref()
-        .and_then(|set| set.storage.as_ref());
-    if let Some((claim, path)) = parts
-        .claim
-        .zip(storage.and_then(|storage| given(&storage.mount_path)))
+    let storage = spec.stateful_set.as_ref().and_then(|set| set.storage.as_ref());
+    if let Some((claim, path)) = parts.claim.zip(storage.and_then(|storage| given(&storage.mount_path)))
         && !spec.volume_mounts.iter().any(|mount| mount.name == claim)
     {
-        container
-            .volume_mounts
-            .get_or_insert_default()
-            .push(mount(claim, path));
+        container.volume_mounts.get_or_insert_default().push(mount(claim, path));
     }
-    pod.containers = [container]
-        .into_iter()
-        .chain(spec.sidecar_containers.iter().cloned())
-        .collect();
+    pod.containers = [container].into_iter().chain(spec.sidecar_containers.iter().cloned()).collect();
     pod
 }
 
@@ -144,20 +112,13 @@ fn container(app: App, image: &str) -> Container {
     Container {
         name: APP_CONTAINER.to_owned(),
         image: Some(image.to_owned()),
-        image_pull_policy: Some(
-            given(&spec.pull_policy)
-                .unwrap_or("IfNotPresent")
-                .to_owned(),
-        ),
+        image_pull_policy: Some(given(&spec.pull_policy).unwrap_or("IfNotPresent").to_owned()),
         command: non_empty(spec.command.clone()),
         args: non_empty(spec.args.clone()),
         ports: Some(vec![port]),
         env: non_empty(env(app)),
         env_from: non_empty(spec.env_from.clone()),
-        resources: spec
-            .resources
-            .clone()
-            .filter(|resources| *resources != Default::default()),
+        resources: spec.resources.clone().filter(|resources| *resources != Default::default()),
         volume_mounts: non_empty(spec.volume_mounts.clone()),
         security_context: (!app.is_legacy()).then(|| security_context(app)),
         startup_probe,
@@ -182,10 +143,9 @@ fn host_aliases(app: App) -> Vec<HostAlias> {
     let mut aliases: Vec<HostAlias> = Vec::new();
     for alias in &app.spec.host_aliases {
         match aliases.iter_mut().find(|earlier| earlier.ip == alias.ip) {
-            Some(earlier) => earlier
-                .hostnames
-                .get_or_insert_default()
-                .extend(alias.hostnames.iter().flatten().cloned()),
+            Some(earlier) => {
+                earlier.hostnames.get_or_insert_default().extend(alias.hostnames.iter().flatten().cloned())
+            }
             None => aliases.push(alias.clone()),
         }
     }
@@ -193,11 +153,7 @@ fn host_aliases(app: App) -> Vec<HostAlias> {
 }
 
 fn mounts_token(app: App) -> bool {
-    app.spec
-        .service_account
-        .as_ref()
-        .and_then(|account| account.mount_token)
-        != Some(false)
+    app.spec.service_account.as_ref().and_then(|account| account.mount_token) != Some(false)
 }
 
 fn security_context(app: App) -> SecurityContext {
@@ -205,20 +161,16 @@ fn security_context(app: App) -> SecurityContext {
     // The container's setting would override the pod's, so a default must give way to both.
     let pod = app.spec.pod_security_context.clone().unwrap_or_default();
     context.allow_privilege_escalation.get_or_insert(false);
-    context.capabilities.get_or_insert(Capabilities {
-        drop: Some(vec!["ALL".to_owned()]),
-        add: None,
-    });
+    context.capabilities.get_or_insert(Capabilities { drop: Some(vec!["ALL".to_owned()]), add: None });
     context.privileged.get_or_insert(false);
     context.read_only_root_filesystem.get_or_insert(false);
     if pod.run_as_non_root.is_none() {
         context.run_as_non_root.get_or_insert(true);
     }
     if pod.seccomp_profile.is_none() {
-        context.seccomp_profile.get_or_insert(SeccompProfile {
-            type_: "RuntimeDefault".to_owned(),
-            localhost_profile: None,
-        });
+        context
+            .seccomp_profile
+            .get_or_insert(SeccompProfile { type_: "RuntimeDefault".to_owned(), localhost_profile: None });
     }
     context
 }
@@ -228,43 +180,20 @@ fn mount_certificate(app: App, pod: &mut PodSpec, container: &mut Container, sec
     if app.is_legacy() {
         env.retain(|variable| variable.name != TLS_DIR);
     }
-    let chosen = env
-        .iter()
-        .find(|variable| variable.name == TLS_DIR)
-        .map(|variable| variable.value.clone());
+    let chosen = env.iter().find(|variable| variable.name == TLS_DIR).map(|variable| variable.value.clone());
     if chosen.is_none() {
-        env.push(EnvVar {
-            name: TLS_DIR.to_owned(),
-            value: Some(DEFAULT_TLS_DIR.to_owned()),
-            value_from: None,
-        });
+        env.push(EnvVar { name: TLS_DIR.to_owned(), value: Some(DEFAULT_TLS_DIR.to_owned()), value_from: None });
     }
     let directory = chosen.flatten();
-    let mount = mount(
-        CERTIFICATE_VOLUME,
-        given(&directory).unwrap_or(DEFAULT_TLS_DIR),
-    );
-    container
-        .volume_mounts
-        .get_or_insert_default()
-        .push(VolumeMount {
-            read_only: Some(true),
-            ..mount
-        });
+    let mount = mount(CERTIFICATE_VOLUME, given(&directory).unwrap_or(DEFAULT_TLS_DIR));
+    container.volume_mounts.get_or_insert_default().push(VolumeMount { read_only: Some(true), ..mount });
     pod.volumes.get_or_insert_default().push(Volume {
         name: CERTIFICATE_VOLUME.to_owned(),
-        secret: Some(SecretVolumeSource {
-            secret_name: Some(secret.to_owned()),
-            ..SecretVolumeSource::default()
-        }),
+        secret: Some(SecretVolumeSource { secret_name: Some(secret.to_owned()), ..SecretVolumeSource::default() }),
         ..Volume::default()
     });
 }
 
 fn mount(volume: &str, path: &str) -> VolumeMount {
-    VolumeMount {
-        name: volume.to_owned(),
-        mount_path: path.to_owned(),
-        ..VolumeMount::default()
-    }
+    VolumeMount { name: volume.to_owned(), mount_path: path.to_owned(), ..VolumeMount::default() }
 }

@@ -2,8 +2,8 @@
 
 use k8s_openapi::{
     api::core::v1::{
-        Affinity, NodeSelectorRequirement, NodeSelectorTerm, PodAffinityTerm, PodAntiAffinity,
-        PreferredSchedulingTerm, TopologySpreadConstraint, WeightedPodAffinityTerm,
+        Affinity, NodeSelectorRequirement, NodeSelectorTerm, PodAffinityTerm, PodAntiAffinity, PreferredSchedulingTerm,
+        TopologySpreadConstraint, WeightedPodAffinityTerm,
     },
     apimachinery::pkg::apis::meta::v1::LabelSelector,
 };
@@ -20,48 +20,30 @@ pub fn affinity(app: App) -> Option<Affinity> {
         pod_affinity: asked.pod_affinity,
         pod_anti_affinity: asked.pod_anti_affinity,
     };
-    if !app.is_legacy() && affinity == Affinity::default() && asked.node_affinity_labels.is_empty()
-    {
+    if !app.is_legacy() && affinity == Affinity::default() && asked.node_affinity_labels.is_empty() {
         affinity.pod_anti_affinity = Some(apart(app));
     }
     for (label, values) in &asked.node_affinity_labels {
-        require(
-            &mut affinity,
-            one_of(label, values.split(',').map(str::trim)),
-        );
+        require(&mut affinity, one_of(label, values.split(',').map(str::trim)));
     }
     if !asked.architecture.is_empty() {
-        require(
-            &mut affinity,
-            one_of(ARCHITECTURE, asked.architecture.iter().map(String::as_str)),
-        );
+        require(&mut affinity, one_of(ARCHITECTURE, asked.architecture.iter().map(String::as_str)));
         let weights = (1..=i32::try_from(asked.architecture.len()).unwrap_or(i32::MAX)).rev();
-        let preferred = asked
-            .architecture
-            .iter()
-            .zip(weights)
-            .map(|(architecture, weight)| PreferredSchedulingTerm {
-                weight,
-                preference: NodeSelectorTerm {
-                    match_expressions: Some(vec![one_of(ARCHITECTURE, [architecture.as_str()])]),
-                    match_fields: None,
-                },
-            });
+        let preferred = asked.architecture.iter().zip(weights).map(|(architecture, weight)| PreferredSchedulingTerm {
+            weight,
+            preference: NodeSelectorTerm {
+                match_expressions: Some(vec![one_of(ARCHITECTURE, [architecture.as_str()])]),
+                match_fields: None,
+            },
+        });
         let nodes = affinity.node_affinity.get_or_insert_default();
-        nodes
-            .preferred_during_scheduling_ignored_during_execution
-            .get_or_insert_default()
-            .extend(preferred);
+        nodes.preferred_during_scheduling_ignored_during_execution.get_or_insert_default().extend(preferred);
     }
     (affinity != Affinity::default()).then_some(affinity)
 }
 
 pub fn spread(app: App) -> Vec<TopologySpreadConstraint> {
-    let asked = app
-        .spec
-        .topology_spread_constraints
-        .clone()
-        .unwrap_or_default();
+    let asked = app.spec.topology_spread_constraints.clone().unwrap_or_default();
     let default = |topology: &str| TopologySpreadConstraint {
         max_skew: 1,
         topology_key: topology.to_owned(),
@@ -70,16 +52,9 @@ pub fn spread(app: App) -> Vec<TopologySpreadConstraint> {
         ..TopologySpreadConstraint::default()
     };
     let has_defaults = !app.is_legacy() && !is_on(asked.disable_operator_defaults);
-    let mut constraints: Vec<_> = TOPOLOGIES
-        .into_iter()
-        .filter(|_| has_defaults)
-        .map(default)
-        .collect();
+    let mut constraints: Vec<_> = TOPOLOGIES.into_iter().filter(|_| has_defaults).map(default).collect();
     for constraint in asked.constraints {
-        match constraints
-            .iter_mut()
-            .find(|earlier| earlier.topology_key == constraint.topology_key)
-        {
+        match constraints.iter_mut().find(|earlier| earlier.topology_key == constraint.topology_key) {
             Some(earlier) => *earlier = constraint,
             None => constraints.push(constraint),
         }
@@ -103,34 +78,23 @@ fn apart(app: App) -> PodAntiAffinity {
 }
 
 fn own_pods(app: App) -> LabelSelector {
-    LabelSelector {
-        match_labels: Some(metadata::strings([(metadata::INSTANCE, app.name)])),
-        match_expressions: None,
-    }
+    LabelSelector { match_labels: Some(metadata::strings([(metadata::INSTANCE, app.name)])), match_expressions: None }
 }
 
 fn one_of<'a>(key: &str, values: impl IntoIterator<Item = &'a str>) -> NodeSelectorRequirement {
     let values = Some(values.into_iter().map(str::to_owned).collect());
-    NodeSelectorRequirement {
-        key: key.to_owned(),
-        operator: "In".to_owned(),
-        values,
-    }
+    NodeSelectorRequirement { key: key.to_owned(), operator: "In".to_owned(), values }
 }
 
 /// Terms are alternatives, so a requirement has to go into each.
 fn require(affinity: &mut Affinity, requirement: NodeSelectorRequirement) {
     let nodes = affinity.node_affinity.get_or_insert_default();
-    let terms = &mut nodes
-        .required_during_scheduling_ignored_during_execution
-        .get_or_insert_default()
-        .node_selector_terms;
+    let terms =
+        &mut nodes.required_during_scheduling_ignored_during_execution.get_or_insert_default().node_selector_terms;
     if terms.is_empty() {
         terms.push(NodeSelectorTerm::default());
     }
     for term in terms {
-        term.match_expressions
-            .get_or_insert_default()
-            .push(requirement.clone());
+        term.match_expressions.get_or_insert_default().push(requirement.clone());
     }
 }

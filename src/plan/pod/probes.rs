@@ -13,37 +13,15 @@ struct Defaults {
     failures: i32,
 }
 
-const STARTUP: Defaults = Defaults {
-    path: "/health/started",
-    initial_delay: None,
-    failures: 20,
-};
-const READINESS: Defaults = Defaults {
-    path: "/health/ready",
-    initial_delay: Some(10),
-    failures: 10,
-};
-const LIVENESS: Defaults = Defaults {
-    path: "/health/live",
-    initial_delay: Some(60),
-    failures: 3,
-};
+const STARTUP: Defaults = Defaults { path: "/health/started", initial_delay: None, failures: 20 };
+const READINESS: Defaults = Defaults { path: "/health/ready", initial_delay: Some(10), failures: 10 };
+const LIVENESS: Defaults = Defaults { path: "/health/live", initial_delay: Some(60), failures: 3 };
 
 /// The startup, readiness and liveness probes.
 pub fn all(app: App) -> [Option<Probe>; 3] {
     let asked = app.spec.probes.clone().unwrap_or_default();
-    [
-        (asked.startup, STARTUP),
-        (asked.readiness, READINESS),
-        (asked.liveness, LIVENESS),
-    ]
-    .map(|(probe, defaults)| {
-        if app.is_legacy() {
-            probe
-        } else {
-            Some(complete(app, probe?, &defaults))
-        }
-    })
+    [(asked.startup, STARTUP), (asked.readiness, READINESS), (asked.liveness, LIVENESS)]
+        .map(|(probe, defaults)| if app.is_legacy() { probe } else { Some(complete(app, probe?, &defaults)) })
 }
 
 fn complete(app: App, asked: Probe, defaults: &Defaults) -> Probe {
@@ -58,27 +36,15 @@ fn complete(app: App, asked: Probe, defaults: &Defaults) -> Probe {
         ..Probe::default()
     };
     match asked {
-        Probe {
-            exec: exec @ Some(_),
-            ..
-        } => probe.exec = exec,
-        Probe {
-            grpc: grpc @ Some(_),
-            ..
-        } => probe.grpc = grpc,
-        Probe {
-            http_get: None,
-            tcp_socket: socket @ Some(_),
-            ..
-        } => probe.tcp_socket = socket,
+        Probe { exec: exec @ Some(_), .. } => probe.exec = exec,
+        Probe { grpc: grpc @ Some(_), .. } => probe.grpc = grpc,
+        Probe { http_get: None, tcp_socket: socket @ Some(_), .. } => probe.tcp_socket = socket,
         Probe { http_get, .. } => {
             let get = http_get.unwrap_or_default();
             probe.http_get = Some(HTTPGetAction {
                 path: Some(given(&get.path).unwrap_or(defaults.path).to_owned()),
                 scheme: Some(
-                    given(&get.scheme)
-                        .unwrap_or(if app.assumes_https() { "HTTPS" } else { "HTTP" })
-                        .to_owned(),
+                    given(&get.scheme).unwrap_or(if app.assumes_https() { "HTTPS" } else { "HTTP" }).to_owned(),
                 ),
                 port: if get.port == IntOrString::Int(0) {
                     IntOrString::Int(app.container_port())

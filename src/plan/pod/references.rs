@@ -25,25 +25,11 @@ pub fn references(template: &Value) -> BTreeMap<(Kind, &str), bool> {
 }
 
 fn collect<'a>(value: &'a Value, found: &mut BTreeMap<(Kind, &'a str), bool>) {
-    value
-        .as_array()
-        .into_iter()
-        .flatten()
-        .for_each(|item| collect(item, found));
+    value.as_array().into_iter().flatten().for_each(|item| collect(item, found));
     for (member, inner) in value.as_object().into_iter().flatten() {
-        let kind = REFERRING_MEMBERS
-            .iter()
-            .find(|(name, _)| name == member)
-            .map(|(_, kind)| *kind);
-        match kind.zip(
-            inner
-                .at("/name")
-                .as_str()
-                .or(inner.at("/secretName").as_str()),
-        ) {
-            Some(reference) => {
-                *found.entry(reference).or_default() |= *inner.at("/optional") != true
-            }
+        let kind = REFERRING_MEMBERS.iter().find(|(name, _)| name == member).map(|(_, kind)| *kind);
+        match kind.zip(inner.at("/name").as_str().or(inner.at("/secretName").as_str())) {
+            Some(reference) => *found.entry(reference).or_default() |= *inner.at("/optional") != true,
             None => collect(inner, found),
         }
     }

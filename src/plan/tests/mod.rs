@@ -11,14 +11,8 @@ use crate::{
     certs::Version,
 };
 
-const KUBERNETES: PreviewOptions = PreviewOptions {
-    cert_manager: Some(Version::V1),
-    openshift: false,
-};
-const OPENSHIFT: PreviewOptions = PreviewOptions {
-    cert_manager: None,
-    openshift: true,
-};
+const KUBERNETES: PreviewOptions = PreviewOptions { cert_manager: Some(Version::V1), openshift: false };
+const OPENSHIFT: PreviewOptions = PreviewOptions { cert_manager: None, openshift: true };
 
 fn component(api: Api, name: &str, spec: &Value) -> Option<Component> {
     let object = json!({"metadata": {"name": name, "namespace": "shop", "uid": "1"}, "spec": spec});

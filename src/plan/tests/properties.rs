@@ -22,19 +22,11 @@ fn text() -> BoxedStrategy<String> {
 }
 
 fn integer(schema: &Value) -> BoxedStrategy<Value> {
-    let (least, most) = if schema.text("/format") == "int64" {
-        (i64::MIN, i64::MAX)
-    } else {
-        (i32::MIN.into(), i32::MAX.into())
-    };
+    let (least, most) =
+        if schema.text("/format") == "int64" { (i64::MIN, i64::MAX) } else { (i32::MIN.into(), i32::MAX.into()) };
     let bound = |name| schema.at(name).as_f64().map(|bound| bound as i64);
-    let (least, most) = (
-        bound("/minimum").unwrap_or(least),
-        bound("/maximum").unwrap_or(most),
-    );
-    select(vec![least, -1, 0, 1, 3, 8080, most])
-        .prop_map(move |value| value.clamp(least, most).into())
-        .boxed()
+    let (least, most) = (bound("/minimum").unwrap_or(least), bound("/maximum").unwrap_or(most));
+    select(vec![least, -1, 0, 1, 3, 8080, most]).prop_map(move |value| value.clamp(least, most).into()).boxed()
 }
 
 /// Values of the schema's shape. Patterns and CEL rules are left out, which only widens the set.
@@ -44,15 +36,11 @@ fn value(schema: &Value) -> BoxedStrategy<Value> {
         _ if *schema.at("/x-kubernetes-int-or-string") == true => {
             Union::new([integer(&Value::Null), text().prop_map(Value::from).boxed()]).boxed()
         }
-        "string" if schema.text("/format") == "date-time" => {
-            Just(json!("2030-01-01T00:00:00Z")).boxed()
-        }
+        "string" if schema.text("/format") == "date-time" => Just(json!("2030-01-01T00:00:00Z")).boxed(),
         "string" => text().prop_map(Value::from).boxed(),
         "integer" | "number" => integer(schema),
         "boolean" => any::<bool>().prop_map(Value::from).boxed(),
-        "array" => collection::vec(value(schema.at("/items")), 0..3)
-            .prop_map(Value::from)
-            .boxed(),
+        "array" => collection::vec(value(schema.at("/items")), 0..3).prop_map(Value::from).boxed(),
         _ if schema.at("/additionalProperties").is_object() => {
             collection::btree_map(text(), value(schema.at("/additionalProperties")), 0..3)
                 .prop_map(|map| json!(map))
@@ -70,23 +58,12 @@ fn object(schema: &Value) -> BoxedStrategy<Value> {
             false => option::weighted(0.25, member).boxed(),
         }
     };
-    let members: Vec<_> = schema
-        .at("/properties")
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(member)
-        .collect();
-    members
-        .prop_map(|members| members.into_iter().flatten().collect::<Map<_, _>>().into())
-        .boxed()
+    let members: Vec<_> = schema.at("/properties").as_object().into_iter().flatten().map(member).collect();
+    members.prop_map(|members| members.into_iter().flatten().collect::<Map<_, _>>().into()).boxed()
 }
 
 fn specs(api: Api) -> impl Strategy<Value = (Api, Value)> {
-    (
-        Just(api),
-        value(component_schema(api).at("/properties/spec")),
-    )
+    (Just(api), value(component_schema(api).at("/properties/spec")))
 }
 
 proptest! {

@@ -16,21 +16,13 @@ fn children(api: Api, options: &PreviewOptions, spec: Value) -> String {
     let component = component(api, "app", &spec).unwrap();
     let (children, plan) = imagine(options, |world| plan::plan(&component, world)).unwrap();
     assert_eq!(plan.blockers, []);
-    let shown = children
-        .iter()
-        .filter(|child| child.text("/kind") != "ConfigMap");
-    shown
-        .map(|child| format!("---\n{}", serde_saphyr::to_string(child).unwrap()))
-        .collect()
+    let shown = children.iter().filter(|child| child.text("/kind") != "ConfigMap");
+    shown.map(|child| format!("---\n{}", serde_saphyr::to_string(child).unwrap())).collect()
 }
 
 #[test]
 fn smallest() {
-    insta::assert_snapshot!(children(
-        Api::V1,
-        &KUBERNETES,
-        json!({"applicationImage": "app:1"})
-    ));
+    insta::assert_snapshot!(children(Api::V1, &KUBERNETES, json!({"applicationImage": "app:1"})));
 }
 
 #[test]

@@ -7,20 +7,14 @@ use crate::{
     api::{CertificateSpec, CertificateStatus, IssuerRef},
     certs::{CertificateState, Issuer, Version},
     json,
-    plan::{
-        Blocker, Draft, Kind, Need, Serving, Severity, Step, given, status, workload::WorkloadFacts,
-    },
+    plan::{Blocker, Draft, Kind, Need, Serving, Severity, Step, given, status, workload::WorkloadFacts},
 };
 
 /// Releases of the Go operator up to 1.3.3 asked for only this many of the default names.
 const OLD_NAME_COUNT: usize = 2;
 
 /// Returns whether the certificate has been issued as asked.
-pub fn for_service(
-    draft: &mut Draft,
-    running: Option<&WorkloadFacts>,
-    tls: &mut Tls,
-) -> Step<bool> {
+pub fn for_service(draft: &mut Draft, running: Option<&WorkloadFacts>, tls: &mut Tls) -> Step<bool> {
     let app = draft.app;
     let name = order::service_certificate_name(app);
     let asked = app.service.certificate.clone().unwrap_or_default();
@@ -41,23 +35,14 @@ pub fn for_service(
     let mut chain = chain::Chain::default();
     if spec.issuer_ref.is_none() {
         chain = chain::plan(draft, running.map(|_| secret_name.as_str()))?;
-        let issuer = live
-            .filter(|_| chain.is_changing)
-            .map_or(chain.issuer, |live| &live.issuer.name);
-        spec.issuer_ref = Some(IssuerRef {
-            name: issuer.to_owned(),
-            kind: None,
-            group: None,
-        });
+        let issuer = live.filter(|_| chain.is_changing).map_or(chain.issuer, |live| &live.issuer.name);
+        spec.issuer_ref = Some(IssuerRef { name: issuer.to_owned(), kind: None, group: None });
         tls.uses_trust_bundle = chain.has_bundle;
     }
     draft.plan.status.certificate = Some(CertificateStatus {
         name: Some(name.clone()),
         api_version: Some(draft.api_version(Kind::Certificate)?),
-        issuer: spec
-            .issuer_ref
-            .as_ref()
-            .map(|issuer| Issuer::from(issuer).to_string()),
+        issuer: spec.issuer_ref.as_ref().map(|issuer| Issuer::from(issuer).to_string()),
         ..CertificateStatus::default()
     });
     match (chain.pending, live) {
@@ -76,12 +61,7 @@ pub fn for_service(
     {
         issued = Err(gate::Pending(Some(why)));
     }
-    tls.mount(
-        &secret_name,
-        issued
-            .map_err(|pending| pending.report(draft, "service", &name))
-            .ok(),
-    );
+    tls.mount(&secret_name, issued.map_err(|pending| pending.report(draft, "service", &name)).ok());
     Ok(tls.mounted.is_some())
 }
 
@@ -90,31 +70,19 @@ pub fn for_route(draft: &mut Draft, tls: &mut Tls) -> Step<bool> {
     let app = draft.app;
     let name = order::route_certificate_name(app);
     tls.route_secret = given(&app.route.certificate_secret_ref).map(str::to_owned);
-    let Some(asked) = app
-        .route
-        .certificate
-        .as_ref()
-        .filter(|_| app.is_exposed() && !app.is_knative())
-    else {
+    let Some(asked) = app.route.certificate.as_ref().filter(|_| app.is_exposed() && !app.is_knative()) else {
         return draft.remove(Kind::Certificate, &name).map(|()| true);
     };
     let Some(spec) = order::for_route(app, asked, draft.settings) else {
-        let message = "spec.route.certificate has no name to certify: set spec.route.host, or the operator's defaultHostname";
+        let message =
+            "spec.route.certificate has no name to certify: set spec.route.host, or the operator's defaultHostname";
         draft.block(Severity::Stalled, status::INVALID_SPEC, message);
         return Ok(false);
     };
     tls.route_secret = tls.route_secret.take().or(spec.secret_name.clone());
     let live = draft.child(Kind::Certificate, &name)?;
-    place(
-        draft,
-        &name,
-        &spec,
-        asked,
-        live.as_ref().and_then(|live| live.certificate()),
-    )?;
-    Ok(gate::check(draft, &name, &spec)?
-        .map_err(|pending| pending.report(draft, "route", &name))
-        .is_ok())
+    place(draft, &name, &spec, asked, live.as_ref().and_then(|live| live.certificate()))?;
+    Ok(gate::check(draft, &name, &spec)?.map_err(|pending| pending.report(draft, "route", &name)).is_ok())
 }
 
 fn place(
@@ -132,11 +100,7 @@ fn place(
             rival.name
         );
         if live.is_none_or(|live| live.secret_name != secret) {
-            return Err(Need::Unavailable(Blocker::new(
-                Severity::Waiting,
-                status::SECRET_CONFLICT,
-                message,
-            )));
+            return Err(Need::Unavailable(Blocker::new(Severity::Waiting, status::SECRET_CONFLICT, message)));
         }
         draft.warn(status::SECRET_CONFLICT, message);
     }
@@ -146,26 +110,15 @@ fn place(
         let fields = unsupported.join(", ");
         draft.warn(
             "FieldUnsupported",
-            format!(
-                "The installed cert-manager has no {fields}, so Certificate {name} goes without"
-            ),
+            format!("The installed cert-manager has no {fields}, so Certificate {name} goes without"),
         );
     }
     let (mut encoded, _) = encode(draft, spec)?;
     if let Some(mark) = live.and_then(|live| live.issuer_mark.as_ref()) {
-        json::merge(
-            &mut encoded,
-            json!({"secretTemplate": {"annotations": {CertificateState::ISSUER_MARK: mark}}}),
-        );
+        json::merge(&mut encoded, json!({"secretTemplate": {"annotations": {CertificateState::ISSUER_MARK: mark}}}));
     }
     let annotations = (!spec.annotations.is_empty()).then_some(&spec.annotations);
-    draft
-        .apply(
-            Kind::Certificate,
-            name,
-            json!({"metadata": {"annotations": annotations}, "spec": encoded}),
-        )
-        .map(drop)
+    draft.apply(Kind::Certificate, name, json!({"metadata": {"annotations": annotations}, "spec": encoded})).map(drop)
 }
 
 pub fn version(draft: &Draft) -> Step<Version> {

@@ -36,12 +36,7 @@ pub struct Chain {
 
 /// `served_secret` is the Secret that this component's pods mount, once there are any.
 pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
-    ensure_issuer(
-        draft,
-        ROOT_ISSUER,
-        |issuer| issuer.is_self_signed,
-        json!({"selfSigned": {}}),
-    )?;
+    ensure_issuer(draft, ROOT_ISSUER, |issuer| issuer.is_self_signed, json!({"selfSigned": {}}))?;
     let (ca_secret, ca) = match draft.lookup(Kind::Secret, CUSTOM_CA_SECRET)? {
         Some(custom) => (CUSTOM_CA_SECRET, Ok(custom)),
         None => (CA_SECRET, generated_ca(draft)?),
@@ -50,10 +45,7 @@ pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
 
     let custom = draft.get(Kind::Issuer, CUSTOM_ISSUER)?;
     let root = match custom.as_ref().and_then(|live| live.issuer()) {
-        Some(IssuerState {
-            ca_secret: Some(name),
-            ..
-        }) => {
+        Some(IssuerState { ca_secret: Some(name), .. }) => {
             let secret = draft.lookup(Kind::Secret, name)?;
             root(draft, name, secret.as_deref()).ok()
         }
@@ -67,12 +59,7 @@ pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
     let signer = signer.as_ref().and_then(|live| live.issuer());
     if own_root.is_ok() && (trust.is_settled || signer.is_none() || custom.is_some()) {
         let is_right = |issuer: &IssuerState| issuer.ca_secret.as_deref() == Some(ca_secret);
-        ensure_issuer(
-            draft,
-            CA_ISSUER,
-            is_right,
-            json!({"ca": {"secretName": ca_secret}}),
-        )?;
+        ensure_issuer(draft, CA_ISSUER, is_right, json!({"ca": {"secretName": ca_secret}}))?;
     }
 
     let pending = match (own_root, signer) {
@@ -82,35 +69,18 @@ pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
         (_, Some(signer)) if signer.is_ready() => None,
         (_, signer) => {
             draft.plan.awaited.push(draft.key(Kind::Issuer, CA_ISSUER));
-            Some(Pending(signer.and_then(|it| {
-                Some(format!(
-                    "Issuer {CA_ISSUER} is not ready: {}",
-                    it.complaint.as_ref()?
-                ))
-            })))
+            Some(Pending(
+                signer.and_then(|it| Some(format!("Issuer {CA_ISSUER} is not ready: {}", it.complaint.as_ref()?))),
+            ))
         }
     };
-    let issuer = if custom.is_some() {
-        CUSTOM_ISSUER
-    } else {
-        CA_ISSUER
-    };
-    Ok(Chain {
-        issuer,
-        is_changing: !trust.is_settled || pending.is_some(),
-        pending,
-        has_bundle: trust.exists,
-    })
+    let issuer = if custom.is_some() { CUSTOM_ISSUER } else { CA_ISSUER };
+    Ok(Chain { issuer, is_changing: !trust.is_settled || pending.is_some(), pending, has_bundle: trust.exists })
 }
 
 /// An Issuer that is already right is left unwritten: the Go operator, should it come back, reissues
 /// every certificate when it finds a new resource version there.
-fn ensure_issuer(
-    draft: &mut Draft,
-    name: &str,
-    is_right: impl Fn(&IssuerState) -> bool,
-    spec: Value,
-) -> Step {
+fn ensure_issuer(draft: &mut Draft, name: &str, is_right: impl Fn(&IssuerState) -> bool, spec: Value) -> Step {
     match draft.get(Kind::Issuer, name)? {
         Some(live) if live.issuer().is_some_and(is_right) || !live.is_shared_by_us() => Ok(()),
         _ => draft.apply_shared(Kind::Issuer, name, json!({"spec": spec})),
@@ -122,24 +92,14 @@ fn generated_ca(draft: &mut Draft) -> Step<Result<Rc<Live>, Pending>> {
         is_ca: Some(true),
         common_name: Some("Runtime Component Operator".to_owned()),
         secret_name: Some(CA_SECRET.to_owned()),
-        issuer_ref: Some(IssuerRef {
-            name: ROOT_ISSUER.to_owned(),
-            kind: None,
-            group: None,
-        }),
+        issuer_ref: Some(IssuerRef { name: ROOT_ISSUER.to_owned(), kind: None, group: None }),
         duration: Some(draft.settings.ca_duration.clone()),
         // With the same key, the certificates that it signed stay valid when it is renewed.
-        private_key: Some(PrivateKey {
-            rotation_policy: Some("Never".to_owned()),
-            ..PrivateKey::default()
-        }),
+        private_key: Some(PrivateKey { rotation_policy: Some("Never".to_owned()), ..PrivateKey::default() }),
         ..CertificateSpec::default()
     };
     spec.renew_before = order::renew_before(&spec, false);
-    if draft
-        .get(Kind::Certificate, CA_CERTIFICATE)?
-        .is_some_and(|live| !live.is_shared_by_us())
-    {
+    if draft.get(Kind::Certificate, CA_CERTIFICATE)?.is_some_and(|live| !live.is_shared_by_us()) {
         let taken = format!(
             "Certificate {CA_CERTIFICATE} is not the operator's; remove it, or supply Secret {CUSTOM_CA_SECRET}"
         );
@@ -148,19 +108,15 @@ fn generated_ca(draft: &mut Draft) -> Step<Result<Rc<Live>, Pending>> {
     let (encoded, _) = certificate::encode(draft, &spec)?;
     draft.apply_shared(Kind::Certificate, CA_CERTIFICATE, json!({"spec": encoded}))?;
     let explain = |Pending(cause)| {
-        Pending(
-            cause.map(|cause| format!("the namespace's CA {CA_CERTIFICATE} is not ready: {cause}")),
-        )
+        Pending(cause.map(|cause| format!("the namespace's CA {CA_CERTIFICATE} is not ready: {cause}")))
     };
     Ok(gate::check(draft, CA_CERTIFICATE, &spec)?.map_err(explain))
 }
 
 fn root(draft: &mut Draft, name: &str, secret: Option<&Live>) -> Result<Authority, Pending> {
-    let ca = gate::usable(draft, name, secret.and_then(Live::secret))
-        .map_err(|defect| Pending(Some(defect)))?;
-    ca.root.as_deref().cloned().ok_or_else(|| {
-        Pending(Some(format!(
-            "Secret {name} holds a certificate that is not a CA"
-        )))
-    })
+    let ca = gate::usable(draft, name, secret.and_then(Live::secret)).map_err(|defect| Pending(Some(defect)))?;
+    ca.root
+        .as_deref()
+        .cloned()
+        .ok_or_else(|| Pending(Some(format!("Secret {name} holds a certificate that is not a CA"))))
 }

@@ -18,40 +18,27 @@ impl Pending {
         let waiting = format!("Waiting for {purpose} certificate to be generated");
         let (severity, message) = match self.0 {
             None => (Severity::Routine, waiting),
-            Some(cause) => (
-                Severity::Waiting,
-                format!("{waiting} (Certificate {certificate}): {cause}"),
-            ),
+            Some(cause) => (Severity::Waiting, format!("{waiting} (Certificate {certificate}): {cause}")),
         };
         draft.block(severity, status::CERTIFICATE_NOT_READY, message);
     }
 }
 
 /// The Secret, if it is usable and is what `spec` asks for.
-pub fn check(
-    draft: &mut Draft,
-    name: &str,
-    spec: &CertificateSpec,
-) -> Step<Result<Rc<Live>, Pending>> {
+pub fn check(draft: &mut Draft, name: &str, spec: &CertificateSpec) -> Step<Result<Rc<Live>, Pending>> {
     let live = draft.get(Kind::Certificate, name)?;
     let is_as_asked = |state: &&CertificateState| {
         Some(&state.secret_name) == spec.secret_name.as_ref()
             && Some(&state.issuer) == spec.issuer_ref.as_ref().map(Issuer::from).as_ref()
     };
-    let Some((live, state)) = live
-        .as_ref()
-        .and_then(|live| Some((live, live.certificate().filter(is_as_asked)?)))
+    let Some((live, state)) = live.as_ref().and_then(|live| Some((live, live.certificate().filter(is_as_asked)?)))
     else {
         draft.plan.awaited.push(draft.key(Kind::Certificate, name));
         return Ok(Err(Pending(None)));
     };
     let is_due = state.due_since.is_some_and(|time| draft.has_reached(time));
     let is_busy = is_due || !state.is_ready || state.is_issuing || state.failure.is_some();
-    let stall = if is_busy {
-        stall(draft, name, live, state)
-    } else {
-        None
-    };
+    let stall = if is_busy { stall(draft, name, live, state) } else { None };
     if !state.is_ready {
         draft.plan.awaited.push(draft.key(Kind::Certificate, name));
         return Ok(Err(Pending(stall.map(|stall| stall.to_string()))));
@@ -59,49 +46,30 @@ pub fn check(
 
     let secret_name = &state.secret_name;
     let secret = draft.lookup(Kind::Secret, secret_name)?;
-    let verdict = usable(
-        draft,
-        secret_name,
-        secret.as_ref().and_then(|live| live.secret()),
-    )
-    .and_then(|leaf| {
-        leaf.missing_name(spec).map_or(Ok(leaf.expires), |name| {
-            Err(format!("Secret {secret_name} does not cover {name}"))
-        })
+    let verdict = usable(draft, secret_name, secret.as_ref().and_then(|live| live.secret())).and_then(|leaf| {
+        leaf.missing_name(spec)
+            .map_or(Ok(leaf.expires), |name| Err(format!("Secret {secret_name} does not cover {name}")))
     });
     match (verdict, stall) {
         (Ok(expires), Some(stall)) => {
             draft.warn(
                 "RenewalFailing",
-                format!(
-                    "Certificate {name} expires at {expires} and is not being renewed: {stall}"
-                ),
+                format!("Certificate {name} expires at {expires} and is not being renewed: {stall}"),
             );
         }
         (Ok(_), None) => {}
         (Err(defect), stall) => {
-            draft.plan.awaited.extend([
-                draft.key(Kind::Certificate, name),
-                draft.key(Kind::Secret, secret_name),
-            ]);
-            return Ok(Err(Pending(Some(stall.map_or(defect.clone(), |stall| {
-                format!("{defect}, and {stall}")
-            })))));
+            draft.plan.awaited.extend([draft.key(Kind::Certificate, name), draft.key(Kind::Secret, secret_name)]);
+            return Ok(Err(Pending(Some(stall.map_or(defect.clone(), |stall| format!("{defect}, and {stall}"))))));
         }
     }
     Ok(secret.ok_or(Pending(None)))
 }
 
 /// The certificate in a Secret, or a sentence on why pods cannot serve it.
-pub fn usable<'a>(
-    draft: &mut Draft,
-    name: &str,
-    secret: Option<&'a SecretFacts>,
-) -> Result<&'a Leaf, String> {
+pub fn usable<'a>(draft: &mut Draft, name: &str, secret: Option<&'a SecretFacts>) -> Result<&'a Leaf, String> {
     let secret = secret.ok_or_else(|| format!("Secret {name} does not exist"))?;
-    let leaf = secret
-        .usable(draft.now)
-        .map_err(|defect| format!("Secret {name} {defect}"))?;
+    let leaf = secret.usable(draft.now).map_err(|defect| format!("Secret {name} {defect}"))?;
     // No event announces an expiry.
     draft.has_reached(leaf.expires);
     Ok(leaf)
@@ -109,39 +77,20 @@ pub fn usable<'a>(
 
 /// The issuer's object. The outer `None` means that we cannot see issuers of that kind.
 pub fn issuer_object(draft: &Draft, issuer: &Issuer) -> Option<Option<Rc<Live>>> {
-    let kind = [Kind::Issuer, Kind::ClusterIssuer]
-        .into_iter()
-        .find(|kind| kind.info().kind == issuer.kind)?;
-    issuer
-        .external_group
-        .is_none()
-        .then(|| draft.get(kind, &issuer.name).ok())?
+    let kind = [Kind::Issuer, Kind::ClusterIssuer].into_iter().find(|kind| kind.info().kind == issuer.kind)?;
+    issuer.external_group.is_none().then(|| draft.get(kind, &issuer.name).ok())?
 }
 
-fn stall(
-    draft: &mut Draft,
-    name: &str,
-    certificate: &Live,
-    state: &CertificateState,
-) -> Option<Stall> {
+fn stall(draft: &mut Draft, name: &str, certificate: &Live, state: &CertificateState) -> Option<Stall> {
     // The explanation is a courtesy, and the wait goes on without it.
-    let requests = draft
-        .world
-        .linked(&draft.key(Kind::Request, name))
-        .unwrap_or_default();
-    let requests = requests
-        .iter()
-        .filter_map(|(_, live)| live.request())
-        .filter(|it| *it.certificate_uid == *certificate.uid);
+    let requests = draft.world.linked(&draft.key(Kind::Request, name)).unwrap_or_default();
+    let requests =
+        requests.iter().filter_map(|(_, live)| live.request()).filter(|it| *it.certificate_uid == *certificate.uid);
     let issuer = issuer_object(draft, &state.issuer);
     let issuer = match &issuer {
-        Some(Some(live)) => live
-            .issuer()
-            .map_or(IssuerLookup::Unreadable, IssuerLookup::Found),
+        Some(Some(live)) => live.issuer().map_or(IssuerLookup::Unreadable, IssuerLookup::Found),
         Some(None) => IssuerLookup::Missing,
         None => IssuerLookup::Unreadable,
     };
-    Stall::explain(state, requests, issuer)
-        .filter(|(_, since)| draft.has_reached(*since))
-        .map(|(stall, _)| stall)
+    Stall::explain(state, requests, issuer).filter(|(_, since)| draft.has_reached(*since)).map(|(stall, _)| stall)
 }

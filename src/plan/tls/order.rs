@@ -14,15 +14,7 @@ const LEGACY_RENEW_BEFORE: Duration = Duration::from_secs(744 * 3600);
 const OLD_RENEW_BEFORE: Duration = Duration::from_secs(720 * 3600);
 
 pub fn service_certificate_name(app: App) -> String {
-    format!(
-        "{}-{}",
-        app.name,
-        if app.is_legacy() {
-            "svc-crt"
-        } else {
-            "svc-tls-cm"
-        }
-    )
+    format!("{}-{}", app.name, if app.is_legacy() { "svc-crt" } else { "svc-tls-cm" })
 }
 
 pub fn route_certificate_name(app: App) -> String {
@@ -42,44 +34,21 @@ pub fn for_service(app: App, settings: &Settings) -> CertificateSpec {
     }
     if given(&spec.common_name).is_none() {
         // Public issuers refuse a common name that is not also among the DNS names.
-        spec.common_name = if spec.dns_names.is_empty() {
-            own_name
-        } else {
-            common_name(&spec.dns_names)
-        };
+        spec.common_name = if spec.dns_names.is_empty() { own_name } else { common_name(&spec.dns_names) };
     }
     default_to(&mut spec.dns_names, service_names(app, settings));
     finish(app, spec, service_certificate_name(app), settings)
 }
 
 /// `None` if there is no name to certify.
-pub fn for_route(
-    app: App,
-    asked: &CertificateSpec,
-    settings: &Settings,
-) -> Option<CertificateSpec> {
-    let mut spec = CertificateSpec {
-        issuer_ref: Some(issuer_or_default(app, asked, settings)),
-        ..asked.clone()
-    };
-    let (chosen, host) = (
-        given(&asked.common_name).map(str::to_owned),
-        app.public_host(settings),
-    );
-    let name = if app.is_legacy() {
-        chosen.clone().or(host)
-    } else {
-        host.or(chosen.clone())
-    };
+pub fn for_route(app: App, asked: &CertificateSpec, settings: &Settings) -> Option<CertificateSpec> {
+    let mut spec = CertificateSpec { issuer_ref: Some(issuer_or_default(app, asked, settings)), ..asked.clone() };
+    let (chosen, host) = (given(&asked.common_name).map(str::to_owned), app.public_host(settings));
+    let name = if app.is_legacy() { chosen.clone().or(host) } else { host.or(chosen.clone()) };
     default_to(&mut spec.dns_names, name.iter().cloned().collect());
-    let candidates = if app.is_legacy() {
-        name.as_slice()
-    } else {
-        &spec.dns_names
-    };
+    let candidates = if app.is_legacy() { name.as_slice() } else { &spec.dns_names };
     spec.common_name = chosen.or(common_name(candidates));
-    (!spec.dns_names.is_empty())
-        .then(|| finish(app, spec, format!("{}-route-tls", app.name), settings))
+    (!spec.dns_names.is_empty()).then(|| finish(app, spec, format!("{}-route-tls", app.name), settings))
 }
 
 fn service_names(app: App, settings: &Settings) -> Vec<String> {
@@ -96,19 +65,11 @@ fn service_names(app: App, settings: &Settings) -> Vec<String> {
         return names(app.name).into();
     }
     let headless = app.headless_name();
-    [
-        names(app.name),
-        names(&headless),
-        names(&format!("*.{headless}")),
-    ]
-    .concat()
+    [names(app.name), names(&headless), names(&format!("*.{headless}"))].concat()
 }
 
 fn common_name(candidates: &[String]) -> Option<String> {
-    candidates
-        .iter()
-        .find(|name| name.len() <= COMMON_NAME_LIMIT)
-        .cloned()
+    candidates.iter().find(|name| name.len() <= COMMON_NAME_LIMIT).cloned()
 }
 
 fn default_to(list: &mut Vec<String>, default: Vec<String>) {
@@ -123,36 +84,21 @@ fn issuer_or_default(app: App, spec: &CertificateSpec, settings: &Settings) -> I
     if is_default {
         issuer.name.clone_from(&settings.default_issuer);
     }
-    if (is_default || app.is_legacy())
-        && given(&issuer.kind).is_none()
-        && settings.use_cluster_issuer
-    {
+    if (is_default || app.is_legacy()) && given(&issuer.kind).is_none() && settings.use_cluster_issuer {
         issuer.kind = Some("ClusterIssuer".to_owned());
     }
     issuer
 }
 
-fn finish(
-    app: App,
-    mut spec: CertificateSpec,
-    secret_name: String,
-    settings: &Settings,
-) -> CertificateSpec {
+fn finish(app: App, mut spec: CertificateSpec, secret_name: String, settings: &Settings) -> CertificateSpec {
     spec.secret_name = Some(given(&spec.secret_name).map_or(secret_name, str::to_owned));
-    let default_duration = if app.is_legacy() {
-        LEGACY_DURATION
-    } else {
-        &settings.certificate_duration
-    };
+    let default_duration = if app.is_legacy() { LEGACY_DURATION } else { &settings.certificate_duration };
     spec.duration = Some(given(&spec.duration).unwrap_or(default_duration).to_owned());
     if given(&spec.renew_before).is_none() {
         spec.renew_before = renew_before(&spec, app.is_legacy());
     }
     // Explicit, because cert-manager's default changed in 1.18.
-    spec.private_key
-        .get_or_insert_default()
-        .rotation_policy
-        .get_or_insert("Always".to_owned());
+    spec.private_key.get_or_insert_default().rotation_policy.get_or_insert("Always".to_owned());
     spec
 }
 

@@ -19,16 +19,10 @@ pub fn plan(
     follows_ca: bool,
 ) -> Step<Option<String>> {
     let live = draft.get(Kind::Certificate, name)?;
-    let Some((live, state)) = live
-        .as_ref()
-        .and_then(|live| Some((live, live.certificate()?)))
-    else {
+    let Some((live, state)) = live.as_ref().and_then(|live| Some((live, live.certificate()?))) else {
         return Ok(None);
     };
-    let Some((facts, leaf)) = secret
-        .secret()
-        .and_then(|facts| Some((facts, facts.leaf.as_ref().ok()?)))
-    else {
+    let Some((facts, leaf)) = secret.secret().and_then(|facts| Some((facts, facts.leaf.as_ref().ok()?))) else {
         return Ok(None);
     };
     let issuer = gate::issuer_object(draft, &state.issuer).flatten();
@@ -41,30 +35,19 @@ pub fn plan(
         Some(secret) => draft.lookup(Kind::Secret, secret)?,
         None => None,
     };
-    let ca = ca
-        .as_ref()
-        .and_then(|live| live.secret()?.usable(draft.now).ok())
-        .filter(|ca| ca.root.is_some());
+    let ca = ca.as_ref().and_then(|live| live.secret()?.usable(draft.now).ok()).filter(|ca| ca.root.is_some());
     let Some(why) = reason(state, leaf, ca, running) else {
         return Ok(None);
     };
 
     if !certificate::version(draft)?.has_manual_trigger() {
-        draft.warn(
-            "ReissueUnsupported",
-            format!("{why}, but cert-manager before 0.16 cannot be asked to issue again"),
-        );
+        draft.warn("ReissueUnsupported", format!("{why}, but cert-manager before 0.16 cannot be asked to issue again"));
         return Ok(None);
     }
-    draft.plan.awaited.extend([
-        draft.key(Kind::Certificate, name),
-        draft.key(Kind::Secret, &state.secret_name),
-    ]);
+    draft.plan.awaited.extend([draft.key(Kind::Certificate, name), draft.key(Kind::Secret, &state.secret_name)]);
     // cert-manager does not retry a manual trigger that failed, so we do, at its own pace.
-    let may_retry = state
-        .failure
-        .as_ref()
-        .is_none_or(|failure| failure.retry_at.is_some_and(|at| draft.has_reached(at)));
+    let may_retry =
+        state.failure.as_ref().is_none_or(|failure| failure.retry_at.is_some_and(|at| draft.has_reached(at)));
     if !state.is_issuing && may_retry && issuer.is_none_or(|issuer| issuer.is_ready()) {
         draft.plan.reissue = Some(Reissue {
             certificate: draft.key(Kind::Certificate, name),
@@ -77,29 +60,18 @@ pub fn plan(
     Ok(Some(why))
 }
 
-fn reason(
-    state: &CertificateState,
-    leaf: &Leaf,
-    ca: Option<&Leaf>,
-    running: Option<&WorkloadFacts>,
-) -> Option<String> {
+fn reason(state: &CertificateState, leaf: &Leaf, ca: Option<&Leaf>, running: Option<&WorkloadFacts>) -> Option<String> {
     let (secret, issuer) = (&state.secret_name, &state.issuer);
     if leaf.anchor.is_none() && running.is_some_and(|running| running.had_ca_with(leaf)) {
         return Some(format!("ca.crt has gone from Secret {secret}"));
     }
     let (signer, ca) = leaf.signer.as_ref().zip(ca)?;
     if *signer != ca.key {
-        return Some(format!(
-            "the CA of {issuer} has changed since it signed Secret {secret}"
-        ));
+        return Some(format!("the CA of {issuer} has changed since it signed Secret {secret}"));
     }
-    let outlives_its_copy =
-        leaf.chain_expires < leaf.expires && leaf.chain_expires < ca.chain_expires;
-    outlives_its_copy.then(|| {
-        format!(
-            "the CA of {issuer} has been renewed, and the copy in Secret {secret} expires first"
-        )
-    })
+    let outlives_its_copy = leaf.chain_expires < leaf.expires && leaf.chain_expires < ca.chain_expires;
+    outlives_its_copy
+        .then(|| format!("the CA of {issuer} has been renewed, and the copy in Secret {secret} expires first"))
 }
 
 /// Touches no condition but Issuing, so that we take no share in cert-manager's own.

@@ -11,11 +11,8 @@ use crate::{
 };
 
 /// Variables that the Go operator added in order to restart pods.
-const LEFTOVER_VARIABLES: &[&str] = &[
-    "SA_RESOURCE_VERSION",
-    "SERVICE_CERT_SECRET_RESOURCE_VERSION",
-    "RESOLVED_BINDING_SECRET_REV",
-];
+const LEFTOVER_VARIABLES: &[&str] =
+    &["SA_RESOURCE_VERSION", "SERVICE_CERT_SECRET_RESOURCE_VERSION", "RESOLVED_BINDING_SECRET_REV"];
 
 /// Fields whose defaults differ between the releases of the v1 API.
 const RELEASE_DEPENDENT: &[&str] = &[
@@ -40,18 +37,13 @@ const COUNTED: &[&str] = &[
 ];
 
 pub fn tls_secret(template: &Value) -> Option<&str> {
-    let volume = template
-        .items("/spec/volumes")
-        .iter()
-        .find(|volume| volume.text("/name") == pod::CERTIFICATE_VOLUME)?;
+    let volume =
+        template.items("/spec/volumes").iter().find(|volume| volume.text("/name") == pod::CERTIFICATE_VOLUME)?;
     volume.at("/secret/secretName").as_str()
 }
 
 pub fn leftovers(template: &Value) -> impl Iterator<Item = &Value> {
-    template
-        .items("/spec/containers/0/env")
-        .iter()
-        .filter(|variable| is_leftover(variable))
+    template.items("/spec/containers/0/env").iter().filter(|variable| is_leftover(variable))
 }
 
 fn is_leftover(variable: &Value) -> bool {
@@ -81,24 +73,17 @@ pub fn is_equivalent(app: App, rendered: &Value, live: &Value) -> bool {
         return true;
     }
     let (mut rendered, mut live) = (without_marks(rendered), live.clone());
-    if let Some(env) = live
-        .pointer_mut("/spec/containers/0/env")
-        .and_then(Value::as_array_mut)
-    {
+    if let Some(env) = live.pointer_mut("/spec/containers/0/env").and_then(Value::as_array_mut) {
         env.retain(|variable| !is_leftover(variable));
     }
     if observed.is_none() && !app.is_legacy() {
-        RELEASE_DEPENDENT
-            .iter()
-            .for_each(|pointer| drop(json::take(&mut rendered, pointer)));
+        RELEASE_DEPENDENT.iter().for_each(|pointer| drop(json::take(&mut rendered, pointer)));
     }
     if app.is_knative() {
         json::take(&mut rendered, "/spec/containers/0/name");
         json::take(&mut rendered, "/spec/containers/0/resources");
     }
-    COUNTED
-        .iter()
-        .all(|list| rendered.items(list).len() == live.items(list).len())
+    COUNTED.iter().all(|list| rendered.items(list).len() == live.items(list).len())
         && is_within(&rendered, &live, false)
 }
 
@@ -113,10 +98,7 @@ fn uses_our_fields(app: App) -> bool {
 
 fn without_marks(template: &Value) -> Value {
     let mut template = template.clone();
-    if let Some(annotations) = template
-        .pointer_mut("/metadata/annotations")
-        .and_then(Value::as_object_mut)
-    {
+    if let Some(annotations) = template.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
         annotations.retain(|key, _| !key.starts_with(metadata::OUR_PREFIX));
     }
     template
@@ -137,21 +119,14 @@ fn drop_empty(value: &mut Value) {
 fn is_within(rendered: &Value, live: &Value, is_quantity: bool) -> bool {
     match (rendered, live) {
         (Value::Object(members), _) => members.iter().all(|(key, member)| {
-            let is_quantity =
-                is_quantity || matches!(key.as_str(), "resources" | "sizeLimit" | "divisor");
+            let is_quantity = is_quantity || matches!(key.as_str(), "resources" | "sizeLimit" | "divisor");
             is_within(member, live.get(key).unwrap_or(&Value::Null), is_quantity)
         }),
         (Value::Array(items), _) => {
             let live = live.items("");
-            items.len() == live.len()
-                && items
-                    .iter()
-                    .zip(live)
-                    .all(|(item, live)| is_within(item, live, is_quantity))
+            items.len() == live.len() && items.iter().zip(live).all(|(item, live)| is_within(item, live, is_quantity))
         }
-        (Value::String(ours), Value::String(theirs)) if is_quantity => {
-            super::quantity::are_equal(ours, theirs)
-        }
+        (Value::String(ours), Value::String(theirs)) if is_quantity => super::quantity::are_equal(ours, theirs),
         (_, Value::Null) => *rendered == "" || *rendered == 0 || *rendered == false,
         _ => rendered == live,
     }

@@ -30,25 +30,10 @@ pub fn plan(draft: &mut Draft, tls: &Tls, has_account: bool) -> Step {
     let live = draft.child(kind, app.name)?;
     let live = live.as_ref().and_then(|live| live.workload());
     let image = image::resolve(draft)?;
-    let claim = if kind == Kind::StatefulSet {
-        storage::effective_claim(draft, live)
-    } else {
-        None
-    };
-    let parts = pod::Parts {
-        image: &image,
-        tls_secret: tls.secret_name.as_deref(),
-        claim: claim.as_deref(),
-    };
+    let claim = if kind == Kind::StatefulSet { storage::effective_claim(draft, live) } else { None };
+    let parts = pod::Parts { image: &image, tls_secret: tls.secret_name.as_deref(), claim: claim.as_deref() };
     let rendered = pod::template(draft, &parts);
-    let Some(mut rollout) = rollout::decide(
-        draft,
-        rendered,
-        live,
-        tls,
-        tls.holds_template || !has_account,
-    )?
-    else {
+    let Some(mut rollout) = rollout::decide(draft, rendered, live, tls, tls.holds_template || !has_account)? else {
         return Ok(());
     };
     if !tls.holds_template && has_account {
@@ -61,27 +46,18 @@ pub fn plan(draft: &mut Draft, tls: &Tls, has_account: bool) -> Step {
         Kind::KnativeService => knative(draft),
         _ => {
             let is_scaled = app.spec.replicas.is_some() || app.spec.autoscaling.is_some();
-            let was_scaled = live
-                .and_then(|live| live.record.as_ref()?.is_scaled)
-                .unwrap_or(false);
+            let was_scaled = live.and_then(|live| live.record.as_ref()?.is_scaled).unwrap_or(false);
             rollout.record.is_scaled = is_scaled.then_some(true);
             // Leaving out a field that we own would reset it, so an unstated count is sent back as it is.
             kept.push("/spec/replicas");
             if !is_scaled && (was_scaled || live.is_none()) {
                 json::set(&mut once, "/spec/replicas", 1.into());
             }
-            let mut content = if kind == Kind::StatefulSet {
-                stateful_set(draft)
-            } else {
-                deployment(draft)
-            };
+            let mut content = if kind == Kind::StatefulSet { stateful_set(draft) } else { deployment(draft) };
             json::set(
                 &mut content,
                 "/spec/replicas",
-                app.spec
-                    .replicas
-                    .filter(|_| app.spec.autoscaling.is_none())
-                    .into(),
+                app.spec.replicas.filter(|_| app.spec.autoscaling.is_none()).into(),
             );
             content
         }
@@ -90,17 +66,11 @@ pub fn plan(draft: &mut Draft, tls: &Tls, has_account: bool) -> Step {
     if kind != Kind::KnativeService {
         kept.extend(["/spec/selector", "/spec/volumeClaimTemplates"]);
         if live.is_none() {
-            json::set(
-                &mut once,
-                "/spec/selector/matchLabels",
-                metadata::selector(&app),
-            );
+            json::set(&mut once, "/spec/selector/matchLabels", metadata::selector(&app));
             json::set(
                 &mut once,
                 "/spec/volumeClaimTemplates",
-                storage::claim_template(draft)
-                    .map(|claim| vec![claim])
-                    .into(),
+                storage::claim_template(draft).map(|claim| vec![claim]).into(),
             );
         }
     }
@@ -109,63 +79,36 @@ pub fn plan(draft: &mut Draft, tls: &Tls, has_account: bool) -> Step {
         None => kept.push(TEMPLATE),
     }
     if !rollout.marks.is_empty() {
-        json::set(
-            &mut once,
-            "/spec/template/metadata/annotations",
-            json!(rollout.marks),
-        );
+        json::set(&mut once, "/spec/template/metadata/annotations", json!(rollout.marks));
     }
     let mut annotations = app.workload_annotations();
     annotations.insert(record::RECORD.to_owned(), rollout.record.encode());
-    json::merge(
-        &mut content,
-        json!({"metadata": {"annotations": annotations}}),
-    );
+    json::merge(&mut content, json!({"metadata": {"annotations": annotations}}));
     json::drop_nulls(&mut once);
 
     let workload = draft.apply(kind, app.name, content)?;
     (workload.once, workload.kept, workload.announcement) = (once, kept, rollout.cause);
-    if let Some(annotations) = workload
-        .object
-        .pointer_mut("/metadata/annotations")
-        .and_then(Value::as_object_mut)
-    {
+    if let Some(annotations) = workload.object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
         // Knative takes these on the template only.
-        annotations
-            .retain(|key, _| kind != Kind::KnativeService || !key.starts_with(KNATIVE_AUTOSCALING));
+        annotations.retain(|key, _| kind != Kind::KnativeService || !key.starts_with(KNATIVE_AUTOSCALING));
     }
-    Kind::WORKLOADS
-        .into_iter()
-        .filter(|other| *other != kind)
-        .try_for_each(|other| remove_once_replaced(draft, other))
+    Kind::WORKLOADS.into_iter().filter(|other| *other != kind).try_for_each(|other| remove_once_replaced(draft, other))
 }
 
 fn deployment(draft: &Draft) -> Value {
-    let asked = draft
-        .app
-        .spec
-        .deployment
-        .as_ref()
-        .and_then(|deployment| deployment.update_strategy.as_ref());
+    let asked = draft.app.spec.deployment.as_ref().and_then(|deployment| deployment.update_strategy.as_ref());
     let mut strategy = strategy(json!(asked));
     // Unless we own these, the server's defaults stay behind and make a later Recreate invalid.
     if strategy.text("/type") == "RollingUpdate" {
-        let asked = std::mem::replace(
-            &mut strategy,
-            json!({"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}),
-        );
+        let asked =
+            std::mem::replace(&mut strategy, json!({"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}));
         json::merge(&mut strategy, asked);
     }
     json!({"spec": {"strategy": strategy}})
 }
 
 fn stateful_set(draft: &Draft) -> Value {
-    let asked = draft
-        .app
-        .spec
-        .stateful_set
-        .as_ref()
-        .and_then(|set| set.update_strategy.as_ref());
+    let asked = draft.app.spec.stateful_set.as_ref().and_then(|set| set.update_strategy.as_ref());
     json!({"spec": {"serviceName": draft.app.headless_name(), "updateStrategy": strategy(json!(asked))}})
 }
 
@@ -207,16 +150,11 @@ pub fn running(draft: &Draft) -> Step<Option<Rc<Live>>> {
 
 /// Whether no pod uses an account other than this one any more.
 pub fn runs_as(draft: &Draft, account: &str) -> Step<bool> {
-    Ok(running(draft)?
-        .as_ref()
-        .and_then(|live| live.workload())
-        .is_none_or(|workload| *workload.account == *account))
+    Ok(running(draft)?.as_ref().and_then(|live| live.workload()).is_none_or(|workload| *workload.account == *account))
 }
 
 pub fn without_record(mut child: Value) -> Value {
-    let annotations = child
-        .pointer_mut("/metadata/annotations")
-        .and_then(Value::as_object_mut);
+    let annotations = child.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
     if annotations.is_some_and(|all| all.remove(record::RECORD).is_some() && all.is_empty()) {
         json::take(&mut child, "/metadata/annotations");
     }

@@ -20,16 +20,11 @@ const SUFFIXES: &[(&str, f64)] = &[
 ];
 
 pub fn are_equal(a: &str, b: &str) -> bool {
-    a == b
-        || value(a)
-            .zip(value(b))
-            .is_some_and(|(a, b)| (a - b).abs() <= a.abs() * 1e-12)
+    a == b || value(a).zip(value(b)).is_some_and(|(a, b)| (a - b).abs() <= a.abs() * 1e-12)
 }
 
 fn value(quantity: &str) -> Option<f64> {
-    let scaled = SUFFIXES
-        .iter()
-        .find_map(|(suffix, scale)| Some((quantity.strip_suffix(suffix)?, *scale)));
+    let scaled = SUFFIXES.iter().find_map(|(suffix, scale)| Some((quantity.strip_suffix(suffix)?, *scale)));
     let (number, scale) = scaled.unwrap_or((quantity, 1.0));
     Some(number.parse::<f64>().ok()? * scale)
 }

@@ -19,8 +19,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn read(template: &Value) -> Self {
-        let rest =
-            ["/spec/accessModes", "/spec/selector", "/spec/volumeName"].map(|it| template.at(it));
+        let rest = ["/spec/accessModes", "/spec/selector", "/spec/volumeName"].map(|it| template.at(it));
         let is_block = template.text("/spec/volumeMode") == "Block";
         Self {
             rest: json::digest(json!([rest, is_block]).to_string()),
@@ -67,10 +66,7 @@ pub fn effective_claim(draft: &mut Draft, live: Option<&WorkloadFacts>) -> Optio
         (wanted, live) => wanted.is_none() && live.is_none(),
     };
     if !is_same {
-        let (field, name) = (
-            draft.app.component.api.spelling("spec.statefulSet.storage"),
-            draft.app.name,
-        );
+        let (field, name) = (draft.app.component.api.spelling("spec.statefulSet.storage"), draft.app.name);
         draft.warn(
             "StorageUnchanged",
             format!(

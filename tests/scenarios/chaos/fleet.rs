@@ -31,20 +31,11 @@ pub struct Fleet {
 
 impl Fleet {
     pub fn new(ns: &Namespace) -> Self {
-        Self {
-            ns: ns.clone(),
-            ca: Identity::authority("users", VALID),
-            apps: Vec::new(),
-        }
+        Self { ns: ns.clone(), ca: Identity::authority("users", VALID), apps: Vec::new() }
     }
 
     /// Does at least so many deeds, and goes on until `is_enough`.
-    pub async fn stir(
-        &mut self,
-        dice: &mut fastrand::Rng,
-        deeds: usize,
-        is_enough: impl Fn() -> bool,
-    ) {
+    pub async fn stir(&mut self, dice: &mut fastrand::Rng, deeds: usize, is_enough: impl Fn() -> bool) {
         let start = Instant::now();
         for _ in 0..deeds {
             self.deed(dice).await;
@@ -99,31 +90,18 @@ impl Fleet {
     async fn edit(&mut self, index: usize) {
         let app = &mut self.apps[index];
         app.edits += 1;
-        self.ns
-            .patch(
-                COMPONENT,
-                &app.name,
-                json!({"spec": edited_spec(app.edits)}),
-            )
-            .await;
+        self.ns.patch(COMPONENT, &app.name, json!({"spec": edited_spec(app.edits)})).await;
     }
 
     async fn renew(&mut self, index: usize) {
         let app = &mut self.apps[index];
         match &app.certificate {
             None => {
-                self.ns
-                    .apply(self.ca.issue(&[&app.name], VALID).secret(&app.secret))
-                    .await;
+                self.ns.apply(self.ca.issue(&[&app.name], VALID).secret(&app.secret)).await;
                 app.is_broken = false;
             }
             Some(name) => {
-                if self
-                    .ns
-                    .find(CERTIFICATE, name)
-                    .await
-                    .is_some_and(|it| is_true(&it, "Ready"))
-                {
+                if self.ns.find(CERTIFICATE, name).await.is_some_and(|it| is_true(&it, "Ready")) {
                     self.ns.trigger_renewal(name).await;
                     app.issuances += 1;
                 }
@@ -135,19 +113,13 @@ impl Fleet {
     async fn break_secret(&mut self, index: usize, empties: bool) {
         let app = &mut self.apps[index];
         // A user's Secret that was never good does not hold a first rollout back, unless it is empty.
-        let may_mismatch =
-            app.certificate.is_some() || self.ns.find(DEPLOYMENT, &app.name).await.is_some();
+        let may_mismatch = app.certificate.is_some() || self.ns.find(DEPLOYMENT, &app.name).await.is_some();
         let data = if empties || !may_mismatch {
             json!({"tls.crt": "", "tls.key": "", "ca.crt": ""})
         } else {
             json!({"tls.key": base64(&self.ca.key)})
         };
-        if self
-            .ns
-            .try_patch(SECRET, &app.secret, json!({"data": data}))
-            .await
-            .is_ok()
-        {
+        if self.ns.try_patch(SECRET, &app.secret, json!({"data": data})).await.is_ok() {
             app.issuances += 1;
             app.is_broken = app.certificate.is_none();
         }
@@ -156,11 +128,7 @@ impl Fleet {
     async fn annotate(&mut self, index: usize) {
         let app = &mut self.apps[index];
         let patch = json!({"metadata": {"annotations": {NOTE: "kept"}}});
-        app.is_annotated |= self
-            .ns
-            .try_patch(DEPLOYMENT, &app.name, patch)
-            .await
-            .is_ok();
+        app.is_annotated |= self.ns.try_patch(DEPLOYMENT, &app.name, patch).await.is_ok();
     }
 
     /// Completes the fleet, and does what only users can: supplies their Secrets.
@@ -177,69 +145,37 @@ impl Fleet {
 
     pub async fn check_converged(&self) -> Result<(), String> {
         let mut objects = HashMap::new();
-        for kind in [
-            COMPONENT,
-            DEPLOYMENT,
-            SECRET,
-            CERTIFICATE,
-            SERVICE,
-            NETWORK_POLICY,
-            SERVICE_ACCOUNT,
-        ] {
+        for kind in [COMPONENT, DEPLOYMENT, SECRET, CERTIFICATE, SERVICE, NETWORK_POLICY, SERVICE_ACCOUNT] {
             let all = self.ns.list(kind).await.into_iter();
             objects.extend(all.map(|object| ((kind, name_of(&object).to_owned()), object)));
         }
         self.apps.iter().try_for_each(|app| {
             app.check_converged(|kind, name| {
-                objects
-                    .get(&(kind, name.to_owned()))
-                    .ok_or_else(|| format!("no {} {name}", kind.name))
+                objects.get(&(kind, name.to_owned())).ok_or_else(|| format!("no {} {name}", kind.name))
             })
         })
     }
 }
 
 impl App {
-    fn check_converged<'a>(
-        &self,
-        get: impl Fn(Kind, &str) -> Result<&'a Value, String>,
-    ) -> Result<(), String> {
+    fn check_converged<'a>(&self, get: impl Fn(Kind, &str) -> Result<&'a Value, String>) -> Result<(), String> {
         let (component, deployment) = (get(COMPONENT, &self.name)?, get(DEPLOYMENT, &self.name)?);
         let require = |holds: bool, what: &str| {
-            let failure = || {
-                format!(
-                    "{} lacks {what}:\n{}\n{}",
-                    self.name,
-                    describe(component),
-                    describe(deployment)
-                )
-            };
+            let failure = || format!("{} lacks {what}:\n{}\n{}", self.name, describe(component), describe(deployment));
             holds.then_some(()).ok_or_else(failure)
         };
         for kind in [SERVICE, NETWORK_POLICY, SERVICE_ACCOUNT] {
             require(is_owned_by(get(kind, &self.name)?, component), kind.name)?;
         }
         if let Some(name) = &self.certificate {
-            require(
-                !is_true(get(CERTIFICATE, name)?, "Issuing"),
-                "a finished issuance",
-            )?;
+            require(!is_true(get(CERTIFICATE, name)?, "Issuing"), "a finished issuance")?;
         }
         let secret = get(SECRET, &self.secret)?;
         require(is_usable(secret), "a usable Secret")?;
-        require(
-            mark_of(deployment, &self.secret) == content_of(secret),
-            "the latest certificate",
-        )?;
+        require(mark_of(deployment, &self.secret) == content_of(secret), "the latest certificate")?;
         require(edit_of(deployment) == self.edits, "the latest edit")?;
-        require(
-            self.is_annotated == deployment["metadata"]["annotations"][NOTE].is_string(),
-            "its note",
-        )?;
-        require(
-            component["status"]["observedGeneration"] == self.edits + 1,
-            "a current status",
-        )?;
+        require(self.is_annotated == deployment["metadata"]["annotations"][NOTE].is_string(), "its note")?;
+        require(component["status"]["observedGeneration"] == self.edits + 1, "a current status")?;
         require(is_true(component, "Ready"), "Ready")
     }
 }

@@ -46,11 +46,7 @@ fn mishaps() -> Vec<Mishap> {
 }
 
 fn setting(name: &str, default: u64) -> u64 {
-    let parse = |value: String| {
-        value
-            .parse()
-            .unwrap_or_else(|_| panic!("{name} must be a number"))
-    };
+    let parse = |value: String| value.parse().unwrap_or_else(|_| panic!("{name} must be a number"));
     std::env::var(name).map_or(default, parse)
 }
 
@@ -62,16 +58,11 @@ async fn a_fleet_converges_through_every_fault() {
 
     let cluster = Cluster::private().start().await;
     let ns = cluster.namespace("chaos").await;
-    ns.configure(json!({"minRolloutInterval": "0s", "reconcileIntervalFailureMaximum": "2"}))
-        .await;
+    ns.configure(json!({"minRolloutInterval": "0s", "reconcileIntervalFailureMaximum": "2"})).await;
     ns.roll_out_automatically();
     let witness = Witness::summon(&ns).await;
     let mut fleet = Fleet::new(&ns);
-    let operator = ns
-        .operator()
-        .behind_proxy()
-        .arg("--request-timeout=3s")
-        .arg("--watch-timeout=5s");
+    let operator = ns.operator().behind_proxy().arg("--request-timeout=3s").arg("--watch-timeout=5s");
     let mut operator = operator.start().await;
     operator.proxy().seed(seed);
 
@@ -94,11 +85,7 @@ async fn a_fleet_converges_through_every_fault() {
                     witness.catch_up().await;
                 }
             }
-            fleet
-                .stir(&mut dice, DEEDS_PER_FAULT, || {
-                    rule.as_ref().is_none_or(|rule| rule.hits() > 0)
-                })
-                .await;
+            fleet.stir(&mut dice, DEEDS_PER_FAULT, || rule.as_ref().is_none_or(|rule| rule.hits() > 0)).await;
             spells.pop_front().inspect(|spell| spell.lift());
             spells.extend(rule);
         }
@@ -106,25 +93,17 @@ async fn a_fleet_converges_through_every_fault() {
 
     operator.proxy().heal();
     fleet.mend().await;
-    eventually_within(secs(120), "the fleet to converge", || {
-        fleet.check_converged()
-    })
-    .await;
+    eventually_within(secs(120), "the fleet to converge", || fleet.check_converged()).await;
     operator.settle().await;
     witness.catch_up().await;
     witness.verify(&fleet, &operator).await;
-    assert!(
-        !operator.log().contains("panicked"),
-        "the operator panicked"
-    );
+    assert!(!operator.log().contains("panicked"), "the operator panicked");
 }
 
 /// Tries until there is an open watch to strike.
 async fn strike_watches(operator: &Operator, fault: Fault) {
     eventually("an open watch", || async {
-        let blow = operator
-            .proxy()
-            .strike_open_watches(Rule::new(fault.clone()));
+        let blow = operator.proxy().strike_open_watches(Rule::new(fault.clone()));
         tokio::time::sleep(millis(100)).await;
         (blow.hits() > 0).then_some(()).ok_or("none".into())
     })

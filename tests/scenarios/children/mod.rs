@@ -20,13 +20,9 @@ async fn extended_cluster() -> &'static Cluster {
     static CLUSTER: OnceCell<Cluster> = OnceCell::const_new();
     let start = || async {
         let builder = Cluster::private().with(Optional::Route);
-        let builder = builder
-            .with(Optional::Knative)
-            .with(Optional::ServiceMonitor);
+        let builder = builder.with(Optional::Knative).with(Optional::ServiceMonitor);
         let cluster = builder.start().await;
-        cluster
-            .install_crds(vec![crds::schemaless(IMAGE_STREAM)])
-            .await;
+        cluster.install_crds(vec![crds::schemaless(IMAGE_STREAM)]).await;
         cluster
     };
     CLUSTER.get_or_init(start).await
@@ -38,11 +34,7 @@ pub fn plain(name: &str, spec: Value) -> Value {
 }
 
 pub fn kind_of(component: &Value) -> Kind {
-    if component["apiVersion"] == LEGACY_COMPONENT.api_version {
-        LEGACY_COMPONENT
-    } else {
-        COMPONENT
-    }
+    if component["apiVersion"] == LEGACY_COMPONENT.api_version { LEGACY_COMPONENT } else { COMPONENT }
 }
 
 /// Applies a component, and returns it once the operator has carried that generation out.
@@ -53,16 +45,9 @@ pub async fn deploy(ns: &Namespace, component: Value) -> Value {
 
 pub async fn wait_reconciled(ns: &Namespace, component: &Value) -> Value {
     let is_done = |it: &Value| {
-        is_true(it, "Reconciled")
-            && condition(it, "Reconciled")["observedGeneration"] == it["metadata"]["generation"]
+        is_true(it, "Reconciled") && condition(it, "Reconciled")["observedGeneration"] == it["metadata"]["generation"]
     };
-    ns.wait_until(
-        kind_of(component),
-        name_of(component),
-        "be reconciled",
-        is_done,
-    )
-    .await
+    ns.wait_until(kind_of(component), name_of(component), "be reconciled", is_done).await
 }
 
 /// Fails if a settled operator makes a request, or writes anything after a restart.

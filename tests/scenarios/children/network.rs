@@ -16,9 +16,7 @@ async fn a_service_changes_type_and_keeps_its_addresses() {
 
     let extra = json!([{"port": 53, "protocol": "UDP", "targetPort": "dns", "appProtocol": "dns"}]);
     let affinity = json!({"type": "ClientIP"});
-    let node_port =
-        with_service(json!({"type": "NodePort", "ports": extra, "sessionAffinity": affinity}))
-            .await;
+    let node_port = with_service(json!({"type": "NodePort", "ports": extra, "sessionAffinity": affinity})).await;
     let allocated = &node_port["ports"][0]["nodePort"];
     assert!(allocated.is_number());
     assert_eq!(node_port["sessionAffinity"], "ClientIP");
@@ -65,27 +63,16 @@ async fn a_network_policy_tells_absent_labels_from_empty_ones() {
     let exposed = json!({"expose": true, "networkPolicy": {"fromLabels": labels}});
     let app = deploy(&ns, plain("app", exposed)).await;
     assert!(text(&condition(&app, "Warning")["message"]).contains("spec.networkPolicy"));
-    ns.wait_field(
-        NETWORK_POLICY,
-        "app",
-        "/spec/ingress/0/from",
-        json!([{"namespaceSelector": {}}]),
-    )
-    .await;
+    ns.wait_field(NETWORK_POLICY, "app", "/spec/ingress/0/from", json!([{"namespaceSelector": {}}])).await;
 
-    deploy(
-        &ns,
-        plain("app", json!({"networkPolicy": {"disable": true}})),
-    )
-    .await;
+    deploy(&ns, plain("app", json!({"networkPolicy": {"disable": true}}))).await;
     ns.wait_gone(NETWORK_POLICY, "app").await;
 }
 
 #[tokio::test]
 async fn an_ingress_follows_the_route_block() {
     let ns = Cluster::shared().await.namespace("ingress").await;
-    ns.configure(json!({"defaultHostname": "apps.example"}))
-        .await;
+    ns.configure(json!({"defaultHostname": "apps.example"})).await;
     let _operator = ns.operator().start().await;
     let uri = |app: Value| app["status"]["endpoints"][0]["uri"].clone();
 
@@ -114,64 +101,35 @@ async fn an_ingress_follows_the_route_block() {
 
 #[tokio::test]
 async fn a_legacy_route_certificate_gates_the_app_and_secures_the_ingress() {
-    let ns = Cluster::shared_stand_in()
-        .await
-        .namespace("route-crt")
-        .await;
+    let ns = Cluster::shared_stand_in().await.namespace("route-crt").await;
     let mut operator = ns.operator().start().await;
     let exposed = |certificate: Value| {
-        legacy_component(
-            "app",
-            json!({"expose": true, "route": {"host": "shop.example", "certificate": certificate}}),
-        )
+        legacy_component("app", json!({"expose": true, "route": {"host": "shop.example", "certificate": certificate}}))
     };
     ns.stand_in().pause();
     ns.apply(exposed(json!({}))).await;
-    ns.wait_message(
-        LEGACY_COMPONENT,
-        "app",
-        "Reconciled",
-        "Waiting for route certificate",
-    )
-    .await;
+    ns.wait_message(LEGACY_COMPONENT, "app", "Reconciled", "Waiting for route certificate").await;
     assert_eq!(ns.find(DEPLOYMENT, "app").await, None);
     let spec = ns.wait_for(CERTIFICATE, "app-route-crt").await["spec"].take();
     assert_eq!(spec["commonName"], "shop.example");
     assert_eq!(spec["dnsNames"], json!(["shop.example"]));
-    assert_eq!(
-        spec["issuerRef"],
-        json!({"name": "self-signed", "kind": "ClusterIssuer"})
-    );
+    assert_eq!(spec["issuerRef"], json!({"name": "self-signed", "kind": "ClusterIssuer"}));
 
     ns.stand_in().resume();
-    ns.wait_field(INGRESS, "app", "/spec/tls/0/secretName", "app-route-tls")
-        .await;
-    deploy(
-        &ns,
-        exposed(json!({"secretName": "chosen", "organization": ["Shop"]})),
-    )
-    .await;
-    ns.wait_field(INGRESS, "app", "/spec/tls/0/secretName", "chosen")
-        .await;
-    ns.wait_field(
-        CERTIFICATE,
-        "app-route-crt",
-        "/spec/subject/organizations/0",
-        "Shop",
-    )
-    .await;
+    ns.wait_field(INGRESS, "app", "/spec/tls/0/secretName", "app-route-tls").await;
+    deploy(&ns, exposed(json!({"secretName": "chosen", "organization": ["Shop"]}))).await;
+    ns.wait_field(INGRESS, "app", "/spec/tls/0/secretName", "chosen").await;
+    ns.wait_field(CERTIFICATE, "app-route-crt", "/spec/subject/organizations/0", "Shop").await;
     assert_at_rest(&mut operator).await;
 
-    ns.patch(LEGACY_COMPONENT, "app", json!({"spec": {"expose": false}}))
-        .await;
+    ns.patch(LEGACY_COMPONENT, "app", json!({"spec": {"expose": false}})).await;
     ns.wait_gone(CERTIFICATE, "app-route-crt").await;
     ns.wait_gone(INGRESS, "app").await;
 }
 
 async fn wait_binding(ns: &Namespace, key: &str, value: &str) -> Value {
     let holds = |secret: &Value| secret_entry(secret, key) == value;
-    ns.wait_until(SECRET, BINDING, &format!("have {key} = {value}"), holds)
-        .await
+    ns.wait_until(SECRET, BINDING, &format!("have {key} = {value}"), holds).await
 }
 
 #[tokio::test]
@@ -179,30 +137,16 @@ async fn a_binding_follows_the_cluster_domain_its_override_and_the_certificate()
     let ns = Cluster::shared().await.namespace("binding").await;
     ns.configure(json!({"clusterDomain": "corp.example"})).await;
     let _operator = ns.operator().start().await;
-    let spec =
-        json!({"service": {"bindable": true}, "expose": true, "route": {"host": "shop.example"}});
+    let spec = json!({"service": {"bindable": true}, "expose": true, "route": {"host": "shop.example"}});
     let app = deploy(&ns, component("app", spec)).await;
     assert_eq!(app["status"]["binding"]["name"], BINDING);
     let host = format!("app.{}.svc.corp.example", ns.name);
     let binding = wait_binding(&ns, "uri", &format!("https://{host}:8080/")).await;
-    assert_eq!(
-        secret_entry(&binding, "ingress-uri"),
-        "http://shop.example/"
-    );
-    ns.wait_field(
-        CERTIFICATE,
-        "app-svc-tls-cm",
-        "/spec/dnsNames/1",
-        host.as_str(),
-    )
-    .await;
+    assert_eq!(secret_entry(&binding, "ingress-uri"), "http://shop.example/");
+    ns.wait_field(CERTIFICATE, "app-svc-tls-cm", "/spec/dnsNames/1", host.as_str()).await;
 
     let overrides = format!("{BINDING}-override");
-    ns.apply(opaque_secret(
-        &overrides,
-        json!({"basePath": "/v2", "token": "t"}),
-    ))
-    .await;
+    ns.apply(opaque_secret(&overrides, json!({"basePath": "/v2", "token": "t"}))).await;
     let binding = wait_binding(&ns, "uri", &format!("https://{host}:8080/v2")).await;
     assert_eq!(secret_entry(&binding, "token"), "t");
     ns.delete(SECRET, &overrides).await;
@@ -214,6 +158,5 @@ async fn a_binding_follows_the_cluster_domain_its_override_and_the_certificate()
 
     deploy(&ns, component("app", json!({}))).await;
     ns.wait_gone(SECRET, BINDING).await;
-    ns.wait_field(COMPONENT, "app", "/status/binding", Value::Null)
-        .await;
+    ns.wait_field(COMPONENT, "app", "/status/binding", Value::Null).await;
 }

@@ -20,9 +20,7 @@ async fn wait_unready(operator: &Operator) -> String {
 async fn readiness_follows_the_watches() {
     let ns = namespace("probes").await;
     let mut operator = ns.operator().behind_proxy().prepare().await;
-    let unlisted = operator
-        .proxy()
-        .add(Rule::new(Fault::status(500)).on("deployments"));
+    let unlisted = operator.proxy().add(Rule::new(Fault::status(500)).on("deployments"));
     operator.launch();
     wait_struck(&unlisted).await;
     wait_unready(&operator).await;
@@ -40,8 +38,7 @@ async fn readiness_follows_the_watches() {
     ns.apply(component("app", plaintext())).await;
     outage.lift();
     operator.wait_ready().await;
-    ns.wait_condition(COMPONENT, "app", "Reconciled", "True")
-        .await;
+    ns.wait_condition(COMPONENT, "app", "Reconciled", "True").await;
 }
 
 #[tokio::test]
@@ -49,32 +46,23 @@ async fn a_broken_api_holds_up_only_the_components_that_need_it() {
     let ns = namespace("broken-api").await;
     let mut operator = ns.operator().behind_proxy().prepare().await;
     for path in ["ingresses", "cert-manager.io"] {
-        operator
-            .proxy()
-            .add(Rule::new(Fault::refusal(503, "the backend is away")).on(path));
+        operator.proxy().add(Rule::new(Fault::refusal(503, "the backend is away")).on(path));
     }
     operator.launch();
     ns.apply(component("plain", plaintext())).await;
-    ns.apply(component(
-        "exposed",
-        merged(plaintext(), json!({"expose": true})),
-    ))
-    .await;
+    ns.apply(component("exposed", merged(plaintext(), json!({"expose": true})))).await;
     ns.apply(component("app", self_signed())).await;
 
-    ns.wait_condition(COMPONENT, "plain", "Reconciled", "True")
-        .await;
+    ns.wait_condition(COMPONENT, "plain", "Reconciled", "True").await;
     for name in ["exposed", "app"] {
-        ns.wait_message(COMPONENT, name, "Reconciled", "the backend is away")
-            .await;
+        ns.wait_message(COMPONENT, name, "Reconciled", "the backend is away").await;
     }
     ns.wait_for(DEPLOYMENT, "exposed").await;
     assert_eq!(ns.find(DEPLOYMENT, "app").await, None);
 
     operator.proxy().heal();
     for name in ["exposed", "app"] {
-        ns.wait_condition(COMPONENT, name, "Reconciled", "True")
-            .await;
+        ns.wait_condition(COMPONENT, name, "Reconciled", "True").await;
     }
 }
 
@@ -82,10 +70,7 @@ async fn a_broken_api_holds_up_only_the_components_that_need_it() {
 async fn sigterm_lets_the_pass_under_way_finish() {
     let stage = Stage::with(namespace("shutdown").await, OperatorBuilder::behind_proxy).await;
     // The proxy drops a delayed request if its sender has gone.
-    let slow = stage
-        .operator
-        .proxy()
-        .add(Rule::new(Fault::Delay(secs(2))).writes().on("deployments"));
+    let slow = stage.operator.proxy().add(Rule::new(Fault::Delay(secs(2))).writes().on("deployments"));
     stage.apply(component("app", plaintext())).await;
     wait_struck(&slow).await;
     assert!(stage.operator.terminate().await.success());

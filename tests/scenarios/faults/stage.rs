@@ -37,8 +37,7 @@ pub async fn steered_namespace(topic: &str) -> Namespace {
 /// Puts the first retry beyond any test's patience, so that only a watch or a deadline can wake the
 /// operator.
 pub async fn without_retries(ns: Namespace) -> Namespace {
-    ns.configure(json!({"reconcileIntervalMinimum": "600"}))
-        .await;
+    ns.configure(json!({"reconcileIntervalMinimum": "600"})).await;
     ns
 }
 
@@ -47,10 +46,7 @@ impl Stage {
         Self::with(ns, |operator| operator).await
     }
 
-    pub async fn with(
-        ns: Namespace,
-        set_up: impl FnOnce(OperatorBuilder) -> OperatorBuilder,
-    ) -> Self {
+    pub async fn with(ns: Namespace, set_up: impl FnOnce(OperatorBuilder) -> OperatorBuilder) -> Self {
         ns.roll_out_automatically();
         Self {
             deployments: ns.record(DEPLOYMENT).await,
@@ -70,8 +66,7 @@ impl Stage {
     /// Waits until a component is Ready at its present generation.
     pub async fn wait_ready(&self, name: &str) -> Value {
         self.wait_until(COMPONENT, name, "be Ready", |it| {
-            is_true(it, "Ready")
-                && it["status"]["observedGeneration"] == it["metadata"]["generation"]
+            is_true(it, "Ready") && it["status"]["observedGeneration"] == it["metadata"]["generation"]
         })
         .await
     }
@@ -81,33 +76,20 @@ impl Stage {
     }
 
     pub async fn wait_image(&self, name: &str, image: &str) -> Value {
-        self.wait_field(
-            DEPLOYMENT,
-            name,
-            "/spec/template/spec/containers/0/image",
-            image,
-        )
-        .await
+        self.wait_field(DEPLOYMENT, name, "/spec/template/spec/containers/0/image", image).await
     }
 
     /// Waits until a Deployment's pods have been restarted for exactly this content of a Secret.
     pub async fn wait_serving(&self, name: &str, secret: &Value) {
-        let pointer = format!(
-            "/spec/template/metadata/annotations/rc.app.stacks~1secret-{}",
-            name_of(secret)
-        );
-        self.wait_field(DEPLOYMENT, name, &pointer, content_digest(secret))
-            .await;
+        let pointer = format!("/spec/template/metadata/annotations/rc.app.stacks~1secret-{}", name_of(secret));
+        self.wait_field(DEPLOYMENT, name, &pointer, content_digest(secret)).await;
     }
 
     /// How often a Deployment's pod template has changed, once the operator has come to rest.
     pub async fn rollouts(&self, name: &str) -> usize {
         self.operator.settle().await;
         let states = named(&self.deployments, name);
-        states
-            .windows(2)
-            .filter(|pair| pair[0]["spec"]["template"] != pair[1]["spec"]["template"])
-            .count()
+        states.windows(2).filter(|pair| pair[0]["spec"]["template"] != pair[1]["spec"]["template"]).count()
     }
 
     /// How many CertificateRequests there have ever been for a Certificate.
@@ -126,9 +108,7 @@ impl Stage {
     pub async fn event_messages(&self, name: &str, field: &str, value: &str) -> Vec<String> {
         let events = self.events(name).await;
         let matching = events.iter().filter(|event| event[field] == value);
-        matching
-            .map(|event| text(&event["message"]).to_owned())
-            .collect()
+        matching.map(|event| text(&event["message"]).to_owned()).collect()
     }
 
     /// Fails if a component has ever shown a failure, in its status, in an Event or in the log.
@@ -136,10 +116,7 @@ impl Stage {
         for state in self.history(name) {
             let reconciled = condition(&state, "Reconciled");
             let is_routine = reconciled["reason"] == "CertificateNotReady";
-            assert!(
-                reconciled["status"] != "False" || is_routine,
-                "{reconciled}"
-            );
+            assert!(reconciled["status"] != "False" || is_routine, "{reconciled}");
         }
         assert_eq!(self.event_messages(name, "type", "Warning").await, [""; 0]);
         assert_eq!(self.operator.complaints(), [""; 0]);
@@ -156,9 +133,7 @@ fn named(history: &History, name: &str) -> Vec<Value> {
 fn content_digest(secret: &Value) -> String {
     let mut keys: Vec<_> = secret["data"].as_object().unwrap().keys().collect();
     keys.sort();
-    let entries = keys
-        .iter()
-        .map(|key| format!("{key}\0{}\0", secret_entry(secret, key)));
+    let entries = keys.iter().map(|key| format!("{key}\0{}\0", secret_entry(secret, key)));
     blake3::hash(entries.collect::<String>().as_bytes()).to_string()
 }
 
@@ -177,10 +152,7 @@ pub fn assert_says(message: &str, words: &str) {
 
 /// Waits until a rule of the proxy has struck.
 pub async fn wait_struck(rule: &proxy::ActiveRule) {
-    eventually("the fault to strike", || async {
-        (rule.hits() > 0).then_some(()).ok_or("no hit".into())
-    })
-    .await;
+    eventually("the fault to strike", || async { (rule.hits() > 0).then_some(()).ok_or("no hit".into()) }).await;
 }
 
 pub fn plaintext() -> Value {
@@ -211,9 +183,6 @@ pub fn fresh_secret(name: &str) -> Value {
 
 /// A key pair that covers the names which a Certificate asks for.
 pub fn identity_for(certificate: &Value, validity: std::ops::Range<i64>) -> Identity {
-    let names: Vec<_> = items(&certificate["spec"]["dnsNames"])
-        .iter()
-        .map(text)
-        .collect();
+    let names: Vec<_> = items(&certificate["spec"]["dnsNames"]).iter().map(text).collect();
     Identity::self_signed(&names, validity)
 }

@@ -13,10 +13,7 @@ use crate::support::{
     *,
 };
 
-const CONFIGURATION: Kind = Kind::new(
-    "admissionregistration.k8s.io/v1",
-    "MutatingWebhookConfiguration",
-);
+const CONFIGURATION: Kind = Kind::new("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration");
 
 /// Given the object, the JSON Patch operations to apply, or the words of a refusal.
 type Verdict = Result<Vec<Value>, String>;
@@ -31,10 +28,7 @@ impl Webhook {
     /// Returns once the API server calls it. It is down until [`Webhook::serve`].
     pub async fn register(ns: &Namespace, kind: Kind) -> Self {
         let (port, ca) = (Port::reserve(), Identity::authority("webhook", pki::VALID));
-        let group = kind
-            .api_version
-            .split_once('/')
-            .map_or("", |(group, _)| group);
+        let group = kind.api_version.split_once('/').map_or("", |(group, _)| group);
         let webhook = json!({
             "name": "webhook.example.com",
             "clientConfig": {"url": format!("https://{}", port.address()), "caBundle": base64(&ca.certificate)},
@@ -43,32 +37,17 @@ impl Webhook {
             "admissionReviewVersions": ["v1"],
             "sideEffects": "None",
         });
-        ns.create(object(
-            CONFIGURATION,
-            &ns.name,
-            json!({"webhooks": [webhook]}),
-        ))
-        .await;
+        ns.create(object(CONFIGURATION, &ns.name, json!({"webhooks": [webhook]}))).await;
 
-        let (path, probe) = (
-            format!("{}?dryRun=All", ns.path(kind, "")),
-            object(kind, "probe", json!({})),
-        );
+        let (path, probe) = (format!("{}?dryRun=All", ns.path(kind, "")), object(kind, "probe", json!({})));
         eventually("the webhook to be in force", || async {
-            match ns
-                .request("POST", &path, "application/json", Some(&probe))
-                .await
-            {
+            match ns.request("POST", &path, "application/json", Some(&probe)).await {
                 Err(refusal) if refusal.message.contains("failed calling webhook") => Ok(()),
                 reply => Err(format!("{reply:?}")),
             }
         })
         .await;
-        Self {
-            port,
-            ca,
-            server: None,
-        }
+        Self { port, ca, server: None }
     }
 
     pub async fn serve(&mut self, judge: impl Fn(&Value) -> Verdict + Send + Sync + 'static) {
@@ -77,13 +56,7 @@ impl Webhook {
         let handle = move |stream| {
             let judge = judge.clone();
             let service = service_fn(move |request| review(request, judge.clone()));
-            async {
-                drop(
-                    http1::Builder::new()
-                        .serve_connection(TokioIo::new(stream), service)
-                        .await,
-                )
-            }
+            async { drop(http1::Builder::new().serve_connection(TokioIo::new(stream), service).await) }
         };
         self.server = Some(tls_server::serve(&self.port, &self.ca, handle).await);
     }
@@ -102,8 +75,5 @@ async fn review(
         Err(words) => json!({"allowed": false, "status": {"code": 403, "message": words}}),
     };
     review["response"]["uid"] = request["uid"].clone();
-    Ok(http::Response::builder()
-        .header("content-type", "application/json")
-        .body(review.to_string().into())
-        .unwrap())
+    Ok(http::Response::builder().header("content-type", "application/json").body(review.to_string().into()).unwrap())
 }

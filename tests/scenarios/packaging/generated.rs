@@ -19,44 +19,25 @@ const EXAMPLES: [&str; 2] = ["samples/default-tls.yaml", "samples/operation.yaml
 /// One test, because each step reads the files of the one before.
 #[tokio::test]
 async fn files_are_current() {
-    let rbac = output_of(Command::new(PROGRAM).arg("rbac").env_clear())
-        .await
-        .unwrap();
+    let rbac = output_of(Command::new(PROGRAM).arg("rbac").env_clear()).await.unwrap();
     assert_current("deploy/chart/files/rbac.yaml", &format!("{HEADER}{rbac}"));
-    assert_current(
-        "deploy/chart/Chart.yaml",
-        &with_our_version(&read("deploy/chart/Chart.yaml")),
-    );
+    assert_current("deploy/chart/Chart.yaml", &with_our_version(&read("deploy/chart/Chart.yaml")));
     for crd in crds::current() {
         let plural = text(&crd["spec"]["names"]["plural"]);
         let original = read(&format!("crds/{plural}.yaml"));
         assert_current(&format!("deploy/chart/crds/{plural}.yaml"), &original);
-        assert_current(
-            &format!("bundle/manifests/rc.app.stacks_{plural}.yaml"),
-            &original,
-        );
+        assert_current(&format!("bundle/manifests/rc.app.stacks_{plural}.yaml"), &original);
     }
 
     let rendered = Helm::offline(OPERATOR).template(&json!({})).await.unwrap();
-    let lines = rendered
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with("# Source:"));
+    let lines = rendered.lines().filter(|line| !line.is_empty() && !line.starts_with("# Source:"));
     let manifests: String = lines.flat_map(|line| [line, "\n"]).collect();
-    assert_current(
-        "deploy/manifests/operator.yaml",
-        &format!("{HEADER}{manifests}"),
-    );
+    assert_current("deploy/manifests/operator.yaml", &format!("{HEADER}{manifests}"));
 
     let objects = yaml_documents(&manifests);
-    let deployment = objects
-        .iter()
-        .find(|object| object["kind"] == DEPLOYMENT.name)
-        .unwrap();
+    let deployment = objects.iter().find(|object| object["kind"] == DEPLOYMENT.name).unwrap();
     let csv = cluster_service_version(deployment, yaml(&rbac));
-    assert_current(
-        &csv_path(),
-        &format!("{HEADER}{}", serde_saphyr::to_string(&csv).unwrap()),
-    );
+    assert_current(&csv_path(), &format!("{HEADER}{}", serde_saphyr::to_string(&csv).unwrap()));
 }
 
 fn read(path: &str) -> String {
@@ -95,10 +76,7 @@ fn cluster_service_version(deployment: &Value, mut rbac: Value) -> Value {
     let mut owned = Vec::new();
     let mut examples = Vec::new();
     for description in items(&written["spec"]["customresourcedefinitions"]["owned"]) {
-        let crd = crds
-            .iter()
-            .find(|crd| description["name"] == name_of(crd))
-            .unwrap();
+        let crd = crds.iter().find(|crd| description["name"] == name_of(crd)).unwrap();
         for version in items(&crd["spec"]["versions"]) {
             owned.push(owned_version(description, version));
             examples.push(example(crd, version));
@@ -135,13 +113,8 @@ fn cluster_service_version(deployment: &Value, mut rbac: Value) -> Value {
 
 /// OLM writes the namespaces to watch into an annotation of the pod.
 fn watching_the_operator_group(mut spec: Value) -> Value {
-    let env = spec["template"]["spec"]["containers"][0]["env"]
-        .as_array_mut()
-        .unwrap();
-    let variable = env
-        .iter_mut()
-        .find(|variable| variable["name"] == "WATCH_NAMESPACE")
-        .unwrap();
+    let env = spec["template"]["spec"]["containers"][0]["env"].as_array_mut().unwrap();
+    let variable = env.iter_mut().find(|variable| variable["name"] == "WATCH_NAMESPACE").unwrap();
     *variable = json!({
         "name": "WATCH_NAMESPACE",
         "valueFrom": {"fieldRef": {"fieldPath": "metadata.annotations['olm.targetNamespaces']"}},
@@ -155,33 +128,20 @@ fn owned_version(description: &Value, version: &Value) -> Value {
         let schema = &version["schema"]["openAPIV3Schema"]["properties"][part];
         let describe = |descriptor: &Value| {
             let path = text(&descriptor["path"]);
-            let field = path
-                .split('.')
-                .fold(schema, |schema, name| &schema["properties"][name]);
-            assert!(
-                !field.is_null() || version["storage"] == false,
-                "{part}.{path} is not in the CRD"
-            );
-            let description = field
-                .get("description")
-                .unwrap_or(&descriptor["displayName"]);
-            (!field.is_null())
-                .then(|| merged(descriptor.clone(), json!({"description": description})))
+            let field = path.split('.').fold(schema, |schema, name| &schema["properties"][name]);
+            assert!(!field.is_null() || version["storage"] == false, "{part}.{path} is not in the CRD");
+            let description = field.get("description").unwrap_or(&descriptor["displayName"]);
+            (!field.is_null()).then(|| merged(descriptor.clone(), json!({"description": description})))
         };
         let key = format!("{part}Descriptors");
-        owned[&key] = items(&description[&key])
-            .iter()
-            .filter_map(describe)
-            .collect();
+        owned[&key] = items(&description[&key]).iter().filter_map(describe).collect();
     }
     owned
 }
 
 fn example(crd: &Value, version: &Value) -> Value {
     let mut samples = EXAMPLES.iter().flat_map(yaml_file);
-    let sample = samples
-        .find(|sample| sample["kind"] == crd["spec"]["names"]["kind"])
-        .unwrap();
+    let sample = samples.find(|sample| sample["kind"] == crd["spec"]["names"]["kind"]).unwrap();
     let api_version = format!("{}/{}", text(&crd["spec"]["group"]), text(&version["name"]));
     merged(sample, json!({"apiVersion": api_version}))
 }

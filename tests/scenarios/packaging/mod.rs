@@ -20,8 +20,7 @@ fn csv() -> Value {
 /// Asks the server whether it would take an object, with unknown and repeated fields as errors.
 async fn validate_strictly(api: &Api, collection: &str, object: &Value) -> Result<Value, Refusal> {
     let path = format!("{collection}?dryRun=All&fieldValidation=Strict");
-    api.request("POST", &path, "application/json", Some(object))
-        .await
+    api.request("POST", &path, "application/json", Some(object)).await
 }
 
 #[test]
@@ -38,21 +37,15 @@ fn no_rule_has_a_wildcard() {
 fn the_bundle_image_is_labelled_as_the_bundle_is_annotated() {
     let annotations = yaml_file("bundle/metadata/annotations.yaml").remove(0)["annotations"].take();
     let dockerfile = std::fs::read_to_string(repo_path("bundle.Dockerfile")).unwrap();
-    let labels = dockerfile
-        .lines()
-        .filter_map(|line| line.strip_prefix("LABEL ")?.split_once('='));
+    let labels = dockerfile.lines().filter_map(|line| line.strip_prefix("LABEL ")?.split_once('='));
     assert_eq!(labels.collect::<Value>(), annotations);
-    assert_eq!(
-        annotations["operators.operatorframework.io.bundle.package.v1"],
-        PACKAGE
-    );
+    assert_eq!(annotations["operators.operatorframework.io.bundle.package.v1"], PACKAGE);
 }
 
 #[tokio::test]
 async fn our_crds_accept_the_bundles_examples() {
     let ns = Cluster::shared().await.namespace("examples").await;
-    let examples: Vec<Value> =
-        serde_json::from_str(text(&csv()["metadata"]["annotations"]["alm-examples"])).unwrap();
+    let examples: Vec<Value> = serde_json::from_str(text(&csv()["metadata"]["annotations"]["alm-examples"])).unwrap();
     assert_eq!(examples.len(), 4, "two kinds in two versions");
     for example in examples {
         let (api_version, plural) = (text(&example["apiVersion"]), plural(text(&example["kind"])));
@@ -66,40 +59,22 @@ async fn olms_crd_accepts_the_cluster_service_version() {
     let Some(upstream) = path_from_env("UPSTREAM_CRDS") else {
         return eprintln!("skipped: UPSTREAM_CRDS does not name a folder with OLM's CRD");
     };
-    let cluster = Cluster::private()
-        .without_component_crds()
-        .without_cert_manager()
-        .start()
-        .await;
-    cluster
-        .install_crds(yaml_file(upstream.join("olm/clusterserviceversions.yaml")))
-        .await;
-    let collection =
-        "/apis/operators.coreos.com/v1alpha1/namespaces/default/clusterserviceversions";
-    validate_strictly(&cluster, collection, &csv())
-        .await
-        .unwrap();
+    let cluster = Cluster::private().without_component_crds().without_cert_manager().start().await;
+    cluster.install_crds(yaml_file(upstream.join("olm/clusterserviceversions.yaml"))).await;
+    let collection = "/apis/operators.coreos.com/v1alpha1/namespaces/default/clusterserviceversions";
+    validate_strictly(&cluster, collection, &csv()).await.unwrap();
 
     let misspelt = merged(csv(), json!({"spec": {"instalModes": []}}));
-    let refusal = validate_strictly(&cluster, collection, &misspelt)
-        .await
-        .unwrap_err();
+    let refusal = validate_strictly(&cluster, collection, &misspelt).await.unwrap_err();
     assert!(refusal.message.contains("instalModes"), "{refusal:?}");
 }
 
 #[tokio::test]
 async fn the_operator_frameworks_validator_accepts_the_bundle() {
     let Some(validator) = path_from_env("BUNDLE_VALIDATOR_BIN") else {
-        return eprintln!(
-            "skipped: BUNDLE_VALIDATOR_BIN does not name the Operator Framework's operator-verify"
-        );
+        return eprintln!("skipped: BUNDLE_VALIDATOR_BIN does not name the Operator Framework's operator-verify");
     };
-    let output = Command::new(validator)
-        .arg("manifests")
-        .arg(repo_path("bundle"))
-        .output()
-        .await
-        .unwrap();
+    let output = Command::new(validator).arg("manifests").arg(repo_path("bundle")).output().await.unwrap();
     // It logs its findings, and may exit 0 despite them.
     let findings = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && findings.is_empty(), "{findings}");
@@ -111,18 +86,9 @@ async fn an_installed_binary_prints_its_crds_and_does_the_main_job() {
     let Some(program) = path_from_env("INSTALLED_BIN") else {
         return eprintln!("skipped: INSTALLED_BIN does not name an installed operator");
     };
-    let cluster = Cluster::private()
-        .without_component_crds()
-        .any_issuer()
-        .start()
-        .await;
-    for (arguments, committed) in [
-        (&["crds"][..], crds::current()),
-        (&["crds", "--legacy"], crds::legacy()),
-    ] {
-        let printed = output_of(Command::new(&program).args(arguments).current_dir("/"))
-            .await
-            .unwrap();
+    let cluster = Cluster::private().without_component_crds().any_issuer().start().await;
+    for (arguments, committed) in [(&["crds"][..], crds::current()), (&["crds", "--legacy"], crds::legacy())] {
+        let printed = output_of(Command::new(&program).args(arguments).current_dir("/")).await.unwrap();
         let printed = yaml_documents(&printed);
         assert!(printed == committed, "{arguments:?} differs from crds/");
         cluster.install_crds(printed).await;
@@ -131,27 +97,13 @@ async fn an_installed_binary_prints_its_crds_and_does_the_main_job() {
     let ns = cluster.namespace("installed").await;
     let _operator = ns.operator().program(program).start().await;
     ns.roll_out_automatically();
-    ns.apply(legacy_component(
-        "ldap",
-        json!({"service": {"port": 389, "certificate": {}}}),
-    ))
-    .await;
+    ns.apply(legacy_component("ldap", json!({"service": {"port": 389, "certificate": {}}}))).await;
     ns.apply(component("app", json!({}))).await;
-    for (kind, name, certificate) in [
-        (LEGACY_COMPONENT, "ldap", "ldap-svc-crt"),
-        (COMPONENT, "app", "app-svc-tls-cm"),
-    ] {
+    for (kind, name, certificate) in [(LEGACY_COMPONENT, "ldap", "ldap-svc-crt"), (COMPONENT, "app", "app-svc-tls-cm")]
+    {
         let component = ns.wait_condition(kind, name, "Ready", "True").await;
-        for (kind, name) in [
-            (CERTIFICATE, certificate),
-            (DEPLOYMENT, name),
-            (SERVICE, name),
-        ] {
-            assert!(
-                is_owned_by(&ns.get(kind, name).await, &component),
-                "{} {name}",
-                kind.name
-            );
+        for (kind, name) in [(CERTIFICATE, certificate), (DEPLOYMENT, name), (SERVICE, name)] {
+            assert!(is_owned_by(&ns.get(kind, name).await, &component), "{} {name}", kind.name);
         }
     }
 }

@@ -35,17 +35,14 @@ impl Deref for Site {
 }
 
 fn required(variable: &str) -> String {
-    env::var(variable)
-        .unwrap_or_else(|_| panic!("REAL_PODS_KUBECONFIG is set, so {variable} must be too"))
+    env::var(variable).unwrap_or_else(|_| panic!("REAL_PODS_KUBECONFIG is set, so {variable} must be too"))
 }
 
 impl Site {
     /// Installs the chart, with these values, for a new namespace alone. `None` if no cluster was named.
     pub async fn open(topic: &str, values: Value) -> Option<Self> {
         let Some(kubeconfig) = path_from_env("REAL_PODS_KUBECONFIG") else {
-            eprintln!(
-                "skipped: REAL_PODS_KUBECONFIG does not name a cluster that runs pods; see tests/node/README.md"
-            );
+            eprintln!("skipped: REAL_PODS_KUBECONFIG does not name a cluster that runs pods; see tests/node/README.md");
             return None;
         };
         let cluster = connect(kubeconfig.clone()).await;
@@ -56,62 +53,36 @@ impl Site {
         let namespace = name_of(&cluster.create(object(NAMESPACE, "", metadata)).await).to_owned();
 
         let image = required("REAL_PODS_OPERATOR_IMAGE");
-        let (repository, tag) = image
-            .rsplit_once(':')
-            .expect("an operator image with a tag");
+        let (repository, tag) = image.rsplit_once(':').expect("an operator image with a tag");
         let common = json!({"image": {"repository": repository, "tag": tag}, "watchNamespaces": [namespace]});
-        Helm::new(&kubeconfig, &namespace)
-            .install(&merged(common, values))
-            .await;
+        Helm::new(&kubeconfig, &namespace).install(&merged(common, values)).await;
 
-        let site = Self {
-            api: cluster.within(&namespace),
-            namespace,
-            kubeconfig,
-            app_image: required("REAL_PODS_APP_IMAGE"),
-        };
-        site.wait_for_pods(DEPLOYMENT, OPERATOR, "be available", |operator| {
-            is_true(operator, "Available")
-        })
-        .await;
+        let site =
+            Self { api: cluster.within(&namespace), namespace, kubeconfig, app_image: required("REAL_PODS_APP_IMAGE") };
+        site.wait_for_pods(DEPLOYMENT, OPERATOR, "be available", |operator| is_true(operator, "Available")).await;
         Some(site)
     }
 
     /// Checks that the operator never crashed, and deletes the namespace. A failing test leaves it to look at.
     pub async fn close(self) {
         for pod in self.operator_pods().await {
-            assert_eq!(
-                pod["status"]["containerStatuses"][0]["restartCount"],
-                0,
-                "{}",
-                describe(&pod)
-            );
+            assert_eq!(pod["status"]["containerStatuses"][0]["restartCount"], 0, "{}", describe(&pod));
         }
         self.delete(NAMESPACE, &self.namespace).await;
     }
 
     /// As [`Api::wait_until`], with more patience, and the namespace's pods and operator log on failure.
-    pub async fn wait_for_pods(
-        &self,
-        kind: Kind,
-        name: &str,
-        what: &str,
-        holds: impl Fn(&Value) -> bool,
-    ) -> Value {
-        eventually_within(
-            POD_PATIENCE,
-            &format!("{} {name} to {what}", kind.name),
-            || async {
-                match self.find(kind, name).await {
-                    Some(object) if holds(&object) => Ok(object),
-                    other => {
-                        // Gathering all this is not free, so look less often.
-                        tokio::time::sleep(millis(500)).await;
-                        Err(describe(&other.unwrap_or_default()) + &self.situation().await)
-                    }
+    pub async fn wait_for_pods(&self, kind: Kind, name: &str, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        eventually_within(POD_PATIENCE, &format!("{} {name} to {what}", kind.name), || async {
+            match self.find(kind, name).await {
+                Some(object) if holds(&object) => Ok(object),
+                other => {
+                    // Gathering all this is not free, so look less often.
+                    tokio::time::sleep(millis(500)).await;
+                    Err(describe(&other.unwrap_or_default()) + &self.situation().await)
                 }
-            },
-        )
+            }
+        })
         .await
     }
 
@@ -119,10 +90,7 @@ impl Site {
         let mut report = String::new();
         for pod in self.list(POD).await {
             let (name, status) = (name_of(&pod), &pod["status"]);
-            report += &format!(
-                "{name}: {} {}\n",
-                status["phase"], status["containerStatuses"][0]["state"]
-            );
+            report += &format!("{name}: {} {}\n", status["phase"], status["containerStatuses"][0]["state"]);
             if name.starts_with(OPERATOR) {
                 report += &self.log(name).await;
             }
@@ -137,20 +105,11 @@ impl Site {
     }
 
     pub async fn scale_operator(&self, replicas: usize) {
-        self.patch(
-            DEPLOYMENT,
-            OPERATOR,
-            json!({"spec": {"replicas": replicas}}),
-        )
-        .await;
-        eventually_within(
-            POD_PATIENCE,
-            &format!("{replicas} operator pods"),
-            || async {
-                let count = self.operator_pods().await.len();
-                (count == replicas).then_some(()).ok_or(format!("{count}"))
-            },
-        )
+        self.patch(DEPLOYMENT, OPERATOR, json!({"spec": {"replicas": replicas}})).await;
+        eventually_within(POD_PATIENCE, &format!("{replicas} operator pods"), || async {
+            let count = self.operator_pods().await.len();
+            (count == replicas).then_some(()).ok_or(format!("{count}"))
+        })
         .await;
     }
 
@@ -170,30 +129,18 @@ async fn connect(kubeconfig: PathBuf) -> &'static Api {
     static CLUSTER: OnceCell<(Api, Option<StandIn>)> = OnceCell::const_new();
     let prepare = || async {
         // Reading it this way makes its relative paths absolute.
-        let kubeconfig =
-            kube::config::Kubeconfig::read_from(kubeconfig).expect("read REAL_PODS_KUBECONFIG");
+        let kubeconfig = kube::config::Kubeconfig::read_from(kubeconfig).expect("read REAL_PODS_KUBECONFIG");
         let api = Api::connect(&serde_json::to_string(&kubeconfig).unwrap()).await;
         // Helm would do this, but several at once would race.
-        if api
-            .find(CRD, "runtimecomponents.rc.app.stacks")
-            .await
-            .is_none()
-        {
+        if api.find(CRD, "runtimecomponents.rc.app.stacks").await.is_none() {
             api.install_crds(crds::current()).await;
         }
         if api.find(CRD, CERTIFICATE_CRD).await.is_none() {
-            api.install_crds(CertManagerCrds::V1_21.crds(Kubernetes::Current))
-                .await;
-            api.patch(
-                CRD,
-                CERTIFICATE_CRD,
-                json!({"metadata": {"labels": {STAND_IN_LABEL: "true"}}}),
-            )
-            .await;
+            api.install_crds(CertManagerCrds::V1_21.crds(Kubernetes::Current)).await;
+            api.patch(CRD, CERTIFICATE_CRD, json!({"metadata": {"labels": {STAND_IN_LABEL: "true"}}})).await;
         }
         let crd = api.get(CRD, CERTIFICATE_CRD).await;
-        let stand_in =
-            (crd["metadata"]["labels"][STAND_IN_LABEL] == "true").then(|| StandIn::new(&api));
+        let stand_in = (crd["metadata"]["labels"][STAND_IN_LABEL] == "true").then(|| StandIn::new(&api));
         if let Some(stand_in) = &stand_in {
             stand_in.serve(&crd);
         }

@@ -29,10 +29,7 @@ async fn a_renewal_is_served_with_no_failed_request() {
 
     let metrics = site.path(SERVICE, &format!("{OPERATOR}:metrics/proxy/metrics"));
     let metrics = site.get_path(&metrics).await.unwrap();
-    assert!(
-        text(&metrics).lines().any(|line| line == "rco_leader 1"),
-        "{metrics}"
-    );
+    assert!(text(&metrics).lines().any(|line| line == "rco_leader 1"), "{metrics}");
     site.close().await;
 }
 
@@ -54,19 +51,14 @@ async fn replacing_the_ca_fails_no_handshake_of_a_client_that_follows_the_bundle
     let authority = Identity::authority("replacement", pki::VALID);
     site.create(authority.secret("rco-custom-ca-tls")).await;
     let reissued = |secret: &Value| Leaf::of(secret).is_signed_by(&authority.certificate);
-    let second = Leaf::of(
-        &site
-            .wait_for_pods(SECRET, CERTIFICATE_NAME, "come from the new CA", reissued)
-            .await,
-    );
+    let second = Leaf::of(&site.wait_for_pods(SECRET, CERTIFICATE_NAME, "come from the new CA", reissued).await);
     wait_until_replaced(&site, &old_pods).await;
 
     let only_new = |bundle: &Value| {
         let bundle = text(&bundle["data"]["ca.crt"]);
         second.is_signed_by(bundle) && !first.is_signed_by(bundle)
     };
-    site.wait_for_pods(CONFIG_MAP, TRUST_BUNDLE, "drop the old CA", only_new)
-        .await;
+    site.wait_for_pods(CONFIG_MAP, TRUST_BUNDLE, "drop the old CA", only_new).await;
     wait_for_calls(&site, &second).await;
     assert_no_call_failed(&site, [&first, &second]).await;
     site.close().await;
@@ -84,18 +76,14 @@ async fn deploy_app(site: &Site) -> Leaf {
         "lifecycle": {"preStop": {"exec": {"command": ["sleep", "10"]}}},
     });
     site.apply(component("app", spec)).await;
-    site.wait_for_pods(COMPONENT, "app", "be Ready", |app| is_true(app, "Ready"))
-        .await;
+    site.wait_for_pods(COMPONENT, "app", "be Ready", |app| is_true(app, "Ready")).await;
     Leaf::of(&site.get(SECRET, CERTIFICATE_NAME).await)
 }
 
 /// Starts a pod that calls the app's Service, trusts the bundle, and expects the certificate of `service`.
 async fn start_client(site: &Site, name: &str, service: &str) {
     // By address, because a test cluster may have no DNS.
-    let address = format!(
-        "{}:8443",
-        text(&site.get(SERVICE, "app").await["spec"]["clusterIP"])
-    );
+    let address = format!("{}:8443", text(&site.get(SERVICE, "app").await["spec"]["clusterIP"]));
     let pod = json!({
         // The app's NetworkPolicy admits its own application.
         "metadata": {"labels": {"app.kubernetes.io/part-of": "app"}},
@@ -123,48 +111,29 @@ async fn wait_until_replaced(site: &Site, old_pods: &[Value]) {
     assert_eq!(old_pods.len(), 2);
     for pod in old_pods {
         let name = name_of(pod);
-        eventually_within(
-            POD_PATIENCE,
-            &format!("pod {name} to be replaced"),
-            || async {
-                site.find(POD, name)
-                    .await
-                    .map_or(Ok(()), |pod| Err(describe(&pod["status"])))
-            },
-        )
+        eventually_within(POD_PATIENCE, &format!("pod {name} to be replaced"), || async {
+            site.find(POD, name).await.map_or(Ok(()), |pod| Err(describe(&pod["status"])))
+        })
         .await;
     }
-    site.wait_for_pods(COMPONENT, "app", "be Ready", |app| is_true(app, "Ready"))
-        .await;
+    site.wait_for_pods(COMPONENT, "app", "be Ready", |app| is_true(app, "Ready")).await;
 }
 
 /// What the client prints for a call that got this certificate.
 fn success(leaf: &Leaf) -> String {
     // DER pads a serial with a zero byte to keep it positive, and OpenSSL does not print that.
-    format!(
-        "ok {}",
-        leaf.serial
-            .trim_start_matches("00:")
-            .replace(':', "")
-            .to_uppercase()
-    )
+    format!("ok {}", leaf.serial.trim_start_matches("00:").replace(':', "").to_uppercase())
 }
 
 /// Waits for twenty more calls in a row to get this certificate, which makes it likely that both pods answered.
 async fn wait_for_calls(site: &Site, leaf: &Leaf) {
     let (before, wanted) = (site.log("client").await.lines().count(), success(leaf));
-    eventually_within(
-        POD_PATIENCE,
-        &format!("twenty times {wanted:?}"),
-        || async {
-            let log = site.log("client").await;
-            let calls: Vec<_> = log.lines().skip(before).collect();
-            let latest = &calls[calls.len().saturating_sub(20)..];
-            (latest == [wanted.as_str(); 20])
-                .then_some(())
-                .ok_or_else(|| latest.join("\n"))
-        },
-    )
+    eventually_within(POD_PATIENCE, &format!("twenty times {wanted:?}"), || async {
+        let log = site.log("client").await;
+        let calls: Vec<_> = log.lines().skip(before).collect();
+        let latest = &calls[calls.len().saturating_sub(20)..];
+        (latest == [wanted.as_str(); 20]).then_some(()).ok_or_else(|| latest.join("\n"))
+    })
     .await;
 }
 
@@ -181,17 +150,9 @@ async fn wait_for_refusal(site: &Site, client: &str) {
 async fn assert_no_call_failed(site: &Site, leaves: [&Leaf; 2]) {
     let log = site.log("client").await;
     // A new Service takes a moment to be routed, so the count starts at the first answer.
-    let calls: Vec<_> = log
-        .lines()
-        .skip_while(|call| !call.starts_with("ok"))
-        .collect();
+    let calls: Vec<_> = log.lines().skip_while(|call| !call.starts_with("ok")).collect();
     let outcomes: BTreeSet<_> = calls.iter().map(|call| call.to_string()).collect();
-    assert_eq!(
-        outcomes,
-        leaves.map(success).into(),
-        "among {} calls",
-        calls.len()
-    );
+    assert_eq!(outcomes, leaves.map(success).into(), "among {} calls", calls.len());
     assert_eq!(outcomes.len(), 2, "the certificate did not change");
     eprintln!("{}: none of {} calls failed", site.namespace, calls.len());
 }

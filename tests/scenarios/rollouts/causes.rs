@@ -4,11 +4,7 @@ use super::*;
 
 /// An object of either kind with one entry, `key`.
 fn holding(kind: Kind, name: &str, value: &str) -> Value {
-    let value = if kind == SECRET {
-        base64(value)
-    } else {
-        value.to_owned()
-    };
+    let value = if kind == SECRET { base64(value) } else { value.to_owned() };
     object(kind, name, json!({"data": {"key": value}}))
 }
 
@@ -87,12 +83,10 @@ async fn pods_are_not_restarted_onto_a_config_map_that_has_gone() {
     let app = launch(&ns, "app", spec).await;
 
     ns.delete(CONFIG_MAP, "settings").await;
-    ns.wait_reason(COMPONENT, "app", "Warning", "DependencyMissing")
-        .await;
+    ns.wait_reason(COMPONENT, "app", "Warning", "DependencyMissing").await;
     ns.apply(holding(CONFIG_MAP, "settings", "first")).await;
     let has_no_warning = |it: &Value| condition(it, "Warning").is_null();
-    ns.wait_until(COMPONENT, "app", "lose its warning", has_no_warning)
-        .await;
+    ns.wait_until(COMPONENT, "app", "lose its warning", has_no_warning).await;
     assert_no_restart(&ns, &operator, &[&app]).await;
 }
 
@@ -107,8 +101,7 @@ async fn an_app_that_reloads_its_certificate_is_not_restarted_for_it() {
 
     let renewed = Leaf::of(&ns.renew(&certificate_of("app")).await);
     let expiry = rfc3339(renewed.not_after);
-    ns.wait_field(COMPONENT, "app", "/status/certificate/notAfter", expiry)
-        .await;
+    ns.wait_field(COMPONENT, "app", "/status/certificate/notAfter", expiry).await;
     assert_no_restart(&ns, &operator, &[&app]).await;
     assert!(is_true(&ns.get(COMPONENT, "app").await, "Ready"));
     operator.stays_silent(secs(1)).await;
@@ -124,10 +117,8 @@ async fn a_suspended_component_has_no_child_written_until_it_resumes() {
     let operator = ns.operator().start().await;
     let budget = json!({"disruptionBudget": {"maxUnavailable": 1}});
     let app = launch(&ns, "app", budget).await;
-    ns.patch(COMPONENT, "app", json!({"spec": {"suspend": true}}))
-        .await;
-    ns.wait_reason(COMPONENT, "app", "Reconciled", "Suspended")
-        .await;
+    ns.patch(COMPONENT, "app", json!({"spec": {"suspend": true}})).await;
+    ns.wait_reason(COMPONENT, "app", "Reconciled", "Suspended").await;
     assert_eq!(ns.wait_event("app", "Suspended").await["type"], "Normal");
     operator.settle().await;
 
@@ -145,14 +136,12 @@ async fn a_suspended_component_has_no_child_written_until_it_resumes() {
     assert!(writes.is_empty(), "{writes:#?}");
     operator.stays_silent(secs(1)).await;
 
-    ns.patch(COMPONENT, "app", json!({"spec": {"suspend": false}}))
-        .await;
+    ns.patch(COMPONENT, "app", json!({"spec": {"suspend": false}})).await;
     let resumed = wait_restart(&ns, &app, "the renewal").await;
     assert_eq!(resumed["spec"]["replicas"], 4);
     ns.wait_for(SERVICE, "app").await;
     ns.wait_gone(DISRUPTION_BUDGET, "app").await;
     let types = json!(["Ingress"]);
-    ns.wait_field(NETWORK_POLICY, "app", "/spec/policyTypes", types)
-        .await;
+    ns.wait_field(NETWORK_POLICY, "app", "/spec/policyTypes", types).await;
     finish(&ns, "app").await;
 }

@@ -31,8 +31,7 @@ async fn finish(ns: &Namespace, name: &str) -> Value {
 async fn wait_restart(ns: &Namespace, before: &Value, cause: &str) -> Value {
     let what = format!("restart its pods for {cause}");
     let differs = |now: &Value| template(now) != template(before);
-    ns.wait_until(DEPLOYMENT, name_of(before), &what, differs)
-        .await
+    ns.wait_until(DEPLOYMENT, name_of(before), &what, differs).await
 }
 
 /// Fails if, once the operator has nothing left to do, a template differs from that in `before`.

@@ -35,10 +35,8 @@ impl Rollouts {
 async fn wait_gauges(operator: &Operator, active: u32, queued: u32) {
     let what = format!("{active} active and {queued} queued rollouts");
     eventually(&what, || async {
-        let seen = [
-            operator.metric("rco_rollouts", &["active"]).await,
-            operator.metric("rco_rollouts", &["queued"]).await,
-        ];
+        let seen =
+            [operator.metric("rco_rollouts", &["active"]).await, operator.metric("rco_rollouts", &["queued"]).await];
         let is_right = seen == [active, queued].map(|count| Some(count.into()));
         is_right.then_some(()).ok_or(format!("{seen:?}"))
     })
@@ -109,8 +107,7 @@ async fn launch_expiring(ns: &Namespace, name: &str, seconds_left: i64) -> Value
 /// Renews, and returns the component once it says that it is queued.
 async fn join_queue(ns: &Namespace, name: &str) -> Value {
     supply(ns, name, 90 * DAY).await;
-    ns.wait_reason(COMPONENT, name, "Reconciled", "RolloutQueued")
-        .await
+    ns.wait_reason(COMPONENT, name, "Reconciled", "RolloutQueued").await
 }
 
 /// A namespace whose only slot is taken by the rollout of `stuck`.
@@ -197,8 +194,7 @@ async fn a_component_that_is_deleted_or_suspended_blocks_nobody() {
         join_queue(&ns, name).await;
     }
     ns.delete(COMPONENT, "deleted").await;
-    ns.patch(COMPONENT, "suspended", json!({"spec": {"suspend": true}}))
-        .await;
+    ns.patch(COMPONENT, "suspended", json!({"spec": {"suspend": true}})).await;
     ns.delete(COMPONENT, "stuck").await;
     wait_restart(&ns, &last, "the slot of a deleted component").await;
 }

@@ -12,8 +12,7 @@ fn pem(bundle: &Value) -> &str {
 /// Waits until the bundle holds so many CAs.
 async fn wait_size(ns: &Namespace, size: usize) -> Value {
     let has_size = |bundle: &Value| pem(bundle).matches("BEGIN CERTIFICATE").count() == size;
-    ns.wait_until(CONFIG_MAP, BUNDLE, &format!("hold {size} CAs"), has_size)
-        .await
+    ns.wait_until(CONFIG_MAP, BUNDLE, &format!("hold {size} CAs"), has_size).await
 }
 
 async fn leaf(ns: &Namespace, component: &str) -> Leaf {
@@ -27,10 +26,7 @@ async fn a_new_ca_enters_before_its_first_leaf_and_the_old_leaves_after_its_last
     ns.configure(settings).await;
     let mut operator = ns.operator().start().await;
     // The first CA is nobody's change, so it is not waited for.
-    let apps = [
-        launch(&ns, "a", json!({})).await,
-        launch(&ns, "b", json!({})).await,
-    ];
+    let apps = [launch(&ns, "a", json!({})).await, launch(&ns, "b", json!({})).await];
     let old_leaf = leaf(&ns, "a").await;
     assert!(old_leaf.is_signed_by(pem(&wait_size(&ns, 1).await)));
 
@@ -40,8 +36,7 @@ async fn a_new_ca_enters_before_its_first_leaf_and_the_old_leaves_after_its_last
     ns.apply(new_ca.secret("rco-custom-ca-tls")).await;
     let both = wait_size(&ns, 2).await;
     assert!(pem(&both).contains(new_ca.certificate.trim()));
-    ns.wait_reason(COMPONENT, "a", "Warning", "CaChanging")
-        .await;
+    ns.wait_reason(COMPONENT, "a", "Warning", "CaChanging").await;
     operator.restart().await;
     assert_no_restart(&ns, &operator, &[&apps[0], &apps[1]]).await;
 
@@ -65,16 +60,14 @@ async fn a_new_ca_enters_before_its_first_leaf_and_the_old_leaves_after_its_last
         assert!(text(&request["metadata"]["creationTimestamp"]) >= trusted_from.as_str());
     }
 
-    ns.configure(json!({"trustBundleDelay": "0s", "maxConcurrentRollouts": "1"}))
-        .await;
+    ns.configure(json!({"trustBundleDelay": "0s", "maxConcurrentRollouts": "1"})).await;
     finish(&ns, name_of(first)).await;
     let rolling = wait_restart(&ns, second, "the new CA").await;
     let one_old_pod = json!({
         "observedGeneration": rolling["metadata"]["generation"],
         "replicas": 2, "updatedReplicas": 1, "readyReplicas": 2, "availableReplicas": 2,
     });
-    ns.patch_status(DEPLOYMENT, name_of(second), one_old_pod)
-        .await;
+    ns.patch_status(DEPLOYMENT, name_of(second), one_old_pod).await;
     operator.settle().await;
     operator.restart().await;
     operator.settle().await;
@@ -123,8 +116,7 @@ async fn only_the_namespace_chain_has_a_bundle_and_another_owners_is_left_alone(
     let theirs = object(CONFIG_MAP, BUNDLE, json!({"data": {"ca.crt": "theirs"}}));
     let theirs = ns.create(theirs).await;
     launch(&ns, "chained", json!({})).await;
-    ns.wait_reason(COMPONENT, "chained", "Warning", "NameTaken")
-        .await;
+    ns.wait_reason(COMPONENT, "chained", "Warning", "NameTaken").await;
     operator.settle().await;
     assert_eq!(ns.get(CONFIG_MAP, BUNDLE).await, theirs);
 }

@@ -7,11 +7,7 @@ use crate::children::IMAGE_STREAM;
 
 const INTENDED: &str = "tests/scenarios/takeover/differences.yaml";
 
-const BOOKKEEPING: [&str; 3] = [
-    "rc.app.stacks/applied",
-    "rc.app.stacks/rollout",
-    "rc.app.stacks/pull-secrets",
-];
+const BOOKKEEPING: [&str; 3] = ["rc.app.stacks/applied", "rc.app.stacks/rollout", "rc.app.stacks/pull-secrets"];
 
 pub struct Difference {
     object: String,
@@ -21,9 +17,7 @@ pub struct Difference {
 
 impl Difference {
     pub fn is_bookkeeping(&self) -> bool {
-        BOOKKEEPING
-            .iter()
-            .any(|key| self.path.ends_with(&format!("/annotations/{key}")))
+        BOOKKEEPING.iter().any(|key| self.path.ends_with(&format!("/annotations/{key}")))
     }
 
     fn matches(&self, row: &Value) -> bool {
@@ -33,10 +27,7 @@ impl Difference {
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [left, right] = self
-            .values
-            .each_ref()
-            .map(|it| it.as_ref().map_or("nothing".into(), Value::to_string));
+        let [left, right] = self.values.each_ref().map(|it| it.as_ref().map_or("nothing".into(), Value::to_string));
         write!(f, "{} {}: {left} against {right}", self.object, self.path)
     }
 }
@@ -48,11 +39,7 @@ pub async fn differences(left: &Namespace, right: &Namespace, kinds: &[Kind]) ->
     keys.dedup();
     let compare = |key: &(String, String)| {
         let values = sides.each_ref().map(|side| side.get(key).cloned());
-        (values[0] != values[1]).then(|| Difference {
-            object: key.0.clone(),
-            path: key.1.clone(),
-            values,
-        })
+        (values[0] != values[1]).then(|| Difference { object: key.0.clone(), path: key.1.clone(), values })
     };
     keys.into_iter().filter_map(compare).collect()
 }
@@ -62,29 +49,17 @@ async fn fields(ns: &Namespace, kinds: &[Kind]) -> BTreeMap<(String, String), Va
     let mut fields = BTreeMap::new();
     for kind in kinds {
         for mut object in ns.list(*kind).await {
-            if object["metadata"]["labels"]["app.kubernetes.io/managed-by"]
-                != "runtime-component-operator"
-            {
+            if object["metadata"]["labels"]["app.kubernetes.io/managed-by"] != "runtime-component-operator" {
                 continue;
             }
             if *kind == SECRET {
                 let keys = object["data"].as_object().unwrap().keys();
                 object["data"] = keys.map(|key| (key, secret_entry(&object, key))).collect();
             }
-            let title = format!(
-                "{}{} {}",
-                if *kind == KNATIVE_SERVICE {
-                    "Knative "
-                } else {
-                    ""
-                },
-                kind.name,
-                name_of(&object)
-            );
+            let title =
+                format!("{}{} {}", if *kind == KNATIVE_SERVICE { "Knative " } else { "" }, kind.name, name_of(&object));
             let object = serde_json::from_str(&object.to_string().replace(&ns.name, "NS")).unwrap();
-            flatten("", &object, &mut |path, value| {
-                drop(fields.insert((title.clone(), path.to_owned()), value))
-            });
+            flatten("", &object, &mut |path, value| drop(fields.insert((title.clone(), path.to_owned()), value)));
         }
     }
     fields
@@ -107,10 +82,7 @@ fn flatten(path: &str, value: &Value, found: &mut dyn FnMut(&str, Value)) {
         // By name, so that one variable more does not shift all that follow. Their order counts too.
         Value::Array(variables) if path.ends_with("/env") => {
             for variable in variables {
-                found(
-                    &format!("{path}/{}", text(&variable["name"])),
-                    variable.clone(),
-                );
+                found(&format!("{path}/{}", text(&variable["name"])), variable.clone());
             }
             let mut order = names(value);
             order.retain(|name| !LEFTOVER_VARIABLES.contains(name));
@@ -118,23 +90,17 @@ fn flatten(path: &str, value: &Value, found: &mut dyn FnMut(&str, Value)) {
                 found(path, json!(order));
             }
         }
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(index, item)| flatten(&format!("{path}/{index}"), item, found)),
-        Value::Object(members) if members.is_empty() && path.ends_with("Selector") => {
-            found(path, json!({}))
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(index, item)| flatten(&format!("{path}/{index}"), item, found))
         }
-        Value::Object(members) => members
-            .iter()
-            .for_each(|(key, member)| flatten(&format!("{path}/{key}"), member, found)),
-        Value::String(text) if text.contains("-----BEGIN") => found(
-            path,
-            json!({"PEM blocks": text.matches("-----BEGIN").count()}),
-        ),
-        Value::String(text) if path.contains("/clusterIP") && text != "None" => {
-            found(path, json!("an address"))
+        Value::Object(members) if members.is_empty() && path.ends_with("Selector") => found(path, json!({})),
+        Value::Object(members) => {
+            members.iter().for_each(|(key, member)| flatten(&format!("{path}/{key}"), member, found))
         }
+        Value::String(text) if text.contains("-----BEGIN") => {
+            found(path, json!({"PEM blocks": text.matches("-----BEGIN").count()}))
+        }
+        Value::String(text) if path.contains("/clusterIP") && text != "None" => found(path, json!("an address")),
         _ if path.ends_with("/nodePort") => found(path, json!("a port")),
         _ if path.contains("rc.app.stacks/secret-") => found(path, json!("a hash")),
         _ => found(path, value.clone()),
@@ -146,12 +112,7 @@ async fn the_children_differ_from_the_go_operators_only_as_documented() {
     let Some(peer) = Peer::from_env().filter(|peer| !peer.is_legacy) else {
         return;
     };
-    let cluster = peer
-        .cluster()
-        .with(Optional::ServiceMonitor)
-        .with(Optional::Knative)
-        .start()
-        .await;
+    let cluster = peer.cluster().with(Optional::ServiceMonitor).with(Optional::Knative).start().await;
     let mut kinds = vec![
         SERVICE_ACCOUNT,
         SERVICE,
@@ -170,43 +131,23 @@ async fn the_children_differ_from_the_go_operators_only_as_documented() {
     ];
     let mut found = compare_on(&cluster, &peer, &kinds).await;
 
-    let streams = [
-        IMAGE_STREAM,
-        Kind::new(IMAGE_STREAM.api_version, "ImageStreamTag"),
-    ];
-    cluster
-        .install_crds([Optional::Route.crds(), streams.map(crds::schemaless).into()].concat())
-        .await;
+    let streams = [IMAGE_STREAM, Kind::new(IMAGE_STREAM.api_version, "ImageStreamTag")];
+    cluster.install_crds([Optional::Route.crds(), streams.map(crds::schemaless).into()].concat()).await;
     kinds.push(ROUTE);
     found.extend(compare_on(&cluster, &peer, &kinds).await);
 
     let intended = yaml_file(INTENDED).remove(0);
     let intended = items(&intended);
-    let is_meant =
-        |it: &Difference| it.is_bookkeeping() || intended.iter().any(|row| it.matches(row));
-    let unexpected: Vec<_> = found
-        .iter()
-        .filter(|it| !is_meant(it))
-        .map(ToString::to_string)
-        .collect();
-    assert!(
-        unexpected.is_empty(),
-        "theirs against ours:\n{}",
-        unexpected.join("\n")
-    );
+    let is_meant = |it: &Difference| it.is_bookkeeping() || intended.iter().any(|row| it.matches(row));
+    let unexpected: Vec<_> = found.iter().filter(|it| !is_meant(it)).map(ToString::to_string).collect();
+    assert!(unexpected.is_empty(), "theirs against ours:\n{}", unexpected.join("\n"));
     for row in intended {
-        assert!(
-            found.iter().any(|it| it.matches(row)),
-            "{row} is no longer a difference"
-        );
+        assert!(found.iter().any(|it| it.matches(row)), "{row} is no longer a difference");
     }
 }
 
 async fn compare_on(cluster: &Cluster, peer: &Peer, kinds: &[Kind]) -> Vec<Difference> {
-    let (theirs, ours) = (
-        cluster.namespace("theirs").await,
-        cluster.namespace("ours").await,
-    );
+    let (theirs, ours) = (cluster.namespace("theirs").await, cluster.namespace("ours").await);
     let (go, operator) = (peer.start(&theirs).await, ours.operator().start().await);
     let components = peer.apply_components(&theirs).await;
     for component in peer.apply_components(&ours).await {
@@ -215,9 +156,6 @@ async fn compare_on(cluster: &Cluster, peer: &Peer, kinds: &[Kind]) -> Vec<Diffe
     go.settle(&theirs, &components).await;
     operator.settle().await;
     let compared = fields(&theirs, kinds).await.len();
-    eprintln!(
-        "compared {compared} fields of the children of {} components",
-        components.len()
-    );
+    eprintln!("compared {compared} fields of the children of {} components", components.len());
     differences(&theirs, &ours, kinds).await
 }

@@ -12,13 +12,7 @@ enum Release {
 }
 
 const TOPOLOGIES: [&str; 2] = ["topology.kubernetes.io/zone", "kubernetes.io/hostname"];
-const KINDS: [Kind; 5] = [
-    SERVICE_ACCOUNT,
-    SERVICE,
-    DEPLOYMENT,
-    AUTOSCALER,
-    NETWORK_POLICY,
-];
+const KINDS: [Kind; 5] = [SERVICE_ACCOUNT, SERVICE, DEPLOYMENT, AUTOSCALER, NETWORK_POLICY];
 
 /// One release at work on one component, `app`.
 struct GoOperator {
@@ -40,8 +34,7 @@ impl GoOperator {
         let probe = json!({"tcpSocket": {"port": 8443}});
         // The field manager is the name of the program's file.
         let (manager, component) = if release == Release::V0_7 {
-            spec["service"]["certificate"] =
-                json!({"issuerRef": {"name": "self-signed", "kind": "ClusterIssuer"}});
+            spec["service"]["certificate"] = json!({"issuerRef": {"name": "self-signed", "kind": "ClusterIssuer"}});
             spec["livenessProbe"] = probe;
             ("runtime-component-operator", legacy_component("app", spec))
         } else {
@@ -49,12 +42,7 @@ impl GoOperator {
             ("manager", component("app", spec))
         };
         let component = ns.create(component).await;
-        let go = Self {
-            release,
-            namespace: ns.name.clone(),
-            api: ns.as_manager(manager),
-            component,
-        };
+        let go = Self { release, namespace: ns.name.clone(), api: ns.as_manager(manager), component };
         go.write_children().await;
         go
     }
@@ -83,9 +71,7 @@ impl GoOperator {
             "blockOwnerDeletion": true,
         });
         let metadata = json!({"metadata": {"labels": self.labels(), "ownerReferences": [owner]}});
-        self.api
-            .create(object(kind, name, merged(metadata, fields)))
-            .await
+        self.api.create(object(kind, name, merged(metadata, fields))).await
     }
 
     async fn write_children(&self) {
@@ -101,32 +87,15 @@ impl GoOperator {
             annotations["service.kubernetes.io/topology-aware-hints"] = json!("Auto");
         }
         let spec = json!({"selector": selector, "ports": [{"name": "8443-tcp", "port": 8443, "targetPort": 8443}]});
-        self.create_child(
-            SERVICE,
-            "app",
-            json!({"metadata": {"annotations": annotations}, "spec": spec}),
-        )
-        .await;
+        self.create_child(SERVICE, "app", json!({"metadata": {"annotations": annotations}, "spec": spec})).await;
 
         let spec = json!({"selector": {"matchLabels": selector}, "template": self.template(&account, &secret)});
-        self.create_child(DEPLOYMENT, "app", json!({"spec": spec}))
-            .await;
+        self.create_child(DEPLOYMENT, "app", json!({"spec": spec})).await;
         let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "app"});
-        let autoscaler = if self.release == Release::V0_7 {
-            AUTOSCALER.at("autoscaling/v1")
-        } else {
-            AUTOSCALER
-        };
-        self.create_child(
-            autoscaler,
-            "app",
-            json!({"spec": {"maxReplicas": 5, "scaleTargetRef": target}}),
-        )
-        .await;
+        let autoscaler = if self.release == Release::V0_7 { AUTOSCALER.at("autoscaling/v1") } else { AUTOSCALER };
+        self.create_child(autoscaler, "app", json!({"spec": {"maxReplicas": 5, "scaleTargetRef": target}})).await;
         let scaler = self.api.as_manager("kube-controller-manager");
-        scaler
-            .patch(DEPLOYMENT, "app/scale", json!({"spec": {"replicas": 3}}))
-            .await;
+        scaler.patch(DEPLOYMENT, "app/scale", json!({"spec": {"replicas": 3}})).await;
 
         let mut status = json!({"conditions": [{"type": "Reconciled", "status": "True"}], "imageReference": IMAGE});
         if self.release > Release::V0_7 {
@@ -139,16 +108,13 @@ impl GoOperator {
                 "policyTypes": ["Ingress"],
                 "ingress": [{"from": [peers], "ports": [{"port": 8443}]}],
             });
-            self.create_child(NETWORK_POLICY, "app", json!({"spec": spec}))
-                .await;
+            self.create_child(NETWORK_POLICY, "app", json!({"spec": spec})).await;
             status["references"] = json!({"svcCertSecretName": name_of(&secret), "saResourceVersion": account["metadata"]["resourceVersion"]});
         }
         if self.release >= Release::V1_5 {
             status["observedGeneration"] = self.component["metadata"]["generation"].clone();
         }
-        self.api
-            .patch_status(kind_of(&self.component), "app", status)
-            .await;
+        self.api.patch_status(kind_of(&self.component), "app", status).await;
     }
 
     /// Returns the Secret, once it is issued.
@@ -166,22 +132,14 @@ impl GoOperator {
             if self.release >= Release::V1_5 {
                 hosts.extend([format!("app.{namespace}"), "app".into()]);
             }
-            let mark =
-                json!({"rc.app.stacks/cm-issuer-version": issuer["metadata"]["resourceVersion"]});
+            let mark = json!({"rc.app.stacks/cm-issuer-version": issuer["metadata"]["resourceVersion"]});
             (
                 "app-svc-tls-cm",
                 json!({"secretName": "app-svc-tls-cm", "issuerRef": {"name": "rco-ca-issuer"}, "dnsNames": hosts, "duration": "2160h0m0s", "secretTemplate": {"annotations": mark}}),
             )
         };
-        self.create_child(
-            CERTIFICATE,
-            name,
-            json!({"spec": merged(json!({"commonName": host}), spec.clone())}),
-        )
-        .await;
-        self.api
-            .wait_condition(CERTIFICATE, name, "Ready", "True")
-            .await;
+        self.create_child(CERTIFICATE, name, json!({"spec": merged(json!({"commonName": host}), spec.clone())})).await;
+        self.api.wait_condition(CERTIFICATE, name, "Ready", "True").await;
         self.api.get(SECRET, text(&spec["secretName"])).await
     }
 
@@ -191,28 +149,19 @@ impl GoOperator {
         let chain = [
             (ISSUER, "rco-self-signed", json!({"selfSigned": {}})),
             (CERTIFICATE, "rco-ca-cert", ca),
-            (
-                ISSUER,
-                "rco-ca-issuer",
-                json!({"ca": {"secretName": "rco-ca-tls"}}),
-            ),
+            (ISSUER, "rco-ca-issuer", json!({"ca": {"secretName": "rco-ca-tls"}})),
         ];
         let labels = json!({"app.kubernetes.io/managed-by": "runtime-component-operator"});
         for (kind, name, spec) in chain {
-            self.api
-                .create(object(
-                    kind,
-                    name,
-                    json!({"metadata": {"labels": labels}, "spec": spec}),
-                ))
-                .await;
+            self.api.create(object(kind, name, json!({"metadata": {"labels": labels}, "spec": spec}))).await;
             self.api.wait_condition(kind, name, "Ready", "True").await;
         }
         self.api.get(ISSUER, "rco-ca-issuer").await
     }
 
     fn template(&self, account: &Value, secret: &Value) -> Value {
-        let version_of = |name: &str, object: &Value| json!({"name": name, "value": object["metadata"]["resourceVersion"]});
+        let version_of =
+            |name: &str, object: &Value| json!({"name": name, "value": object["metadata"]["resourceVersion"]});
         let mut env = items(&self.component["spec"]["env"]).to_vec();
         env.push(json!({"name": "TLS_DIR", "value": "/etc/x509/certs"}));
         let mut metadata = json!({"labels": self.labels()});
@@ -241,8 +190,7 @@ impl GoOperator {
         if self.release >= Release::V1_2 {
             env.push(version_of(LEFTOVER_VARIABLES[0], account));
             pod["affinity"] = apart(&TOPOLOGIES[1..]);
-            let get =
-                json!({"httpGet": {"path": "/health/ready", "port": 8443, "scheme": "HTTPS"}});
+            let get = json!({"httpGet": {"path": "/health/ready", "port": 8443, "scheme": "HTTPS"}});
             container["readinessProbe"] = merged(get, timings(10, 10));
             container["securityContext"] = json!({"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}, "privileged": false, "readOnlyRootFilesystem": false, "runAsNonRoot": true});
         }
@@ -257,10 +205,8 @@ impl GoOperator {
             Release::V0_7 => {}
             Release::V1_2 | Release::V1_5 => env.push(version_of(LEFTOVER_VARIABLES[1], secret)),
             Release::V1_6 => {
-                container["livenessProbe"] =
-                    merged(container["livenessProbe"].take(), timings(60, 3));
-                metadata["annotations"] =
-                    json!({"rc.app.stacks/secret-app-svc-tls-cm": content_hash(secret)});
+                container["livenessProbe"] = merged(container["livenessProbe"].take(), timings(60, 3));
+                metadata["annotations"] = json!({"rc.app.stacks/secret-app-svc-tls-cm": content_hash(secret)});
             }
         }
         container["env"] = env.into();
@@ -279,36 +225,22 @@ fn content_hash(secret: &Value) -> String {
 
 async fn take_over_from(release: Release) {
     let cluster = Cluster::shared().await;
-    let (ns, fresh) = (
-        cluster.namespace("takeover").await,
-        cluster.namespace("fresh").await,
-    );
+    let (ns, fresh) = (cluster.namespace("takeover").await, cluster.namespace("fresh").await);
     let go = GoOperator::deploy(release, &ns).await;
     let kind = kind_of(&go.component);
     ns.roll_out_automatically();
     let running = Running::read(&ns).await;
 
-    let mut operator = ns
-        .operator()
-        .watching(&[&ns.name, &fresh.name])
-        .start()
-        .await;
+    let mut operator = ns.operator().watching(&[&ns.name, &fresh.name]).start().await;
     let adopted = ns.wait_condition(kind, "app", "Ready", "True").await;
     assert_eq!(adopted["spec"], go.component["spec"]);
     assert_at_rest(&mut operator).await;
     running.assert_undisturbed(&ns).await;
 
     // An edit that concerns no pod restarts none.
-    let edited = ns
-        .patch(
-            kind,
-            "app",
-            json!({"spec": {"service": {"annotations": null}}}),
-        )
-        .await;
+    let edited = ns.patch(kind, "app", json!({"spec": {"service": {"annotations": null}}})).await;
     wait_reconciled(&ns, &edited).await;
-    ns.wait_field(SERVICE, "app", "/metadata/annotations/note", Value::Null)
-        .await;
+    ns.wait_field(SERVICE, "app", "/metadata/annotations/note", Value::Null).await;
     running.assert_undisturbed(&ns).await;
 
     // A renewal restarts the pods, and changes nothing else about them.
@@ -319,12 +251,8 @@ async fn take_over_from(release: Release) {
     assert_eq!(rolled["spec"]["template"]["spec"], before["spec"]);
 
     let spec = json!({"env": [{"name": "KEPT", "value": "3"}], "service": {"port": 9443, "certificate": {}}});
-    let next = merged(
-        component("app", spec),
-        json!({"apiVersion": kind.api_version}),
-    );
-    ns.edit(kind, "app", |app| app["spec"] = next["spec"].clone())
-        .await;
+    let next = merged(component("app", spec), json!({"apiVersion": kind.api_version}));
+    ns.edit(kind, "app", |app| app["spec"] = next["spec"].clone()).await;
     deploy(&fresh, next).await;
     assert_as_if_new(&ns, &fresh, &KINDS).await;
     assert_no_leftovers(&ns.get(DEPLOYMENT, "app").await);
@@ -355,17 +283,12 @@ async fn an_edit_made_between_the_two_operators_is_carried_out() {
     for release in [Release::V0_7, Release::V1_2, Release::V1_6] {
         let ns = Cluster::shared().await.namespace("between").await;
         let kind = kind_of(&GoOperator::deploy(release, &ns).await.component);
-        let removal =
-            json!({"spec": {"env": [{"name": "KEPT", "value": "1"}], "autoscaling": null}});
+        let removal = json!({"spec": {"env": [{"name": "KEPT", "value": "1"}], "autoscaling": null}});
         let edited = ns.patch(kind, "app", removal).await;
         let _operator = ns.operator().start().await;
         wait_reconciled(&ns, &edited).await;
         let deployment = ns.get(DEPLOYMENT, "app").await;
-        assert_eq!(
-            names(&at(&deployment, CONTAINER)["env"]),
-            ["KEPT", "TLS_DIR"],
-            "{release:?}"
-        );
+        assert_eq!(names(&at(&deployment, CONTAINER)["env"]), ["KEPT", "TLS_DIR"], "{release:?}");
         ns.wait_gone(AUTOSCALER, "app").await;
     }
 }

@@ -13,10 +13,7 @@ use crate::{
 };
 
 /// What the Go operator puts in the environment in order to restart pods.
-const LEFTOVER_VARIABLES: [&str; 2] = [
-    "SA_RESOURCE_VERSION",
-    "SERVICE_CERT_SECRET_RESOURCE_VERSION",
-];
+const LEFTOVER_VARIABLES: [&str; 2] = ["SA_RESOURCE_VERSION", "SERVICE_CERT_SECRET_RESOURCE_VERSION"];
 
 /// Everything whose change would restart a pod or mean a new certificate.
 #[derive(PartialEq)]
@@ -37,10 +34,7 @@ impl Running {
         for (kind, pointer) in parts {
             for object in ns.list(kind).await {
                 let key = format!("{} {} {pointer}", kind.name, name_of(&object));
-                running.insert(
-                    key,
-                    json!([object["metadata"]["uid"], at(&object, pointer)]),
-                );
+                running.insert(key, json!([object["metadata"]["uid"], at(&object, pointer)]));
             }
         }
         Self(running)
@@ -49,12 +43,7 @@ impl Running {
     async fn assert_undisturbed(&self, ns: &Namespace) {
         let now = Self::read(ns).await;
         for key in self.0.keys().chain(now.0.keys()) {
-            assert_eq!(
-                self.0.get(key),
-                now.0.get(key),
-                "{key} changed in {}",
-                ns.name
-            );
+            assert_eq!(self.0.get(key), now.0.get(key), "{key} changed in {}", ns.name);
         }
     }
 }
@@ -62,10 +51,7 @@ impl Running {
 /// Fails if a pod template has anything of the Go operator's that we do not render.
 fn assert_no_leftovers(workload: &Value) {
     let env = names(&at(workload, CONTAINER)["env"]);
-    assert!(
-        LEFTOVER_VARIABLES.iter().all(|name| !env.contains(name)),
-        "{env:?}"
-    );
+    assert!(LEFTOVER_VARIABLES.iter().all(|name| !env.contains(name)), "{env:?}");
 }
 
 /// Fails unless a component that was taken over has the children that it would have if it were new.
@@ -73,11 +59,7 @@ fn assert_no_leftovers(workload: &Value) {
 async fn assert_as_if_new(ns: &Namespace, fresh: &Namespace, kinds: &[Kind]) {
     eventually("the children to be those of a new component", || async {
         let found = comparison::differences(ns, fresh, kinds).await;
-        let found: Vec<_> = found
-            .iter()
-            .filter(|it| !it.is_bookkeeping())
-            .map(ToString::to_string)
-            .collect();
+        let found: Vec<_> = found.iter().filter(|it| !it.is_bookkeeping()).map(ToString::to_string).collect();
         found.is_empty().then_some(()).ok_or(found.join("\n"))
     })
     .await;

@@ -28,24 +28,15 @@ impl Peer {
             eprintln!("skipped: PEER_BIN names no Go operator");
             return None;
         };
-        let help = std::process::Command::new(&program)
-            .arg("--help")
-            .env_clear()
-            .output()
-            .expect("run PEER_BIN");
+        let help = std::process::Command::new(&program).arg("--help").env_clear().output().expect("run PEER_BIN");
         let help = String::from_utf8_lossy(&[help.stdout, help.stderr].concat()).into_owned();
-        Some(Self {
-            program,
-            is_legacy: !help.contains("health-probe-bind-address"),
-        })
+        Some(Self { program, is_legacy: !help.contains("health-probe-bind-address") })
     }
 
     /// A cluster of this release's time.
     pub fn cluster(&self) -> cluster::ClusterBuilder {
         match self.is_legacy {
-            true => Cluster::private()
-                .kubernetes(Kubernetes::Oldest)
-                .cert_manager(CertManagerCrds::V0_15),
+            true => Cluster::private().kubernetes(Kubernetes::Oldest).cert_manager(CertManagerCrds::V0_15),
             false => Cluster::private().any_issuer(),
         }
     }
@@ -54,17 +45,11 @@ impl Peer {
         let (plane, user, health) = (ns.cluster.plane(), cluster::unique("peer"), Port::reserve());
         Rights::Admin.grant(&ns.cluster, &user, &[]).await;
         // Its field manager is the name of its file, so it runs under the one that its image uses.
-        let program = plane.scratch.path(if self.is_legacy {
-            "runtime-component-operator"
-        } else {
-            "manager"
-        });
+        let program = plane.scratch.path(if self.is_legacy { "runtime-component-operator" } else { "manager" });
         if !program.exists() {
             std::os::unix::fs::symlink(self.program.canonicalize().unwrap(), &program).unwrap();
         }
-        let kubeconfig = plane
-            .scratch
-            .write(&format!("{user}.kubeconfig"), plane.kubeconfig(&user));
+        let kubeconfig = plane.scratch.write(&format!("{user}.kubeconfig"), plane.kubeconfig(&user));
         let env = [
             ("KUBECONFIG", kubeconfig.to_str().unwrap()),
             ("WATCH_NAMESPACE", &ns.name),
@@ -72,22 +57,11 @@ impl Peer {
             ("OPERATOR_NAME", "runtime-component-operator"),
             ("OSDK_FORCE_RUN_MODE", "local"),
         ];
-        let flags = [
-            format!("--health-probe-bind-address={}", health.address()),
-            "--metrics-bind-address=0".into(),
-        ];
+        let flags = [format!("--health-probe-bind-address={}", health.address()), "--metrics-bind-address=0".into()];
         let flags = if self.is_legacy { &[][..] } else { &flags };
         let env = env.map(|(name, value)| (name.to_owned(), value.to_owned()));
-        let process = Process::spawn(
-            &program,
-            flags,
-            &env,
-            &plane.scratch.path(&format!("{user}.log")),
-        );
-        RunningPeer {
-            process,
-            _health: health,
-        }
+        let process = Process::spawn(&program, flags, &env, &plane.scratch.path(&format!("{user}.log")));
+        RunningPeer { process, _health: health }
     }
 
     /// Applies components that between them use nearly every field that this release knows.
@@ -96,11 +70,7 @@ impl Peer {
         for name in ["own", "public"] {
             ns.apply(public.secret(name)).await;
         }
-        let file = if self.is_legacy {
-            "legacy-components"
-        } else {
-            "components"
-        };
+        let file = if self.is_legacy { "legacy-components" } else { "components" };
         let mut created = Vec::new();
         for object in yaml_file(format!("tests/scenarios/takeover/{file}.yaml")) {
             created.push(ns.create(object).await);
@@ -120,8 +90,8 @@ impl RunningPeer {
                 assert_eq!(self.process.exit_status(), None, "the Go operator exited");
                 let seen = ns.get(kind_of(component), name_of(component)).await;
                 // It gives no reason for success, and we always do.
-                let is_done = is_true(&seen, "Reconciled")
-                    && text(&condition(&seen, "Reconciled")["reason"]).is_empty();
+                let is_done =
+                    is_true(&seen, "Reconciled") && text(&condition(&seen, "Reconciled")["reason"]).is_empty();
                 is_done.then_some(()).ok_or_else(|| describe(&seen))
             })
             .await;
@@ -130,9 +100,7 @@ impl RunningPeer {
             let before = Running::read(ns).await;
             // It polls, at first every five seconds.
             tokio::time::sleep(secs(8)).await;
-            (before == Running::read(ns).await)
-                .then_some(())
-                .ok_or("another change".into())
+            (before == Running::read(ns).await).then_some(()).ok_or("another change".into())
         })
         .await;
     }
@@ -141,10 +109,7 @@ impl RunningPeer {
 impl Drop for RunningPeer {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!(
-                "--- the end of the Go operator's log ---\n{}",
-                self.process.log_tail(10)
-            );
+            eprintln!("--- the end of the Go operator's log ---\n{}", self.process.log_tail(10));
         }
     }
 }

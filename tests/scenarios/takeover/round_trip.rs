@@ -6,21 +6,9 @@ use crate::children::assert_at_rest;
 #[tokio::test]
 async fn the_go_operator_hands_over_and_takes_back() {
     let Some(peer) = Peer::from_env() else { return };
-    let cluster = peer
-        .cluster()
-        .with(Optional::ServiceMonitor)
-        .controllers(&["deployment"]);
-    let cluster = if peer.is_legacy {
-        cluster
-    } else {
-        cluster.with(Optional::Knative)
-    }
-    .start()
-    .await;
-    let (ns, fresh) = (
-        cluster.namespace("round-trip").await,
-        cluster.namespace("fresh").await,
-    );
+    let cluster = peer.cluster().with(Optional::ServiceMonitor).controllers(&["deployment"]);
+    let cluster = if peer.is_legacy { cluster } else { cluster.with(Optional::Knative) }.start().await;
+    let (ns, fresh) = (cluster.namespace("round-trip").await, cluster.namespace("fresh").await);
     let go = peer.start(&ns).await;
     let components = peer.apply_components(&ns).await;
     go.settle(&ns, &components).await;
@@ -28,11 +16,7 @@ async fn the_go_operator_hands_over_and_takes_back() {
     let running = Running::read(&ns).await;
     assert!(!ns.list(REPLICA_SET).await.is_empty());
 
-    let mut operator = ns
-        .operator()
-        .watching(&[&ns.name, &fresh.name])
-        .start()
-        .await;
+    let mut operator = ns.operator().watching(&[&ns.name, &fresh.name]).start().await;
     wait_all_reconciled(&ns, &components).await;
     assert_at_rest(&mut operator).await;
     running.assert_undisturbed(&ns).await;
@@ -50,13 +34,7 @@ async fn the_go_operator_hands_over_and_takes_back() {
     running.assert_undisturbed(&ns).await;
 
     // Every field is changed or removed at once. A StatefulSet's claim template cannot be.
-    let mut kinds = vec![
-        SERVICE_ACCOUNT,
-        SERVICE,
-        DEPLOYMENT,
-        NETWORK_POLICY,
-        SERVICE_MONITOR,
-    ];
+    let mut kinds = vec![SERVICE_ACCOUNT, SERVICE, DEPLOYMENT, NETWORK_POLICY, SERVICE_MONITOR];
     kinds.extend(match peer.is_legacy {
         true => vec![CERTIFICATE.at("cert-manager.io/v1alpha2")],
         false => vec![AUTOSCALER, INGRESS, SECRET],
@@ -75,10 +53,7 @@ async fn the_go_operator_hands_over_and_takes_back() {
     wait_all_reconciled(&ns, &components).await;
     wait_all_reconciled(&fresh, &components).await;
     assert_as_if_new(&ns, &fresh, &kinds).await;
-    ns.list(DEPLOYMENT)
-        .await
-        .iter()
-        .for_each(assert_no_leftovers);
+    ns.list(DEPLOYMENT).await.iter().for_each(assert_no_leftovers);
     assert_eq!(ns.list(STATEFUL_SET).await, [] as [Value; 0]);
     operator.terminate().await;
 
@@ -87,15 +62,7 @@ async fn the_go_operator_hands_over_and_takes_back() {
     let uid = |it: &Value| it["metadata"]["uid"].clone();
     let ours: Vec<_> = fresh.list(DEPLOYMENT).await.iter().map(uid).collect();
     peer.start(&fresh).await.settle(&fresh, &components).await;
-    assert_eq!(
-        fresh
-            .list(DEPLOYMENT)
-            .await
-            .iter()
-            .map(uid)
-            .collect::<Vec<_>>(),
-        ours
-    );
+    assert_eq!(fresh.list(DEPLOYMENT).await.iter().map(uid).collect::<Vec<_>>(), ours);
 }
 
 async fn wait_all_reconciled(ns: &Namespace, components: &[Value]) {
@@ -117,15 +84,10 @@ async fn assert_only_the_account_version_changed(before: &Running, ns: &Namespac
             let Some(container) = side.pointer_mut("/1/spec/containers/0") else {
                 continue;
             };
-            let env = items(&container["env"])
-                .iter()
-                .filter(|it| it["name"] != LEFTOVER_VARIABLES[0]);
+            let env = items(&container["env"]).iter().filter(|it| it["name"] != LEFTOVER_VARIABLES[0]);
             container["env"] = env.cloned().collect();
         }
         assert_eq!(sides[0], sides[1], "{key} changed in {}", ns.name);
     }
-    eprintln!(
-        "on the way back, the Go operator changed these in {}: {restarted:?}",
-        ns.name
-    );
+    eprintln!("on the way back, the Go operator changed these in {}: {restarted:?}", ns.name);
 }

@@ -14,26 +14,11 @@ pub struct CertManagerCrds {
 }
 
 impl CertManagerCrds {
-    pub const V0_13: Self = Self {
-        release: (0, 13, 1),
-        versions: &["v1alpha2"],
-    };
-    pub const V0_15: Self = Self {
-        release: (0, 15, 1),
-        versions: &["v1alpha2", "v1alpha3"],
-    };
-    pub const V1_5: Self = Self {
-        release: (1, 5, 5),
-        versions: &["v1", "v1beta1", "v1alpha3", "v1alpha2"],
-    };
-    pub const V1_11: Self = Self {
-        release: (1, 11, 5),
-        versions: &["v1"],
-    };
-    pub const V1_21: Self = Self {
-        release: (1, 21, 1),
-        versions: &["v1"],
-    };
+    pub const V0_13: Self = Self { release: (0, 13, 1), versions: &["v1alpha2"] };
+    pub const V0_15: Self = Self { release: (0, 15, 1), versions: &["v1alpha2", "v1alpha3"] };
+    pub const V1_5: Self = Self { release: (1, 5, 5), versions: &["v1", "v1beta1", "v1alpha3", "v1alpha2"] };
+    pub const V1_11: Self = Self { release: (1, 11, 5), versions: &["v1"] };
+    pub const V1_21: Self = Self { release: (1, 21, 1), versions: &["v1"] };
 
     /// Serves only these versions, and stores the first. One that the release lacks gets its stored schema.
     pub const fn serving(self, versions: &'static [&'static str]) -> Self {
@@ -46,9 +31,7 @@ impl CertManagerCrds {
 
     pub fn crds(self, kubernetes: Kubernetes) -> Vec<Value> {
         let Some(root) = upstream() else {
-            return [CERTIFICATE, CERTIFICATE_REQUEST, ISSUER, CLUSTER_ISSUER]
-                .map(|kind| self.minimal(kind))
-                .into();
+            return [CERTIFICATE, CERTIFICATE_REQUEST, ISSUER, CLUSTER_ISSUER].map(|kind| self.minimal(kind)).into();
         };
         let (major, minor, patch) = self.release;
         let mut folder = root.join(format!("cert-manager/v{major}.{minor}.{patch}"));
@@ -58,10 +41,7 @@ impl CertManagerCrds {
         if major == 0 && (kubernetes == Kubernetes::Current || is_cut_to_one) {
             folder.push("apiextensions-v1");
         }
-        read_folder(&folder)
-            .into_iter()
-            .map(|crd| self.narrowed(crd))
-            .collect()
+        read_folder(&folder).into_iter().map(|crd| self.narrowed(crd)).collect()
     }
 
     fn narrowed(self, mut crd: Value) -> Value {
@@ -69,8 +49,7 @@ impl CertManagerCrds {
         let pick = |&name: &&str| {
             let own = all.iter().find(|version| version["name"] == name);
             let version = own.or_else(|| all.iter().find(|version| version["storage"] == true));
-            let changes =
-                json!({"name": name, "served": true, "storage": name == self.stored_version()});
+            let changes = json!({"name": name, "served": true, "storage": name == self.stored_version()});
             merged(version.expect("a stored version").clone(), changes)
         };
         crd["spec"]["versions"] = self.versions.iter().map(pick).collect();
@@ -89,11 +68,7 @@ impl CertManagerCrds {
             };
             served(name, name == self.stored_version(), spec, status)
         };
-        definition(
-            "cert-manager.io",
-            kind.name,
-            self.versions.iter().map(version).collect(),
-        )
+        definition("cert-manager.io", kind.name, self.versions.iter().map(version).collect())
     }
 
     fn certificate_spec(self, version: &str) -> Value {
@@ -102,18 +77,10 @@ impl CertManagerCrds {
         let organization_in_subject = version != "v1alpha2";
         let subject = record([
             (organization_in_subject, "organizations", strings()),
-            (
-                true,
-                "countries organizationalUnits localities provinces streetAddresses postalCodes",
-                strings(),
-            ),
+            (true, "countries organizationalUnits localities provinces streetAddresses postalCodes", strings()),
             (true, "serialNumber", string()),
         ]);
-        let algorithms: &[&str] = if before_v1 {
-            &["RSA", "ECDSA"]
-        } else {
-            &["RSA", "ECDSA", "Ed25519"]
-        };
+        let algorithms: &[&str] = if before_v1 { &["RSA", "ECDSA"] } else { &["RSA", "ECDSA", "Ed25519"] };
         let private_key = record([
             (true, "rotationPolicy", string()),
             (!alpha, "algorithm", one_of(algorithms)),
@@ -123,32 +90,17 @@ impl CertManagerCrds {
         let keystore = |own_field: (bool, &'static str, Value)| {
             record([
                 (true, "create", boolean()),
-                (
-                    true,
-                    "passwordSecretRef",
-                    record([(true, "name key", string())]),
-                ),
+                (true, "passwordSecretRef", record([(true, "name key", string())])),
                 (self.since(1, 17), "password", string()),
                 own_field,
             ])
         };
         let keystores = record([
-            (
-                true,
-                "jks",
-                keystore((self.since(1, 15), "alias", string())),
-            ),
-            (
-                true,
-                "pkcs12",
-                keystore((self.since(1, 14), "profile", string())),
-            ),
+            (true, "jks", keystore((self.since(1, 15), "alias", string()))),
+            (true, "pkcs12", keystore((self.since(1, 14), "profile", string()))),
         ]);
         let string_map = json!({"type": "object", "additionalProperties": string()});
-        let issuer = merged(
-            record([(true, "name kind group", string())]),
-            json!({"required": ["name"]}),
-        );
+        let issuer = merged(record([(true, "name kind group", string())]), json!({"required": ["name"]}));
         let spec = record([
             (true, "secretName commonName duration renewBefore", string()),
             (true, "dnsNames ipAddresses usages", strings()),
@@ -166,16 +118,8 @@ impl CertManagerCrds {
             (self.since(0, 15), "keystores", keystores),
             (self.since(1, 1), "encodeUsagesInRequest", boolean()),
             (self.since(1, 3), "revisionHistoryLimit", integer()),
-            (
-                self.since(1, 5),
-                "secretTemplate",
-                record([(true, "labels annotations", string_map)]),
-            ),
-            (
-                self.since(1, 7),
-                "additionalOutputFormats",
-                list(anything()),
-            ),
+            (self.since(1, 5), "secretTemplate", record([(true, "labels annotations", string_map)])),
+            (self.since(1, 7), "additionalOutputFormats", list(anything())),
             (self.since(1, 9), "literalSubject", string()),
             (self.since(1, 16), "renewBeforePercentage", integer()),
             (self.since(1, 18), "signatureAlgorithm", string()),
@@ -185,11 +129,7 @@ impl CertManagerCrds {
 
     fn certificate_status(self) -> Value {
         let condition = record([
-            (
-                true,
-                "type status reason message lastTransitionTime",
-                string(),
-            ),
+            (true, "type status reason message lastTransitionTime", string()),
             (self.since(1, 3), "observedGeneration", integer()),
         ]);
         let mut conditions = list(condition);

@@ -21,19 +21,11 @@ fn upstream() -> Option<PathBuf> {
 }
 
 fn read_folder(folder: &Path) -> Vec<Value> {
-    let entries =
-        std::fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let entries = std::fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
     let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    files.retain(|file| {
-        file.extension()
-            .is_some_and(|extension| extension == "yaml")
-    });
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "yaml"));
     files.sort();
-    files
-        .iter()
-        .flat_map(yaml_file)
-        .filter(|object| object["kind"] == CRD.name)
-        .collect()
+    files.iter().flat_map(yaml_file).filter(|object| object["kind"] == CRD.name).collect()
 }
 
 /// The `rc.app.stacks` CRDs.
@@ -72,35 +64,19 @@ impl Optional {
 
 /// A CRD that accepts any `spec` and `status`.
 pub fn schemaless(kind: Kind) -> Value {
-    let (group, version) = kind
-        .api_version
-        .split_once('/')
-        .expect("a kind with a group");
-    let mut crd = definition(
-        group,
-        kind.name,
-        vec![served(version, true, anything(), anything())],
-    );
+    let (group, version) = kind.api_version.split_once('/').expect("a kind with a group");
+    let mut crd = definition(group, kind.name, vec![served(version, true, anything(), anything())]);
     if group.ends_with(".k8s.io") {
-        crd["metadata"]["annotations"] =
-            json!({"api-approved.kubernetes.io": "unapproved, for tests"});
+        crd["metadata"]["annotations"] = json!({"api-approved.kubernetes.io": "unapproved, for tests"});
     }
     crd
 }
 
 fn definition(group: &str, kind: &str, versions: Vec<Value>) -> Value {
-    let scope = if is_cluster_scoped(kind) {
-        "Cluster"
-    } else {
-        "Namespaced"
-    };
+    let scope = if is_cluster_scoped(kind) { "Cluster" } else { "Namespaced" };
     let names = json!({"kind": kind, "plural": plural(kind)});
     let spec = json!({"group": group, "scope": scope, "names": names, "versions": versions});
-    object(
-        CRD,
-        &format!("{}.{group}", plural(kind)),
-        json!({"spec": spec}),
-    )
+    object(CRD, &format!("{}.{group}", plural(kind)), json!({"spec": spec}))
 }
 
 fn served(name: &str, storage: bool, spec: Value, status: Value) -> Value {
@@ -161,39 +137,21 @@ impl Api {
             .map(|version| merged(version.clone(), json!({"storage": false})))
             .collect();
         if !dropped.is_empty() {
-            self.patch(
-                CRD,
-                name,
-                json!({"spec": {"versions": ([wanted, &dropped].concat())}}),
-            )
-            .await;
+            self.patch(CRD, name, json!({"spec": {"versions": ([wanted, &dropped].concat())}})).await;
             self.wait_served(new).await;
-            let stored = &wanted
-                .iter()
-                .find(|version| version["storage"] == true)
-                .expect("a stored version")["name"];
+            let stored = &wanted.iter().find(|version| version["storage"] == true).expect("a stored version")["name"];
             let path = collection(new, text(stored));
-            eventually(
-                &format!("every object of {name} to be stored anew"),
-                || async {
-                    let list = self
-                        .get_path(&path)
-                        .await
-                        .map_err(|refusal| refusal.message)?;
-                    for object in items(&list["items"]) {
-                        self.store_anew(object)
-                            .await
-                            .map_err(|refusal| refusal.message)?;
-                    }
-                    Ok(())
-                },
-            )
+            eventually(&format!("every object of {name} to be stored anew"), || async {
+                let list = self.get_path(&path).await.map_err(|refusal| refusal.message)?;
+                for object in items(&list["items"]) {
+                    self.store_anew(object).await.map_err(|refusal| refusal.message)?;
+                }
+                Ok(())
+            })
             .await;
-            self.patch_status(CRD, name, json!({"storedVersions": [stored]}))
-                .await;
+            self.patch_status(CRD, name, json!({"storedVersions": [stored]})).await;
         }
-        self.patch(CRD, name, json!({"spec": {"versions": wanted}}))
-            .await;
+        self.patch(CRD, name, json!({"spec": {"versions": wanted}})).await;
     }
 
     /// With no conversion webhook, a CertificateRequest cannot follow the renaming of its required
@@ -201,35 +159,22 @@ impl Api {
     async fn store_anew(&self, object: &Value) -> Result<Value, Refusal> {
         match self.try_replace(object).await {
             Err(Refusal { code: 422, .. }) if object["kind"] == CERTIFICATE_REQUEST.name => {
-                self.within(namespace_of(object))
-                    .try_delete(CERTIFICATE_REQUEST, name_of(object))
-                    .await
+                self.within(namespace_of(object)).try_delete(CERTIFICATE_REQUEST, name_of(object)).await
             }
             reply => reply,
         }
     }
 
     async fn wait_served(&self, crd: &Value) {
-        for version in items(&crd["spec"]["versions"])
-            .iter()
-            .filter(|version| version["served"] == true)
-        {
+        for version in items(&crd["spec"]["versions"]).iter().filter(|version| version["served"] == true) {
             let path = collection(crd, text(&version["name"]));
             let (discovery, plural) = path.rsplit_once('/').expect("a path");
             eventually(&format!("{path} to be served"), || async {
-                let found = self
-                    .get_path(discovery)
-                    .await
-                    .map_err(|refusal| refusal.message)?;
-                if !items(&found["resources"])
-                    .iter()
-                    .any(|resource| resource["name"] == plural)
-                {
+                let found = self.get_path(discovery).await.map_err(|refusal| refusal.message)?;
+                if !items(&found["resources"]).iter().any(|resource| resource["name"] == plural) {
                     return Err(describe(&found));
                 }
-                self.get_path(&path)
-                    .await
-                    .map_err(|refusal| refusal.message)
+                self.get_path(&path).await.map_err(|refusal| refusal.message)
             })
             .await;
         }
@@ -238,9 +183,5 @@ impl Api {
 
 fn collection(crd: &Value, version: &str) -> String {
     let spec = &crd["spec"];
-    format!(
-        "/apis/{}/{version}/{}",
-        text(&spec["group"]),
-        text(&spec["names"]["plural"])
-    )
+    format!("/apis/{}/{version}/{}", text(&spec["group"]), text(&spec["names"]["plural"]))
 }

@@ -52,25 +52,16 @@ struct State {
 impl Proxy {
     /// Listens for plain HTTP on loopback, and forwards as the user of `upstream`.
     pub fn start(upstream: Api) -> Self {
-        let listener =
-            std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("listen on loopback");
-        listener
-            .set_nonblocking(true)
-            .expect("a non-blocking socket");
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("listen on loopback");
+        listener.set_nonblocking(true).expect("a non-blocking socket");
         let state = Arc::new(State {
             upstream,
             rules: Mutex::default(),
             new_rules: broadcast::channel(64).0,
             dice: Mutex::new(fastrand::Rng::with_seed(0)),
         });
-        let address = listener
-            .local_addr()
-            .expect("a bound socket has an address");
-        Self {
-            address,
-            _server: Task::spawn(state.clone().serve(listener)),
-            state,
-        }
+        let address = listener.local_addr().expect("a bound socket has an address");
+        Self { address, _server: Task::spawn(state.clone().serve(listener)), state }
     }
 
     pub fn url(&self) -> String {
@@ -113,11 +104,7 @@ impl State {
     }
 
     fn fault(&self, call: &Call, moment: Moment) -> Option<Fault> {
-        self.rules
-            .lock()
-            .unwrap()
-            .iter()
-            .find_map(|active| self.strike(active, call, moment))
+        self.rules.lock().unwrap().iter().find_map(|active| self.strike(active, call, moment))
     }
 
     async fn serve(self: Arc<Self>, listener: std::net::TcpListener) {
@@ -127,57 +114,42 @@ impl State {
             let _ = stream.set_nodelay(true);
             let state = self.clone();
             let service = hyper::service::service_fn(move |request| state.clone().answer(request));
-            connections.spawn(
-                hyper::server::conn::http1::Builder::new()
-                    .serve_connection(TokioIo::new(stream), service),
-            );
+            connections
+                .spawn(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service));
             while connections.try_join_next().is_some() {}
         }
     }
 
     /// An error makes hyper close the connection.
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> io::Result<Response<Body>> {
-        let call = Call {
-            verb: verb_of(&request),
-            path: request.uri().path().into(),
-        };
+        let call = Call { verb: verb_of(&request), path: request.uri().path().into() };
         let (mut head, body) = request.into_parts();
         head.headers.remove("host");
         let body = body.collect().await.map_err(io::Error::other)?.to_bytes();
         let new_rules = self.new_rules.subscribe();
         let fault = self.fault(&call, Moment::Request);
         match &fault {
-            Some(Fault::Reply {
-                code,
-                message,
-                retry_after,
-            }) => return reply(*code, message, *retry_after),
+            Some(Fault::Reply { code, message, retry_after }) => return reply(*code, message, *retry_after),
             Some(Fault::Delay(delay)) => tokio::time::sleep(*delay).await,
             Some(Fault::Disconnect) => return Err(io::ErrorKind::ConnectionReset.into()),
             Some(Fault::Swallow) => std::future::pending().await,
             _ => {}
         }
-        let response = self
-            .upstream
-            .client
-            .send(Request::from_parts(head, body.into()))
-            .await
-            .map_err(io::Error::other)?;
+        let response =
+            self.upstream.client.send(Request::from_parts(head, body.into())).await.map_err(io::Error::other)?;
         match fault {
             Some(Fault::LoseReply) => Err(io::ErrorKind::ConnectionReset.into()),
             Some(Fault::WithholdReply) => std::future::pending().await,
-            _ if call.verb == "watch" && response.status().is_success() => {
-                Ok(response.map(|events| {
-                    let (sender, receiver) = mpsc::unbounded_channel();
-                    tokio::spawn(async move {
-                        tokio::select! {
-                            () = self.relay(&call, events, new_rules, &sender) => {}
-                            () = sender.closed() => {}
-                        }
-                    });
-                    deliver_when_due(receiver)
-                }))
-            }
+            _ if call.verb == "watch" && response.status().is_success() => Ok(response.map(|events| {
+                let (sender, receiver) = mpsc::unbounded_channel();
+                tokio::spawn(async move {
+                    tokio::select! {
+                        () = self.relay(&call, events, new_rules, &sender) => {}
+                        () = sender.closed() => {}
+                    }
+                });
+                deliver_when_due(receiver)
+            })),
             _ => Ok(response.map(|body| body.map_err(io::Error::other).boxed_unsync())),
         }
     }
@@ -218,8 +190,7 @@ impl State {
         match ending {
             Some(Fault::Swallow) => std::future::pending().await,
             Some(Fault::Expire) => {
-                let event =
-                    json!({"type": "ERROR", "object": failure(410, "too old resource version")});
+                let event = json!({"type": "ERROR", "object": failure(410, "too old resource version")});
                 send(Duration::ZERO, Ok(format!("{event}\n").into()));
             }
             _ => send(Duration::ZERO, Err(io::ErrorKind::ConnectionReset.into())),
@@ -267,9 +238,7 @@ fn failure(code: u16, message: &str) -> Value {
 
 fn reply(code: u16, message: &str, retry_after: Option<u32>) -> io::Result<Response<Body>> {
     let mut status = failure(code, message);
-    let mut response = Response::builder()
-        .status(code)
-        .header("content-type", "application/json");
+    let mut response = Response::builder().status(code).header("content-type", "application/json");
     if let Some(seconds) = retry_after {
         status["details"] = json!({"retryAfterSeconds": seconds});
         response = response.header("retry-after", seconds);

@@ -8,11 +8,7 @@ use std::{
 #[derive(Clone, Debug)]
 pub enum Fault {
     /// Answers in the server's place. Build it with [`Fault::status`] and its neighbours.
-    Reply {
-        code: u16,
-        message: String,
-        retry_after: Option<u32>,
-    },
+    Reply { code: u16, message: String, retry_after: Option<u32> },
     /// Forwards a request late.
     Delay(Duration),
     /// Forwards a request, then closes the connection without the reply.
@@ -37,20 +33,12 @@ impl Fault {
     }
 
     pub fn refusal(code: u16, message: &str) -> Self {
-        Self::Reply {
-            code,
-            message: message.into(),
-            retry_after: None,
-        }
+        Self::Reply { code, message: message.into(), retry_after: None }
     }
 
     /// 429 with a `Retry-After`.
     pub fn throttle(seconds: u32) -> Self {
-        Self::Reply {
-            code: 429,
-            message: "too many requests".into(),
-            retry_after: Some(seconds),
-        }
+        Self::Reply { code: 429, message: "too many requests".into(), retry_after: Some(seconds) }
     }
 
     fn strikes_at(&self, moment: Moment) -> bool {
@@ -85,22 +73,12 @@ pub struct Rule {
 
 impl Rule {
     pub fn new(fault: Fault) -> Self {
-        Self {
-            fault,
-            verbs: Vec::new(),
-            path: String::new(),
-            spared: None,
-            probability: 1.0,
-            limit: usize::MAX,
-        }
+        Self { fault, verbs: Vec::new(), path: String::new(), spared: None, probability: 1.0, limit: usize::MAX }
     }
 
     /// Any of get (which covers lists and discovery), watch, create, update, patch and delete.
     pub fn verbs(self, verbs: &[&'static str]) -> Self {
-        Self {
-            verbs: verbs.into(),
-            ..self
-        }
+        Self { verbs: verbs.into(), ..self }
     }
 
     pub fn writes(self) -> Self {
@@ -109,26 +87,17 @@ impl Rule {
 
     /// Only where the URL path contains this, such as `certificates` or `deployments/app`.
     pub fn on(self, path: &str) -> Self {
-        Self {
-            path: path.into(),
-            ..self
-        }
+        Self { path: path.into(), ..self }
     }
 
     /// Not where the URL path contains this.
     pub fn except(self, path: &str) -> Self {
-        Self {
-            spared: Some(path.into()),
-            ..self
-        }
+        Self { spared: Some(path.into()), ..self }
     }
 
     /// Drawn for each request or event: see [`Proxy::seed`].
     pub fn probability(self, probability: f64) -> Self {
-        Self {
-            probability,
-            ..self
-        }
+        Self { probability, ..self }
     }
 
     pub fn times(self, limit: usize) -> Self {
@@ -138,10 +107,7 @@ impl Rule {
     fn covers(&self, call: &Call) -> bool {
         (self.verbs.is_empty() || self.verbs.contains(&call.verb))
             && call.path.contains(&self.path)
-            && !self
-                .spared
-                .as_ref()
-                .is_some_and(|spared| call.path.contains(spared))
+            && !self.spared.as_ref().is_some_and(|spared| call.path.contains(spared))
     }
 }
 
@@ -154,19 +120,10 @@ pub struct ActiveRule {
 
 impl ActiveRule {
     pub(super) fn new(rule: Rule) -> Self {
-        Self {
-            rule,
-            hits: 0.into(),
-            lifted: false.into(),
-        }
+        Self { rule, hits: 0.into(), lifted: false.into() }
     }
 
-    pub(super) fn strike(
-        &self,
-        call: &Call,
-        moment: Moment,
-        dice: &mut fastrand::Rng,
-    ) -> Option<Fault> {
+    pub(super) fn strike(&self, call: &Call, moment: Moment, dice: &mut fastrand::Rng) -> Option<Fault> {
         let rule = &self.rule;
         let count = |hits| (hits < rule.limit).then_some(hits + 1);
         let strikes = !self.lifted.load(SeqCst)

@@ -34,27 +34,14 @@ pub struct Cache {
 
 impl Cache {
     pub fn get(&self, kind: Kind, key: &Key) -> Option<Arc<Value>> {
-        self.entries
-            .lock()
-            .unwrap()
-            .get(&kind)?
-            .get(key)?
-            .object
-            .clone()
+        self.entries.lock().unwrap().get(&kind)?.get(key)?.object.clone()
     }
 
     /// The keys in a namespace, or in all if it is empty.
     pub fn keys(&self, kind: Kind, namespace: &str) -> Vec<Key> {
         let mut entries = self.entries.lock().unwrap();
-        let onwards = entries
-            .entry(kind)
-            .or_default()
-            .range((namespace.to_owned(), String::new())..);
-        onwards
-            .map(|(key, _)| key)
-            .take_while(|key| namespace.is_empty() || key.0 == namespace)
-            .cloned()
-            .collect()
+        let onwards = entries.entry(kind).or_default().range((namespace.to_owned(), String::new())..);
+        onwards.map(|(key, _)| key).take_while(|key| namespace.is_empty() || key.0 == namespace).cloned().collect()
     }
 
     pub fn has_listed(&self, kinds: &[Kind]) -> bool {
@@ -72,15 +59,8 @@ impl Cache {
             }
             Change::Listed(objects, version) => {
                 let present: HashSet<_> = objects.iter().map(key_of).collect();
-                let mut concerned: Vec<_> = objects
-                    .into_iter()
-                    .map(|object| self.store(kind, object))
-                    .collect();
-                for key in self
-                    .keys(kind, "")
-                    .into_iter()
-                    .filter(|key| !present.contains(key))
-                {
+                let mut concerned: Vec<_> = objects.into_iter().map(|object| self.store(kind, object)).collect();
+                for key in self.keys(kind, "").into_iter().filter(|key| !present.contains(key)) {
                     concerned.extend(self.get(kind, &key));
                     self.put(kind, key, version, None);
                 }
@@ -101,22 +81,14 @@ impl Cache {
             metadata.remove("managedFields");
         }
         let object = Arc::new(object);
-        self.put(
-            kind,
-            key_of(&object),
-            resource_version(&object),
-            Some(object.clone()),
-        );
+        self.put(kind, key_of(&object), resource_version(&object), Some(object.clone()));
         object
     }
 
     fn put(&self, kind: Kind, key: Key, version: u64, object: Option<Arc<Value>>) {
         let mut entries = self.entries.lock().unwrap();
         let entries = entries.entry(kind).or_default();
-        if entries
-            .get(&key)
-            .is_none_or(|known| known.version <= version)
-        {
+        if entries.get(&key).is_none_or(|known| known.version <= version) {
             entries.insert(key, Entry { version, object });
         }
     }

@@ -41,24 +41,14 @@ impl Controller {
     }
 
     fn ca_of(&self, issuer: &Value) -> Result<Identity, (&'static str, String)> {
-        let namespace = issuer["metadata"]["namespace"]
-            .as_str()
-            .unwrap_or(CLUSTER_RESOURCE_NAMESPACE);
+        let namespace = issuer["metadata"]["namespace"].as_str().unwrap_or(CLUSTER_RESOURCE_NAMESPACE);
         let name = text(&issuer["spec"]["ca"]["secretName"]);
         let secret = self.cache.get(SECRET, &(namespace.into(), name.into()));
-        let ca = Identity::from_secret(
-            &*secret.ok_or(("ErrGetKeyPair", format!("secrets {name:?} not found")))?,
-        );
+        let ca = Identity::from_secret(&*secret.ok_or(("ErrGetKeyPair", format!("secrets {name:?} not found")))?);
         match Leaf::parse(&ca.certificate).filter(|_| ca.as_issuer().is_some()) {
             Some(certificate) if certificate.is_ca => Ok(ca),
-            Some(_) => Err((
-                "ErrInvalidKeyPair",
-                format!("The certificate in {name:?} is not a CA"),
-            )),
-            None => Err((
-                "ErrGetKeyPair",
-                format!("Secret {name:?} holds no usable key pair"),
-            )),
+            Some(_) => Err(("ErrInvalidKeyPair", format!("The certificate in {name:?} is not a CA"))),
+            None => Err(("ErrGetKeyPair", format!("Secret {name:?} holds no usable key pair"))),
         }
     }
 
@@ -68,22 +58,16 @@ impl Controller {
             ("cert-manager.io", "ClusterIssuer") => (CLUSTER_ISSUER, ""),
             _ => return Signer::Foreign,
         };
-        let IssuerRef {
-            name,
-            kind: kind_name,
-            ..
-        } = reference;
+        let IssuerRef { name, kind: kind_name, .. } = reference;
         match self.cache.get(kind, &(namespace.into(), name.clone())) {
-            None => Signer::Pending(format!(
-                "The referenced {kind_name:?} does not exist: {name:?} not found"
-            )),
+            None => Signer::Pending(format!("The referenced {kind_name:?} does not exist: {name:?} not found")),
             Some(issuer) if !is_true(&issuer, "Ready") => {
                 Signer::Pending("The referenced issuer lacks a Ready condition".into())
             }
             Some(issuer) if issuer["spec"]["selfSigned"].is_object() => Signer::OwnKey,
-            Some(issuer) if issuer["spec"]["ca"].is_object() => self
-                .ca_of(&issuer)
-                .map_or_else(|(_, why)| Signer::Pending(why), Signer::Ca),
+            Some(issuer) if issuer["spec"]["ca"].is_object() => {
+                self.ca_of(&issuer).map_or_else(|(_, why)| Signer::Pending(why), Signer::Ca)
+            }
             Some(_) => Signer::Foreign,
         }
     }

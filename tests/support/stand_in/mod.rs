@@ -30,12 +30,8 @@ use super::{
 };
 
 const CONCURRENCY: usize = 32;
-const API_VERSIONS: [&str; 4] = [
-    "cert-manager.io/v1",
-    "cert-manager.io/v1beta1",
-    "cert-manager.io/v1alpha3",
-    "cert-manager.io/v1alpha2",
-];
+const API_VERSIONS: [&str; 4] =
+    ["cert-manager.io/v1", "cert-manager.io/v1beta1", "cert-manager.io/v1alpha3", "cert-manager.io/v1alpha2"];
 
 #[derive(Clone, Default, PartialEq)]
 enum Verdict {
@@ -106,14 +102,7 @@ impl Controls {
     }
 
     fn set(&self, change: impl FnOnce(&mut Switches)) {
-        change(
-            self.stand_in
-                .switches
-                .lock()
-                .unwrap()
-                .entry(self.namespace.clone())
-                .or_default(),
-        );
+        change(self.stand_in.switches.lock().unwrap().entry(self.namespace.clone()).or_default());
         if let Some((controller, _)) = &*self.stand_in.running.lock().unwrap() {
             controller.wake_namespace(ISSUER, &self.namespace);
             controller.wake_namespace(CERTIFICATE, &self.namespace);
@@ -133,39 +122,26 @@ type Running = (Arc<Controller>, Vec<Task>);
 
 impl StandIn {
     pub fn new(admin: &Api) -> Self {
-        Self {
-            api: admin.as_manager("cert-manager-stand-in"),
-            switches: Arc::default(),
-            running: Arc::default(),
-        }
+        Self { api: admin.as_manager("cert-manager-stand-in"), switches: Arc::default(), running: Arc::default() }
     }
 
     pub fn controls(&self, namespace: &str) -> Controls {
-        Controls {
-            stand_in: self.clone(),
-            namespace: namespace.into(),
-        }
+        Controls { stand_in: self.clone(), namespace: namespace.into() }
     }
 
     /// Starts, or starts afresh, on the version that the Certificate CRD stores, if it knows that one.
     pub fn serve(&self, crd: &Value) {
-        let stored = items(&crd["spec"]["versions"])
-            .iter()
-            .find(|version| version["storage"] == true);
+        let stored = items(&crd["spec"]["versions"]).iter().find(|version| version["storage"] == true);
         let stored = stored.expect("a stored version");
         let schema = &stored["schema"]["openAPIV3Schema"]["properties"];
-        let known = API_VERSIONS
-            .into_iter()
-            .find(|known| known.split('/').nth(1) == stored["name"].as_str());
+        let known = API_VERSIONS.into_iter().find(|known| known.split('/').nth(1) == stored["name"].as_str());
         *self.running.lock().unwrap() = known.map(|api_version| {
             let controller = Arc::new(Controller {
                 api: self.api.clone(),
                 api_version,
                 status_schema: schema["status"].clone(),
                 // The limit became 1 in the release that added this field.
-                default_history_limit: schema["spec"]["properties"]
-                    .get("signatureAlgorithm")
-                    .map(|_| 1),
+                default_history_limit: schema["spec"]["properties"].get("signatureAlgorithm").map(|_| 1),
                 switches: self.switches.clone(),
                 cache: Cache::default(),
                 secret_writers: Mutex::default(),
@@ -197,29 +173,14 @@ struct Controller {
 }
 
 impl Controller {
-    const WATCHED: [Kind; 5] = [
-        SECRET,
-        ISSUER,
-        CLUSTER_ISSUER,
-        CERTIFICATE_REQUEST,
-        CERTIFICATE,
-    ];
+    const WATCHED: [Kind; 5] = [SECRET, ISSUER, CLUSTER_ISSUER, CERTIFICATE_REQUEST, CERTIFICATE];
 
     fn served(&self, kind: Kind) -> Kind {
-        if kind == SECRET {
-            kind
-        } else {
-            kind.at(self.api_version)
-        }
+        if kind == SECRET { kind } else { kind.at(self.api_version) }
     }
 
     fn switches(&self, namespace: &str) -> Switches {
-        self.switches
-            .lock()
-            .unwrap()
-            .get(namespace)
-            .cloned()
-            .unwrap_or_default()
+        self.switches.lock().unwrap().get(namespace).cloned().unwrap_or_default()
     }
 
     fn follow(self: &Arc<Self>, kind: Kind) -> Task {
@@ -237,40 +198,21 @@ impl Controller {
         match kind {
             CERTIFICATE => {
                 let secret = sibling(text(&object["spec"]["secretName"]));
-                self.secret_writers
-                    .lock()
-                    .unwrap()
-                    .entry(secret.clone())
-                    .or_default()
-                    .insert(key.1.clone());
+                self.secret_writers.lock().unwrap().entry(secret.clone()).or_default().insert(key.1.clone());
                 self.wake_writers(&secret);
             }
-            CERTIFICATE_REQUEST => self.wake(
-                CERTIFICATE,
-                sibling(text(&object["metadata"]["ownerReferences"][0]["name"])),
-            ),
+            CERTIFICATE_REQUEST => {
+                self.wake(CERTIFICATE, sibling(text(&object["metadata"]["ownerReferences"][0]["name"])))
+            }
             SECRET => {
                 self.wake_writers(&key);
-                let mut issuers = self
-                    .cache
-                    .keys(ISSUER, &key.0)
-                    .into_iter()
-                    .map(|key| (ISSUER, key))
-                    .collect::<Vec<_>>();
+                let mut issuers =
+                    self.cache.keys(ISSUER, &key.0).into_iter().map(|key| (ISSUER, key)).collect::<Vec<_>>();
                 if key.0 == CLUSTER_RESOURCE_NAMESPACE {
-                    issuers.extend(
-                        self.cache
-                            .keys(CLUSTER_ISSUER, "")
-                            .into_iter()
-                            .map(|key| (CLUSTER_ISSUER, key)),
-                    );
+                    issuers.extend(self.cache.keys(CLUSTER_ISSUER, "").into_iter().map(|key| (CLUSTER_ISSUER, key)));
                 }
                 for (kind, issuer) in issuers {
-                    if self
-                        .cache
-                        .get(kind, &issuer)
-                        .is_some_and(|issuer| issuer["spec"]["ca"]["secretName"] == key.1)
-                    {
+                    if self.cache.get(kind, &issuer).is_some_and(|issuer| issuer["spec"]["ca"]["secretName"] == key.1) {
                         self.wake(kind, issuer);
                     }
                 }
@@ -298,22 +240,13 @@ impl Controller {
 
     fn wake(self: &Arc<Self>, kind: Kind, key: Key) {
         let job = (kind, key);
-        if self
-            .queue
-            .lock()
-            .unwrap()
-            .insert(job.clone(), true)
-            .is_some()
-        {
+        if self.queue.lock().unwrap().insert(job.clone(), true).is_some() {
             return;
         }
         let controller = Arc::downgrade(self);
         BACKGROUND.spawn(async move {
             let mut pause = millis(50);
-            while let Some(controller) = controller
-                .upgrade()
-                .filter(|controller| controller.claim(&job))
-            {
+            while let Some(controller) = controller.upgrade().filter(|controller| controller.claim(&job)) {
                 if controller.pass(job.0, &job.1).await.is_err() {
                     controller.queue.lock().unwrap().insert(job.clone(), true);
                     // Let go of it while asleep, so that retries end once its watches have.
@@ -342,38 +275,26 @@ impl Controller {
         }
         match self.cache.get(kind, key) {
             Some(_) if self.switches(&key.0).paused => Ok(()),
-            Some(certificate) if kind == CERTIFICATE => {
-                self.reconcile_certificate(&certificate).await
-            }
+            Some(certificate) if kind == CERTIFICATE => self.reconcile_certificate(&certificate).await,
             Some(issuer) => self.reconcile_issuer(kind, &issuer).await,
             None => Ok(()),
         }
     }
 
     /// Writes a status if it differs from that of `before`, and returns the object as it now is.
-    async fn write_status(
-        &self,
-        kind: Kind,
-        before: &Value,
-        after: Value,
-    ) -> Result<Value, Refusal> {
+    async fn write_status(&self, kind: Kind, before: &Value, after: Value) -> Result<Value, Refusal> {
         if before["status"] == after["status"] {
             return Ok(after);
         }
-        Ok(self
-            .cache
-            .remember(kind, self.api.try_replace_status(&after).await?))
+        Ok(self.cache.remember(kind, self.api.try_replace_status(&after).await?))
     }
 }
 
 /// Sets a condition in place. Its transition time moves only with its status.
 pub fn set_condition(object: &mut Value, mut new: Value) {
     let old = condition(object, text(&new["type"]));
-    new["lastTransitionTime"] = if old["status"] == new["status"] {
-        old["lastTransitionTime"].clone()
-    } else {
-        rfc3339(now()).into()
-    };
+    new["lastTransitionTime"] =
+        if old["status"] == new["status"] { old["lastTransitionTime"].clone() } else { rfc3339(now()).into() };
     let mut conditions = items(&object["status"]["conditions"]).to_vec();
     match conditions.iter_mut().find(|old| old["type"] == new["type"]) {
         Some(old) => *old = new,

@@ -33,18 +33,9 @@ pub struct IssuerRef {
 
 impl IssuerRef {
     fn new(name: &Value, kind: &Value, group: &Value) -> Self {
-        let or = |value: &Value, default: &str| {
-            value
-                .as_str()
-                .filter(|given| !given.is_empty())
-                .unwrap_or(default)
-                .into()
-        };
-        Self {
-            name: text(name).into(),
-            kind: or(kind, "Issuer"),
-            group: or(group, "cert-manager.io"),
-        }
+        let or =
+            |value: &Value, default: &str| value.as_str().filter(|given| !given.is_empty()).unwrap_or(default).into();
+        Self { name: text(name).into(), kind: or(kind, "Issuer"), group: or(group, "cert-manager.io") }
     }
 }
 
@@ -57,11 +48,7 @@ fn seconds(duration: &Value) -> Option<i64> {
 }
 
 fn strings(lists: &[&Value]) -> Vec<String> {
-    lists
-        .iter()
-        .flat_map(|list| items(list))
-        .map(|item| text(item).into())
-        .collect()
+    lists.iter().flat_map(|list| items(list)).map(|item| text(item).into()).collect()
 }
 
 fn same_set(a: &[String], b: &[String]) -> bool {
@@ -74,9 +61,7 @@ impl Wanted {
         Self {
             common_name: text(&spec["commonName"]).into(),
             // rcgen holds one value for each part of a subject.
-            organization: strings(&[&spec["organization"], &spec["subject"]["organizations"]])
-                .into_iter()
-                .next(),
+            organization: strings(&[&spec["organization"], &spec["subject"]["organizations"]]).into_iter().next(),
             dns_names: strings(&[&spec["dnsNames"]]),
             ip_addresses: strings(&[&spec["ipAddresses"]]),
             uris: strings(&[&spec["uriSANs"], &spec["uris"]]),
@@ -89,18 +74,14 @@ impl Wanted {
 
     /// What to sign, valid from now.
     pub fn params(&self, lifetime: Option<Duration>) -> CertificateParams {
-        let lifetime = lifetime
-            .map(|lifetime| lifetime.as_secs() as i64)
-            .or(self.duration)
-            .unwrap_or(90 * DAY);
+        let lifetime = lifetime.map(|lifetime| lifetime.as_secs() as i64).or(self.duration).unwrap_or(90 * DAY);
         let mut params = self.request_params(lifetime);
         if self.is_ca {
             pki::mark_as_ca(&mut params);
         }
-        for (usage, purpose) in [
-            ("server auth", ExtendedKeyUsagePurpose::ServerAuth),
-            ("client auth", ExtendedKeyUsagePurpose::ClientAuth),
-        ] {
+        for (usage, purpose) in
+            [("server auth", ExtendedKeyUsagePurpose::ServerAuth), ("client auth", ExtendedKeyUsagePurpose::ClientAuth)]
+        {
             if self.usages.iter().any(|wanted| wanted == usage) {
                 params.extended_key_usages.push(purpose);
             }
@@ -111,29 +92,12 @@ impl Wanted {
     fn request_params(&self, lifetime: i64) -> CertificateParams {
         let mut params = pki::params(&self.common_name, &[], 0..lifetime);
         if let Some(organization) = &self.organization {
-            params
-                .distinguished_name
-                .push(DnType::OrganizationName, organization);
+            params.distinguished_name.push(DnType::OrganizationName, organization);
         }
         let names = &mut params.subject_alt_names;
-        names.extend(
-            self.dns_names
-                .iter()
-                .flat_map(|name| name.parse())
-                .map(SanType::DnsName),
-        );
-        names.extend(
-            self.ip_addresses
-                .iter()
-                .flat_map(|address| address.parse())
-                .map(SanType::IpAddress),
-        );
-        names.extend(
-            self.uris
-                .iter()
-                .flat_map(|uri| uri.parse())
-                .map(SanType::URI),
-        );
+        names.extend(self.dns_names.iter().flat_map(|name| name.parse()).map(SanType::DnsName));
+        names.extend(self.ip_addresses.iter().flat_map(|address| address.parse()).map(SanType::IpAddress));
+        names.extend(self.uris.iter().flat_map(|uri| uri.parse()).map(SanType::URI));
         params
     }
 
@@ -141,19 +105,11 @@ impl Wanted {
     pub fn csr(&self, key: &KeyPair) -> String {
         let mut params = self.request_params(0);
         params.serial_number = None;
-        params
-            .serialize_request(key)
-            .and_then(|csr| csr.pem())
-            .expect("encode a signing request")
+        params.serialize_request(key).and_then(|csr| csr.pem()).expect("encode a signing request")
     }
 
     /// The checks behind Ready, in cert-manager's order. `request` is that of the current revision.
-    pub fn problem(
-        &self,
-        certificate: &str,
-        secret: Option<&Value>,
-        request: Option<&Value>,
-    ) -> Option<Problem> {
+    pub fn problem(&self, certificate: &str, secret: Option<&Value>, request: Option<&Value>) -> Option<Problem> {
         let Some(secret) = secret else {
             return Some(("DoesNotExist", "The Secret does not exist"));
         };
@@ -162,44 +118,24 @@ impl Wanted {
             return Some(("MissingData", "The Secret lacks a key or a certificate"));
         }
         let Some(leaf) = Leaf::parse(&held.certificate) else {
-            return Some((
-                "InvalidCertificate",
-                "The Secret's certificate does not parse",
-            ));
+            return Some(("InvalidCertificate", "The Secret's certificate does not parse"));
         };
         if !KeyPair::from_pem(&held.key).is_ok_and(|key| leaf.public_key == key.public_key_raw()) {
-            return Some((
-                "InvalidKeyPair",
-                "The Secret's key and certificate are not a pair",
-            ));
+            return Some(("InvalidKeyPair", "The Secret's key and certificate are not a pair"));
         }
-        let note =
-            |name: &str| &secret["metadata"]["annotations"][format!("cert-manager.io/{name}")];
-        let noted_issuer = IssuerRef::new(
-            note("issuer-name"),
-            note("issuer-kind"),
-            note("issuer-group"),
-        );
+        let note = |name: &str| &secret["metadata"]["annotations"][format!("cert-manager.io/{name}")];
+        let noted_issuer = IssuerRef::new(note("issuer-name"), note("issuer-kind"), note("issuer-group"));
         if noted_issuer != self.issuer {
             return Some(("IncorrectIssuer", "The Secret came from another issuer"));
         }
-        if note("certificate-name")
-            .as_str()
-            .is_some_and(|name| name != certificate)
-        {
-            return Some((
-                "IncorrectCertificate",
-                "The Secret belongs to another Certificate",
-            ));
+        if note("certificate-name").as_str().is_some_and(|name| name != certificate) {
+            return Some(("IncorrectCertificate", "The Secret belongs to another Certificate"));
         }
         match request {
-            Some(request) if !self.has_names_of(&leaf) || !self.has_terms_of(request) => Some((
-                "RequestChanged",
-                "The spec has changed since the last request",
-            )),
-            None if !self.has_names_of(&leaf) => {
-                Some(("SecretMismatch", "The Secret's certificate has other names"))
+            Some(request) if !self.has_names_of(&leaf) || !self.has_terms_of(request) => {
+                Some(("RequestChanged", "The spec has changed since the last request"))
             }
+            None if !self.has_names_of(&leaf) => Some(("SecretMismatch", "The Secret's certificate has other names")),
             _ => (leaf.not_after <= now()).then_some(("Expired", "The certificate has expired")),
         }
     }
@@ -216,10 +152,7 @@ impl Wanted {
         let asked = Self::from_spec(&request["spec"]);
         self.is_ca == asked.is_ca
             && same_set(&self.usages, &asked.usages)
-            && self
-                .duration
-                .zip(asked.duration)
-                .is_none_or(|(now, then)| now == then)
+            && self.duration.zip(asked.duration).is_none_or(|(now, then)| now == then)
     }
 
     /// The metadata of the Secret: cert-manager's own notes over the spec's `secretTemplate`.
@@ -245,8 +178,5 @@ impl Wanted {
 /// `renewBefore` ahead of expiry if that fits in the lifetime, and otherwise a third of the lifetime.
 pub fn renewal_time(spec: &Value, leaf: &Leaf) -> i64 {
     let lifetime = leaf.not_after - leaf.not_before;
-    leaf.not_after
-        - seconds(&spec["renewBefore"])
-            .filter(|&lead| lead < lifetime)
-            .unwrap_or(lifetime / 3)
+    leaf.not_after - seconds(&spec["renewBefore"]).filter(|&lead| lead < lifetime).unwrap_or(lifetime / 3)
 }

@@ -33,18 +33,14 @@ impl Pass<'_> {
             reason @ ("Failed" | "Denied") => {
                 let denied = condition(&request, "Denied");
                 let cause = if reason == "Denied" { denied } else { ready };
-                self.abandon(text(&cause["reason"]), text(&cause["message"]))
-                    .await
+                self.abandon(text(&cause["reason"]), text(&cause["message"])).await
             }
             _ => Ok(()),
         }
     }
 
     fn order(&mut self) -> &mut Order {
-        self.memory
-            .order
-            .as_mut()
-            .expect("an order is placed before its request is made")
+        self.memory.order.as_mut().expect("an order is placed before its request is made")
     }
 
     /// The request for the next revision, made anew if the one there is stale or has failed before.
@@ -53,9 +49,11 @@ impl Pass<'_> {
         let name = self.request_name(revision);
         let api = self.controller.api.within(namespace_of(&self.certificate));
         let kind = self.controller.served(CERTIFICATE_REQUEST);
-        let ordered = self.memory.order.as_ref().is_some_and(|order| {
-            order.request == name && order.wanted == self.wanted && !order.abandoned
-        });
+        let ordered = self
+            .memory
+            .order
+            .as_ref()
+            .is_some_and(|order| order.request == name && order.wanted == self.wanted && !order.abandoned);
         match self.sibling(CERTIFICATE_REQUEST, &name) {
             Some(request) if ordered && is_owned_by(&request, &self.certificate) => {
                 return Ok(Value::clone(&request));
@@ -65,17 +63,11 @@ impl Pass<'_> {
         }
 
         let spec = &self.certificate["spec"];
-        let kept = self
-            .secret()
-            .filter(|_| spec["privateKey"]["rotationPolicy"] == "Never");
+        let kept = self.secret().filter(|_| spec["privateKey"]["rotationPolicy"] == "Never");
         let key = kept
             .and_then(|secret| KeyPair::from_pem(&secret_entry(&secret, "tls.key")).ok())
             .unwrap_or_else(pki::new_key);
-        let csr_field = if kind.api_version.contains("alpha") {
-            "csr"
-        } else {
-            "request"
-        };
+        let csr_field = if kind.api_version.contains("alpha") { "csr" } else { "request" };
         let metadata = &self.certificate["metadata"];
         let mut request = object(
             kind,
@@ -99,10 +91,7 @@ impl Pass<'_> {
                 "spec": {csr_field: base64(self.wanted.csr(&key))},
             }),
         );
-        for field in ["issuerRef", "duration", "isCA", "usages"]
-            .into_iter()
-            .filter(|field| !spec[field].is_null())
-        {
+        for field in ["issuerRef", "duration", "isCA", "usages"].into_iter().filter(|field| !spec[field].is_null()) {
             request["spec"][field] = spec[field].clone();
         }
         self.memory.order = Some(Order {
@@ -112,18 +101,12 @@ impl Pass<'_> {
             signed: None,
             abandoned: false,
         });
-        Ok(self
-            .controller
-            .cache
-            .remember(CERTIFICATE_REQUEST, api.try_create(request).await?))
+        Ok(self.controller.cache.remember(CERTIFICATE_REQUEST, api.try_create(request).await?))
     }
 
     /// Plays approver and issuer.
     async fn decide(&mut self, request: Value) -> Result<Value, Refusal> {
-        if matches!(
-            text(&condition(&request, "Ready")["reason"]),
-            "Issued" | "Failed" | "Denied"
-        ) {
+        if matches!(text(&condition(&request, "Ready")["reason"]), "Issued" | "Failed" | "Denied") {
             return Ok(request);
         }
         let mut updated = request.clone();
@@ -131,31 +114,20 @@ impl Pass<'_> {
         if !is_true(&request, "Approved") && !is_true(&request, "Denied") {
             match &verdict {
                 Verdict::LeaveUnapproved => return Ok(request),
-                Verdict::Deny(message) => set_condition(
-                    &mut updated,
-                    new_condition("Denied", true, "policy.example", message),
-                ),
+                Verdict::Deny(message) => {
+                    set_condition(&mut updated, new_condition("Denied", true, "policy.example", message))
+                }
                 _ => set_condition(
                     &mut updated,
-                    new_condition(
-                        "Approved",
-                        true,
-                        "cert-manager.io",
-                        "Approved by the stand-in",
-                    ),
+                    new_condition("Approved", true, "cert-manager.io", "Approved by the stand-in"),
                 ),
             }
         }
-        let signer = self
-            .controller
-            .signer(namespace_of(&request), &self.wanted.issuer);
+        let signer = self.controller.signer(namespace_of(&request), &self.wanted.issuer);
         let ready = match (signer, verdict) {
-            _ if is_true(&updated, "Denied") => Some(new_condition(
-                "Ready",
-                false,
-                "Denied",
-                "An approver denied the request",
-            )),
+            _ if is_true(&updated, "Denied") => {
+                Some(new_condition("Ready", false, "Denied", "An approver denied the request"))
+            }
             (Signer::Foreign, _) => None,
             (Signer::Pending(why), _) => Some(new_condition("Ready", false, "Pending", &why)),
             (_, Verdict::Fail(why)) => Some(new_condition("Ready", false, "Failed", &why)),
@@ -168,9 +140,7 @@ impl Pass<'_> {
             }
             set_condition(&mut updated, ready);
         }
-        self.controller
-            .write_status(CERTIFICATE_REQUEST, &request, updated)
-            .await
+        self.controller.write_status(CERTIFICATE_REQUEST, &request, updated).await
     }
 
     fn sign(&mut self, request: &mut Value, ca: Option<&Identity>) -> Value {
@@ -206,20 +176,14 @@ impl Pass<'_> {
         if self.revision() > 0 && old_key.as_ref() != Some(&signed.key) {
             let mut updated = self.certificate.clone();
             let message = "The Secret's key is not that of the current request";
-            self.set(
-                &mut updated,
-                new_condition("Ready", false, "SecretMismatch", message),
-            );
+            self.set(&mut updated, new_condition("Ready", false, "SecretMismatch", message));
             self.write_status(updated).await?;
         }
         let revision = self.revision() + 1;
         let mut updated = self.certificate.clone();
         let status = &mut updated["status"];
-        status["conditions"] = items(&status["conditions"])
-            .iter()
-            .filter(|condition| condition["type"] != "Issuing")
-            .cloned()
-            .collect();
+        status["conditions"] =
+            items(&status["conditions"]).iter().filter(|condition| condition["type"] != "Issuing").cloned().collect();
         status["revision"] = revision.into();
         status["lastFailureTime"].take();
         status["failedIssuanceAttempts"].take();
@@ -231,34 +195,23 @@ impl Pass<'_> {
     }
 
     async fn prune_history(&self) {
-        let limit = self.certificate["spec"]["revisionHistoryLimit"]
-            .as_u64()
-            .or(self.controller.default_history_limit);
+        let limit = self.certificate["spec"]["revisionHistoryLimit"].as_u64().or(self.controller.default_history_limit);
         let Some(revision) = limit.and_then(|limit| self.revision().checked_sub(limit)) else {
             return;
         };
         if let Some(request) = self.sibling(CERTIFICATE_REQUEST, &self.request_name(revision)) {
             let api = self.controller.api.within(namespace_of(&request));
-            let _ = api
-                .try_delete(
-                    self.controller.served(CERTIFICATE_REQUEST),
-                    name_of(&request),
-                )
-                .await;
+            let _ = api.try_delete(self.controller.served(CERTIFICATE_REQUEST), name_of(&request)).await;
         }
     }
 
     async fn abandon(&mut self, reason: &str, message: &str) -> Result<(), Refusal> {
         let mut updated = self.certificate.clone();
         let message = format!("The request failed and will be retried: {message}");
-        self.set(
-            &mut updated,
-            new_condition("Issuing", false, reason, &message),
-        );
+        self.set(&mut updated, new_condition("Issuing", false, reason, &message));
         let status = &mut updated["status"];
         status["lastFailureTime"] = rfc3339(now()).into();
-        status["failedIssuanceAttempts"] =
-            (status["failedIssuanceAttempts"].as_u64().unwrap_or(0) + 1).into();
+        status["failedIssuanceAttempts"] = (status["failedIssuanceAttempts"].as_u64().unwrap_or(0) + 1).into();
         self.write_status(updated).await?;
         self.order().abandoned = true;
         Ok(())

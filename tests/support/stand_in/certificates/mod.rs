@@ -40,25 +40,12 @@ struct Pass<'a> {
 }
 
 impl Controller {
-    pub(super) async fn reconcile_certificate(
-        self: &Arc<Self>,
-        certificate: &Value,
-    ) -> Result<(), Refusal> {
+    pub(super) async fn reconcile_certificate(self: &Arc<Self>, certificate: &Value) -> Result<(), Refusal> {
         let uid = text(&certificate["metadata"]["uid"]);
         let wanted = Wanted::from_spec(&certificate["spec"]);
-        let switches = if wanted.is_ca {
-            Switches::default()
-        } else {
-            self.switches(namespace_of(certificate))
-        };
+        let switches = if wanted.is_ca { Switches::default() } else { self.switches(namespace_of(certificate)) };
         let memory = self.memory.lock().unwrap().remove(uid).unwrap_or_default();
-        let mut pass = Pass {
-            controller: self,
-            certificate: certificate.clone(),
-            wanted,
-            switches,
-            memory,
-        };
+        let mut pass = Pass { controller: self, certificate: certificate.clone(), wanted, switches, memory };
         let outcome = pass.run().await;
         self.memory.lock().unwrap().insert(uid.into(), pass.memory);
         outcome
@@ -66,8 +53,7 @@ impl Controller {
 
     pub(super) fn reports_generation(&self, namespace: &str) -> bool {
         let condition = &self.status_schema["properties"]["conditions"]["items"];
-        condition["properties"]["observedGeneration"].is_object()
-            && !self.switches(namespace).omit_observed_generation
+        condition["properties"]["observedGeneration"].is_object() && !self.switches(namespace).omit_observed_generation
     }
 }
 
@@ -75,13 +61,8 @@ impl Pass<'_> {
     async fn run(&mut self) -> Result<(), Refusal> {
         let mut updated = self.certificate.clone();
         let due = self.assess(&mut updated);
-        if let Some((reason, message)) =
-            due.filter(|_| !is_true(&updated, "Issuing") && self.may_issue())
-        {
-            self.set(
-                &mut updated,
-                new_condition("Issuing", true, reason, message),
-            );
+        if let Some((reason, message)) = due.filter(|_| !is_true(&updated, "Issuing") && self.may_issue()) {
+            self.set(&mut updated, new_condition("Issuing", true, reason, message));
         }
         self.write_status(updated).await?;
         if is_true(&self.certificate, "Issuing") {
@@ -94,9 +75,7 @@ impl Pass<'_> {
     }
 
     fn sibling(&self, kind: Kind, name: &str) -> Option<Arc<Value>> {
-        self.controller
-            .cache
-            .get(kind, &(namespace_of(&self.certificate).into(), name.into()))
+        self.controller.cache.get(kind, &(namespace_of(&self.certificate).into(), name.into()))
     }
 
     fn secret(&self) -> Option<Arc<Value>> {
@@ -104,9 +83,7 @@ impl Pass<'_> {
     }
 
     fn revision(&self) -> u64 {
-        self.certificate["status"]["revision"]
-            .as_u64()
-            .unwrap_or(self.memory.revision)
+        self.certificate["status"]["revision"].as_u64().unwrap_or(self.memory.revision)
     }
 
     fn request_name(&self, revision: u64) -> String {
@@ -114,10 +91,7 @@ impl Pass<'_> {
     }
 
     fn set(&self, certificate: &mut Value, mut condition: Value) {
-        if self
-            .controller
-            .reports_generation(namespace_of(certificate))
-        {
+        if self.controller.reports_generation(namespace_of(certificate)) {
             condition["observedGeneration"] = certificate["metadata"]["generation"].clone();
         }
         set_condition(certificate, condition);
@@ -129,10 +103,7 @@ impl Pass<'_> {
         if let Some(status) = updated["status"].as_object_mut() {
             status.retain(|field, value| !value.is_null() && known[field].is_object());
         }
-        self.certificate = self
-            .controller
-            .write_status(CERTIFICATE, &self.certificate, updated)
-            .await?;
+        self.certificate = self.controller.write_status(CERTIFICATE, &self.certificate, updated).await?;
         Ok(())
     }
 
@@ -141,19 +112,12 @@ impl Pass<'_> {
         let secret = self.secret();
         let request = self.sibling(CERTIFICATE_REQUEST, &self.request_name(self.revision()));
         let request = request.filter(|request| is_owned_by(request, updated));
-        let problem = self
-            .wanted
-            .problem(name_of(updated), secret.as_deref(), request.as_deref());
+        let problem = self.wanted.problem(name_of(updated), secret.as_deref(), request.as_deref());
         let (reason, message) = problem.unwrap_or(("Ready", "The certificate is current"));
-        self.set(
-            updated,
-            new_condition("Ready", problem.is_none(), reason, message),
-        );
+        self.set(updated, new_condition("Ready", problem.is_none(), reason, message));
 
         let leaf = secret.and_then(|secret| Leaf::parse(&secret_entry(&secret, "tls.crt")));
-        let renewal = leaf
-            .as_ref()
-            .map(|leaf| renewal_time(&updated["spec"], leaf));
+        let renewal = leaf.as_ref().map(|leaf| renewal_time(&updated["spec"], leaf));
         updated["status"]["notBefore"] = leaf.as_ref().map(|leaf| rfc3339(leaf.not_before)).into();
         updated["status"]["notAfter"] = leaf.as_ref().map(|leaf| rfc3339(leaf.not_after)).into();
         updated["status"]["renewalTime"] = renewal.map(rfc3339).into();
@@ -185,16 +149,9 @@ impl Pass<'_> {
 
     fn may_issue(&self) -> bool {
         let still_failing = matches!(self.switches.verdict, Verdict::Deny(_) | Verdict::Fail(_))
-            && self
-                .memory
-                .order
-                .as_ref()
-                .is_some_and(|order| order.abandoned && order.wanted == self.wanted);
+            && self.memory.order.as_ref().is_some_and(|order| order.abandoned && order.wanted == self.wanted);
         let rival = self.secret().and_then(|secret| {
-            self.sibling(
-                CERTIFICATE,
-                text(&secret["metadata"]["annotations"]["cert-manager.io/certificate-name"]),
-            )
+            self.sibling(CERTIFICATE, text(&secret["metadata"]["annotations"]["cert-manager.io/certificate-name"]))
         });
         let secret_is_taken = rival.is_some_and(|rival| {
             name_of(&rival) != name_of(&self.certificate)
@@ -205,8 +162,7 @@ impl Pass<'_> {
 
     /// An edit of `secretTemplate` reaches the Secret without a new certificate.
     async fn follow_template(&self) -> Result<(), Refusal> {
-        let (Some(secret), template @ Value::Object(_)) =
-            (self.secret(), &self.certificate["spec"]["secretTemplate"])
+        let (Some(secret), template @ Value::Object(_)) = (self.secret(), &self.certificate["spec"]["secretTemplate"])
         else {
             return Ok(());
         };
@@ -218,17 +174,12 @@ impl Pass<'_> {
 
     async fn write_secret(&self, content: &Identity) -> Result<(), Refusal> {
         let secret = content.secret(text(&self.certificate["spec"]["secretName"]));
-        let mut secret = merged(
-            secret,
-            json!({"metadata": self.wanted.secret_metadata(&self.certificate)}),
-        );
+        let mut secret = merged(secret, json!({"metadata": self.wanted.secret_metadata(&self.certificate)}));
         if let Some(existing) = self.secret() {
             secret["type"] = existing["type"].clone();
         }
         let api = self.controller.api.within(namespace_of(&self.certificate));
-        self.controller
-            .cache
-            .remember(SECRET, api.try_apply(secret).await?);
+        self.controller.cache.remember(SECRET, api.try_apply(secret).await?);
         Ok(())
     }
 }
