@@ -21,6 +21,7 @@ async fn the_go_operator_hands_over_and_takes_back() {
     assert_at_rest(&mut operator).await;
     running.assert_undisturbed(&ns).await;
     operator.terminate().await;
+    prepare_the_way_back(&peer, &ns, &components).await;
 
     let go = peer.start(&ns).await;
     go.settle(&ns, &components).await;
@@ -56,6 +57,8 @@ async fn the_go_operator_hands_over_and_takes_back() {
     ns.list(DEPLOYMENT).await.iter().for_each(assert_no_leftovers);
     assert_eq!(ns.list(STATEFUL_SET).await, [] as [Value; 0]);
     operator.terminate().await;
+    prepare_the_way_back(&peer, &ns, &components).await;
+    prepare_the_way_back(&peer, &fresh, &components).await;
 
     // The Go operator also takes children that only we have ever written. A 1.x release reissues
     // their certificates, which lack its mark.
@@ -63,6 +66,13 @@ async fn the_go_operator_hands_over_and_takes_back() {
     let ours: Vec<_> = fresh.list(DEPLOYMENT).await.iter().map(uid).collect();
     peer.start(&fresh).await.settle(&fresh, &components).await;
     assert_eq!(fresh.list(DEPLOYMENT).await.iter().map(uid).collect::<Vec<_>>(), ours);
+}
+
+/// The documented step for 0.7, which panics on a condition type that it does not know.
+async fn prepare_the_way_back(peer: &Peer, ns: &Namespace, components: &[Value]) {
+    for component in components.iter().filter(|_| peer.is_legacy) {
+        ns.patch_status(kind_of(component), name_of(component), json!({"conditions": null})).await;
+    }
 }
 
 async fn wait_all_reconciled(ns: &Namespace, components: &[Value]) {
