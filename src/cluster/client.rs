@@ -4,7 +4,7 @@
 //! log a body that fails to decode, and that body could be a Secret.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     time::Duration,
 };
 
@@ -80,6 +80,8 @@ pub struct Client {
     pub(super) options: ClientOptions,
     throttle: Throttle,
     may_write_until: Cell<Option<Instant>>,
+    /// Set once the server has said.
+    pub(super) release: OnceCell<semver::Version>,
 }
 
 impl Client {
@@ -93,6 +95,7 @@ impl Client {
             options,
             throttle: Throttle::new(options.requests_per_second),
             may_write_until: Cell::new(None),
+            release: OnceCell::new(),
         })
     }
 
@@ -102,6 +105,10 @@ impl Client {
 
     pub fn default_namespace(&self) -> String {
         self.kube.borrow().default_namespace().to_owned()
+    }
+
+    pub(super) fn apply_keeps_omitted_fields(&self) -> bool {
+        self.release.get().is_some_and(|release| *release < semver::Version::new(1, 19, 0))
     }
 
     pub(super) fn kube(&self) -> kube::Client {

@@ -58,7 +58,7 @@ impl<'a> Group<'a> {
 /// The API server's release, if it states one that can be read.
 pub async fn server_version(client: &Client) -> Result<Option<semver::Version>, Error> {
     let info = client.get_path("/version".to_owned()).await?.unwrap_or_default();
-    Ok(release(info.text("/gitVersion")))
+    Ok(release(info.text("/gitVersion")).map(|release| client.release.get_or_init(|| release).clone()))
 }
 
 /// Vendors append suffixes such as `-gke.1`, which semver would rank as pre-releases.

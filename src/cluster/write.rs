@@ -41,6 +41,11 @@ pub async fn create(client: &Client, resource: Resource, namespace: &str, object
     client.call(&Call::write("create", Method::POST, &resource.collection(namespace), object)).await
 }
 
+/// The JSON Patch operation that turns a stale write into a conflict.
+fn guard(version: u64) -> Value {
+    json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version.to_string()})
+}
+
 impl Target<'_> {
     fn path(&self) -> String {
         self.resource.object(self.namespace, self.name)
@@ -65,7 +70,7 @@ impl Target<'_> {
         {
             live = self.set_ownership(client, &live, entries).await?;
         }
-        let error = match self.apply(client, &live, &mut object).await {
+        let error = match self.apply(client, &live, &mut object, !update.is_repair).await {
             Ok(applied) => return Ok(applied),
             Err(error) => error,
         };
@@ -84,13 +89,13 @@ impl Target<'_> {
             return Err(error);
         };
         live = self.set_ownership(client, &live, entries).await?;
-        self.apply(client, &live, &mut object).await
+        self.apply(client, &live, &mut object, true).await
     }
 
     /// Runs JSON Patch operations on the status, if the object is still at the version seen.
     pub async fn patch_status(&self, client: &Client, operation: Value) -> Result<Value, Error> {
-        let guard = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": self.version.to_string()});
-        client.call(&Call::patch(JSON_PATCH, &format!("{}/status", self.path()), &json!([guard, operation]))).await
+        let patch = json!([guard(self.version), operation]);
+        client.call(&Call::patch(JSON_PATCH, &format!("{}/status", self.path()), &patch)).await
     }
 
     /// For an object that the server refuses to update, because it names a removed API version.
@@ -122,9 +127,18 @@ impl Target<'_> {
         })
     }
 
-    async fn apply(&self, client: &Client, live: &Value, object: &mut Value) -> Result<Value, Error> {
+    async fn apply(&self, client: &Client, live: &Value, object: &mut Value, may_remove: bool) -> Result<Value, Error> {
+        let mut version = version_of(live);
+        if may_remove && client.apply_keeps_omitted_fields() {
+            let owned = fields::owned(live, Heritage::Creator);
+            // The whole spec goes in one write, so that pods restart once and no step is invalid.
+            if let Some(spec) = fields::with_removals(live.at("/spec"), owned.at("/spec"), object.at("/spec")) {
+                let patch = json!([guard(version), {"op": "replace", "path": "/spec", "value": spec}]);
+                version = version_of(&client.call(&Call::patch(JSON_PATCH, &self.path(), &patch)).await?);
+            }
+        }
         // The UID stops the apply from recreating an object that has just been deleted.
-        let preconditions = json!({"uid": self.uid, "resourceVersion": live.at("/metadata/resourceVersion")});
+        let preconditions = json!({"uid": self.uid, "resourceVersion": version.to_string()});
         json::merge(object, json!({"metadata": preconditions}));
         client.call(&Call::patch(APPLY, &self.path(), object).forced()).await
     }

@@ -203,11 +203,8 @@ async fn survives_an_upgrade_that_removes_v1alpha2(kubernetes: Kubernetes, upgra
         ns.patch(kind, name, renewing("200h")).await;
         ns.wait_field(CERTIFICATE, certificate, "/spec/renewBefore", "200h").await;
     }
-    // Kubernetes 1.18 keeps a field that the apply leaves out.
-    if kubernetes == Kubernetes::Current {
-        ns.patch(COMPONENT, "app", json!({"spec": {"service": null}})).await;
-        ns.wait_field(CERTIFICATE, "app-svc-tls-cm", "/spec/renewBefore", Value::Null).await;
-    }
+    ns.patch(COMPONENT, "app", json!({"spec": {"service": null}})).await;
+    ns.wait_field(CERTIFICATE, "app-svc-tls-cm", "/spec/renewBefore", Value::Null).await;
     ns.stand_in().resume();
 
     for ((kind, name, certificate), (old_certificate, old_deployment)) in components.into_iter().zip(before) {

@@ -2,11 +2,13 @@
 
 mod footprint;
 mod projection;
+mod removal;
 
 use serde_json::{Value, json};
 
 pub use footprint::{Footprint, STAMP, Wanted};
 use projection::project;
+pub(super) use removal::with_removals;
 
 use super::MANAGER;
 use crate::json::{self, Json};
