@@ -41,7 +41,7 @@ pub struct Options {
     /// How many unrelated Secrets to add. Each other kind gets a fifth as many objects.
     #[arg(long, default_value_t = 5_000)]
     pub unrelated: usize,
-    /// Trials of the floor and the operator. The large fleet has one.
+    /// Trials of the floor and the operator in the parts fleet and latency. The others have one.
     #[arg(long, default_value_t = 3)]
     pub repeats: usize,
     /// Trials of the Go operator.
@@ -59,7 +59,7 @@ pub struct Options {
     /// The Go operator's binary.
     #[arg(long, value_name = "FILE", env = "PEER_BIN")]
     pub peer: Option<PathBuf>,
-    /// MAX_CONCURRENT_RECONCILES for peer-raised.
+    /// MAX_CONCURRENT_RECONCILES for peer-raised, which runs only the part fleet.
     #[arg(long, default_value_t = 16)]
     pub peer_concurrency: usize,
     /// Writes every sample here, after each trial.
@@ -83,11 +83,13 @@ impl Options {
 
     pub fn contenders_in(&self, part: Part, round: usize) -> Vec<Contender> {
         let trials = |contender| match (contender, part) {
-            (Contender::Floor | Contender::Operator, Part::Scale) => 1,
-            (Contender::Floor, Part::Fleet) | (Contender::Operator, _) => self.repeats,
+            (Contender::Floor, Part::Fleet) => self.repeats,
+            (Contender::Operator, Part::Fleet | Part::Latency) => self.repeats,
+            (Contender::Floor, Part::Scale) | (Contender::Operator, _) => 1,
             (Contender::Floor, _) | (_, Part::Scale) => 0,
             _ if self.peer.is_none() => 0,
-            _ => self.peer_repeats,
+            (Contender::Peer, _) | (_, Part::Fleet) => self.peer_repeats,
+            _ => 0,
         };
         let contenders = self.contenders.iter().copied();
         contenders.filter(|&contender| round < trials(contender)).collect()
