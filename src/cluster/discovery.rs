@@ -49,7 +49,9 @@ impl<'a> Group<'a> {
             return Ok(false);
         };
         if document.is_none() {
-            *document = self.client.get_path(format!("/apis/{}/{version}", self.name)).await?;
+            // A version that is just arriving may be listed before it has a document.
+            let fetched = self.client.get_path(format!("/apis/{}/{version}", self.name)).await?;
+            *document = Some(fetched.unwrap_or_default());
         }
         Ok(document.iter().flat_map(|list| list.items("/resources")).any(|entry| entry.text("/name") == plural))
     }

@@ -6,19 +6,13 @@ async fn edit(ns: &Namespace, spec: Value) {
     ns.patch(COMPONENT, "app", json!({"spec": spec})).await;
 }
 
-async fn assert_silent_at_rest_and_restart(ns: &Namespace, operator: &mut Operator) {
+async fn assert_ready_and_at_rest(ns: &Namespace, operator: &mut Operator) {
     let is_done =
         |it: &Value| is_true(it, "Ready") && it["status"]["observedGeneration"] == it["metadata"]["generation"];
     for app in ns.list(COMPONENT).await {
         ns.wait_until(COMPONENT, name_of(&app), "be Ready", is_done).await;
     }
-    operator.settle().await;
-    operator.stays_silent(secs(1)).await;
-    let mark = Mark::now();
-    operator.restart().await;
-    operator.settle().await;
-    let writes = operator.writes_since(mark);
-    assert!(writes.is_empty(), "{writes:#?}");
+    operator.assert_at_rest().await;
 }
 
 #[tokio::test]
@@ -51,7 +45,7 @@ async fn the_pod_fields_reach_the_template_and_leave_no_trace() {
             assert_eq!(pod["containers"][0][field], fields[field]);
         }
     }
-    assert_silent_at_rest_and_restart(&ns, &mut operator).await;
+    assert_ready_and_at_rest(&ns, &mut operator).await;
 
     ns.apply(component("app", json!({"manageTLS": false}))).await;
     ns.wait_field(DEPLOYMENT, "app", "/spec/template", plain).await;
@@ -97,7 +91,7 @@ async fn budget_egress_and_scale_follow_the_spec_and_restart_nothing() {
     ns.wait_field(DISRUPTION_BUDGET, "app", "/spec", expected).await;
     let policy = ns.wait_field(NETWORK_POLICY, "app", "/spec/egress", Value::Null);
     assert_eq!(policy.await["spec"]["policyTypes"], both_ways);
-    assert_silent_at_rest_and_restart(&ns, &mut operator).await;
+    assert_ready_and_at_rest(&ns, &mut operator).await;
 
     edit(&ns, json!({"disruptionBudget": null, "networkPolicy": null})).await;
     ns.wait_gone(DISRUPTION_BUDGET, "app").await;
@@ -144,7 +138,7 @@ async fn an_ingress_gets_its_class_and_paths_without_waiting_for_its_certificate
     assert_eq!(uri, "https://shop.example.com/shop");
     let leaf = Leaf::of(&ns.renew("app-route-crt").await);
     assert_eq!(leaf.dns_names, ["shop.example.com"]);
-    assert_silent_at_rest_and_restart(&ns, &mut operator).await;
+    assert_ready_and_at_rest(&ns, &mut operator).await;
     let after = ns.get(DEPLOYMENT, "app").await;
     assert_eq!(after["spec"]["template"], before["spec"]["template"]);
 
@@ -217,7 +211,7 @@ async fn parent_refs_give_an_http_route_whose_acceptance_the_status_follows() {
     ns.wait_message(COMPONENT, "app", "Ready", "NotAllowedByListeners").await;
     answer(&ns, &[accepted(&east), accepted(&west)]).await;
     ns.wait_condition(COMPONENT, "app", "Ready", "True").await;
-    assert_silent_at_rest_and_restart(&ns, &mut operator).await;
+    assert_ready_and_at_rest(&ns, &mut operator).await;
 
     // A verdict on an earlier generation says nothing about this one.
     let spec = json!({"manageTLS": false, "route": {"host": "new.example.com"}});

@@ -1,12 +1,14 @@
 //! Runs the operator's binary as a process, under an API user of its own.
 
 use std::{
+    collections::HashSet,
     net::SocketAddr,
     path::PathBuf,
     process::ExitStatus,
     time::{Duration, Instant},
 };
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 use tokio::{
     io::{AsyncReadExt, AsyncWriteExt},
@@ -25,6 +27,8 @@ use super::{
 };
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_runtime-component-operator");
+/// Longer than any gap between the looks that the operator takes at discovery after a CRD has changed.
+const DISCOVERY_FOLLOW_UP: Duration = Duration::from_secs(3);
 
 #[must_use]
 pub struct OperatorBuilder {
@@ -130,6 +134,7 @@ impl OperatorBuilder {
         self.args.push(format!("--metrics-bind-address={}", metrics.address()));
         Operator {
             process: None,
+            launched: Mark::START,
             log: plane.scratch.write(&format!("{user}.log"), ""),
             user,
             kubeconfig,
@@ -150,6 +155,7 @@ pub struct Operator {
     pub user: String,
     pub kubeconfig: PathBuf,
     process: Option<Process>,
+    launched: Mark,
     program: PathBuf,
     args: Vec<String>,
     env: Vec<(String, String)>,
@@ -173,6 +179,7 @@ impl Operator {
     /// Kills it if it runs, and starts it with the same user, settings and log.
     pub fn launch(&mut self) {
         self.process = None;
+        self.launched = Mark::now();
         self.process = Some(Process::spawn(&self.program, &self.args, &self.env, &self.log));
     }
 
@@ -266,19 +273,26 @@ impl Operator {
         self.activity_since(mark).into_iter().filter(Request::is_write).collect()
     }
 
-    /// Waits until it has shown no activity for a second.
+    /// Waits until it has shown no activity for a second, and has no look at discovery pending.
     pub async fn settle(&self) {
         let start = Instant::now();
         let mut seen = self.activity_since(Mark::START).len();
         loop {
             tokio::time::sleep(secs(1)).await;
             let activity = self.activity_since(Mark::START);
-            if activity.len() == seen {
+            if activity.len() == seen && !self.is_following_up_discovery() {
                 return;
             }
             assert!(start.elapsed() < PATIENCE, "the operator never settled: {:#?}", &activity[seen..]);
             seen = activity.len();
         }
+    }
+
+    /// At its start it reads each discovery document once, so a second read follows a change.
+    fn is_following_up_discovery(&self) -> bool {
+        let (requests, mut read) = (self.activity_since(self.launched), HashSet::new());
+        let mut rereads = requests.iter().filter(|request| request.resource.is_empty() && !read.insert(&request.uri));
+        rereads.any(|request| request.received + DISCOVERY_FOLLOW_UP > Timestamp::now())
     }
 
     /// Fails if it makes any request but watches and the Lease, from now until a period has passed.
@@ -290,6 +304,16 @@ impl Operator {
         })
         .await;
         assert!(self.is_running(), "the operator was silent because it had exited");
+    }
+
+    /// Fails if, once settled, it makes a request, or writes anything after a restart.
+    pub async fn assert_at_rest(&mut self) {
+        self.settle().await;
+        self.stays_silent(secs(1)).await;
+        self.restart().await;
+        self.settle().await;
+        let writes = self.writes_since(self.launched);
+        assert!(writes.is_empty(), "a restart wrote: {writes:#?}");
     }
 }
 

@@ -25,7 +25,7 @@ async fn pull_secrets_come_and_go_beside_those_that_others_add() {
         account["imagePullSecrets"].as_array_mut().unwrap().push(json!({"name": "theirs"}));
     };
     ns.as_manager("registry").edit(SERVICE_ACCOUNT, "app", add).await;
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
     wait_pull_secrets(&ns, &["one", "two", "theirs"]).await;
     assert_eq!(ns.get(DEPLOYMENT, "app").await["spec"], first["spec"]);
 

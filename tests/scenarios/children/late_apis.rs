@@ -69,7 +69,7 @@ async fn the_service_ca_stands_in_for_cert_manager(ns: &Namespace, operator: &mu
     ns.apply(issued()).await;
     let has_rolled = |it: &Value| it["spec"]["template"] != first["spec"]["template"];
     ns.wait_until(DEPLOYMENT, "secure", "roll", has_rolled).await;
-    assert_at_rest(operator).await;
+    operator.assert_at_rest().await;
 
     deploy(ns, plain("secure", json!({}))).await;
     ns.wait_field(SERVICE, "secure", REQUEST, Value::Null).await;

@@ -50,17 +50,6 @@ pub async fn wait_reconciled(ns: &Namespace, component: &Value) -> Value {
     ns.wait_until(kind_of(component), name_of(component), "be reconciled", is_done).await
 }
 
-/// Fails if a settled operator makes a request, or writes anything after a restart.
-pub async fn assert_at_rest(operator: &mut Operator) {
-    operator.settle().await;
-    operator.stays_silent(secs(1)).await;
-    let mark = Mark::now();
-    operator.restart().await;
-    operator.settle().await;
-    let writes = operator.writes_since(mark);
-    assert!(writes.is_empty(), "a restart wrote: {writes:#?}");
-}
-
 pub fn opaque_secret(name: &str, entries: Value) -> Value {
     object(SECRET, name, json!({"stringData": entries}))
 }

@@ -23,7 +23,7 @@ async fn a_service_changes_type_and_keeps_its_addresses() {
     for field in ["protocol", "targetPort", "appProtocol"] {
         assert_eq!(node_port["ports"][1][field], extra[0][field]);
     }
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     let balanced = with_service(json!({"type": "LoadBalancer"})).await;
     assert_eq!(balanced["type"], "LoadBalancer");
@@ -120,7 +120,7 @@ async fn a_legacy_route_certificate_gates_the_app_and_secures_the_ingress() {
     deploy(&ns, exposed(json!({"secretName": "chosen", "organization": ["Shop"]}))).await;
     ns.wait_field(INGRESS, "app", "/spec/tls/0/secretName", "chosen").await;
     ns.wait_field(CERTIFICATE, "app-route-crt", "/spec/subject/organizations/0", "Shop").await;
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     ns.patch(LEGACY_COMPONENT, "app", json!({"spec": {"expose": false}})).await;
     ns.wait_gone(CERTIFICATE, "app-route-crt").await;

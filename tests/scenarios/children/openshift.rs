@@ -28,7 +28,7 @@ async fn a_route_follows_its_termination_and_its_host() {
     assert_eq!(ns.find(INGRESS, "app").await, None);
     let policy = ns.get(NETWORK_POLICY, "app").await;
     assert_eq!(items(&policy["spec"]["ingress"][0]["from"]).len(), 4);
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     let edge = json!({"termination": "edge", "insecureEdgeTerminationPolicy": "Redirect"});
     let edge = with_route(merged(custom, edge)).await;
@@ -130,7 +130,7 @@ async fn an_image_stream_tag_is_resolved_and_followed() {
         ns.wait_field(DEPLOYMENT, "app", &image, reference.as_str()).await;
         ns.wait_field(COMPONENT, "app", "/status/imageReference", reference).await;
     }
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     ns.delete(IMAGE_STREAM, "shop").await;
     ns.wait_field(DEPLOYMENT, "app", &image, "shop:stable").await;

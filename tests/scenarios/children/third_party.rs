@@ -32,7 +32,7 @@ async fn a_service_monitor_has_every_endpoint_and_waits_for_their_credentials() 
     let monitor = ns.wait_field(SERVICE_MONITOR, "app", "/spec/endpoints/1/targetPort", 9100).await;
     assert_eq!(monitor["spec"]["endpoints"][0]["interval"], "15s");
     assert_eq!(monitor["metadata"]["labels"]["team"], Value::Null);
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     deploy(&ns, component("app", json!({}))).await;
     ns.wait_gone(SERVICE_MONITOR, "app").await;
@@ -81,7 +81,7 @@ async fn a_knative_service_replaces_the_other_children_and_gives_way_to_them() {
     ns.wait_reason(COMPONENT, "app", "ResourcesReady", "RevisionMissing").await;
     report_from_knative(&ns, json!({"status": "True"})).await;
     ns.wait_condition(COMPONENT, "app", "Ready", "True").await;
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     let spec = json!({"createKnativeService": true, "expose": true, "replicas": 2});
     let app = deploy(&ns, component("app", spec)).await;

@@ -41,7 +41,7 @@ async fn a_child_that_is_deleted_or_stripped_of_its_labels_comes_back() {
     ns.configure(json!({"reconcileIntervalMinimum": "200"})).await;
     let mut operator = ns.operator().start().await;
     deploy_every_kind(&ns).await;
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     for (kind, name) in ALWAYS.into_iter().chain(OPTIONAL) {
         let labels = ns.get(kind, name).await["metadata"]["labels"].take();

@@ -37,7 +37,7 @@ async fn a_stateful_set_takes_a_new_image_and_explains_new_storage() {
     assert_eq!(edited["metadata"]["uid"], set["metadata"]["uid"]);
     assert_eq!(edited["spec"]["volumeClaimTemplates"], json!([claim]));
     ns.wait_field(SERVICE, "app-headless", "/spec/ports/0/port", 8443).await;
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     // What the warning advises.
     ns.delete(STATEFUL_SET, "app").await;
@@ -159,7 +159,7 @@ async fn replicas_pass_between_the_spec_an_autoscaler_and_whoever_scales() {
     let autoscaler = ns.wait_field(AUTOSCALER, "app", "/spec/maxReplicas", 8).await;
     assert_eq!(items(&autoscaler["spec"]["metrics"]).len(), 1);
     assert_eq!(at(&autoscaler, target), 60);
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
 
     deploy(&ns, plain("app", json!({}))).await;
     ns.wait_gone(AUTOSCALER, "app").await;

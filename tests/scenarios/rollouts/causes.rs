@@ -56,13 +56,7 @@ async fn changed_content_restarts_pods_however_they_read_it() {
     ns.patch(SECRET, "env", labelled).await;
     ns.apply(holding(CONFIG_MAP, "unused", "first")).await;
     assert_no_restart(&ns, &operator, &[&app, &indifferent]).await;
-    operator.stays_silent(secs(1)).await;
-
-    let mark = Mark::now();
-    operator.restart().await;
-    operator.settle().await;
-    let writes = operator.writes_since(mark);
-    assert!(writes.is_empty(), "{writes:#?}");
+    operator.assert_at_rest().await;
 
     operator.kill();
     ns.apply(holding(SECRET, "volume", "third")).await;

@@ -1,7 +1,6 @@
 //! Takeover without the Go operator: its objects are written here, as each release would write them.
 
 use super::*;
-use crate::children::assert_at_rest;
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 enum Release {
@@ -234,7 +233,7 @@ async fn take_over_from(release: Release) {
     let mut operator = ns.operator().watching(&[&ns.name, &fresh.name]).start().await;
     let adopted = ns.wait_condition(kind, "app", "Ready", "True").await;
     assert_eq!(adopted["spec"], go.component["spec"]);
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
     running.assert_undisturbed(&ns).await;
 
     // An edit that concerns no pod restarts none.

@@ -1,7 +1,6 @@
 //! From a running Go operator to ours, back to it, and to ours again.
 
 use super::{peer::Peer, *};
-use crate::children::assert_at_rest;
 
 #[tokio::test]
 async fn the_go_operator_hands_over_and_takes_back() {
@@ -18,7 +17,7 @@ async fn the_go_operator_hands_over_and_takes_back() {
 
     let mut operator = ns.operator().watching(&[&ns.name, &fresh.name]).start().await;
     wait_all_reconciled(&ns, &components).await;
-    assert_at_rest(&mut operator).await;
+    operator.assert_at_rest().await;
     running.assert_undisturbed(&ns).await;
     operator.terminate().await;
     prepare_the_way_back(&peer, &ns, &components).await;
