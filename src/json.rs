@@ -1,6 +1,7 @@
 //! Reading and shaping untyped objects without a way to panic.
 
 use k8s_openapi::jiff::Timestamp;
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 /// Lookups by JSON pointer, where a missing or mistyped value reads as empty.
@@ -50,20 +51,46 @@ impl Json for Value {
 
 /// Sets the value at a pointer, creating the objects on the way.
 pub fn set(target: &mut Value, pointer: &str, value: Value) {
-    merge(target, nest(pointer, Value::Null));
-    merge(target, nest(pointer, value));
+    set_below(target, pointer.split('/').skip(1), value);
+}
+
+/// Like [`set`], for keys that may contain a slash.
+pub fn set_below<'a>(target: &mut Value, keys: impl IntoIterator<Item = &'a str>, value: Value) {
+    *keys.into_iter().fold(target, member) = value;
+}
+
+fn member<'a>(parent: &'a mut Value, key: &str) -> &'a mut Value {
+    match parent {
+        Value::Object(members) => members.entry(key).or_insert(Value::Null),
+        _ => {
+            *parent = Map::new().into();
+            member(parent, key)
+        }
+    }
+}
+
+/// An object of these members. Unlike `json!`, this moves them and does not copy them.
+pub fn object<'a>(members: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
+    let mut object = Map::new();
+    object.extend(members.into_iter().map(|(key, member)| (key.to_owned(), member)));
+    object.into()
 }
 
 /// The smallest object that has `value` at `pointer`.
 pub fn nest(pointer: &str, value: Value) -> Value {
-    let steps = pointer.rsplit('/').filter(|step| !step.is_empty());
-    steps.fold(value, |inner, step| Value::Object(Map::from_iter([(step.to_owned(), inner)])))
+    let mut nested = Value::Null;
+    set(&mut nested, pointer, value);
+    nested
 }
 
 /// Removes and returns the member at a pointer.
 pub fn take(target: &mut Value, pointer: &str) -> Option<Value> {
     let (parent, key) = pointer.rsplit_once('/')?;
-    target.pointer_mut(parent)?.as_object_mut()?.remove(key)
+    let parent = parent.split('/').skip(1).try_fold(target, |value, step| match value {
+        Value::Array(items) => items.get_mut(step.parse::<usize>().ok()?),
+        _ => value.get_mut(step),
+    });
+    parent?.as_object_mut()?.remove(key)
 }
 
 /// Lays `top` over `base`. Objects merge; anything else replaces.
@@ -95,7 +122,12 @@ pub fn non_empty<C: AsRef<[T]>, T>(value: C) -> Option<C> {
     (!value.as_ref().is_empty()).then_some(value)
 }
 
+/// Compact JSON text. Quicker than `Value::to_string`, which goes through a formatter.
+pub fn encode(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
 /// A short digest that stays the same between processes and releases.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
-    blake3::hash(bytes.as_ref()).to_hex().chars().take(16).collect()
+    blake3::hash(bytes.as_ref()).to_hex().get(..16).unwrap_or_default().to_owned()
 }

@@ -30,7 +30,7 @@ impl InstalledFields {
     /// Removes the fields that the CRD lacks, and names them.
     pub fn strip(&self, spec: &mut Value) -> Vec<String> {
         let mut removed = Vec::new();
-        self.strip_below(spec, "", &mut removed);
+        self.strip_below(spec, &mut String::new(), false, &mut removed);
         drop_empty_blocks(spec);
         removed
     }
@@ -44,34 +44,36 @@ impl InstalledFields {
         self.missing.len() > known
     }
 
-    /// Learns from a create, which drops unknown fields without a word.
-    pub fn learn_from_reply(&mut self, sent: &Value, stored: &Value) {
-        if self.declared.is_none() {
-            find_dropped(sent, stored, "", &mut self.missing);
-        }
+    /// Whether the CRD could be read, so that replies have nothing to teach.
+    pub fn are_declared(&self) -> bool {
+        self.declared.is_some()
     }
 
-    fn strip_below(&self, block: &mut Value, prefix: &str, removed: &mut Vec<String>) {
+    /// Learns from a create, which drops unknown fields without a word.
+    pub fn learn_from_reply(&mut self, sent: &Value, stored: &Value) {
+        find_dropped(sent, stored, "", &mut self.missing);
+    }
+
+    /// `path` is the block's own, and is left as it was found.
+    fn strip_below(&self, block: &mut Value, path: &mut String, is_free_form: bool, removed: &mut Vec<String>) {
         let Some(members) = block.as_object_mut() else {
             return;
         };
-        let declared = self.declared.as_ref().filter(|declared| !is_free_form(declared, prefix));
+        let declared = self.declared.as_ref().filter(|declared| !is_free_form && !declared.contains(path));
+        let prefix = path.len();
         members.retain(|name, member| {
-            let path = format!("{prefix}{name}");
-            let exists = !self.missing.contains(&path) && declared.is_none_or(|declared| declared.contains(&path));
+            path.push_str(name);
+            let exists = !self.missing.contains(path) && declared.is_none_or(|declared| declared.contains(path));
             if exists {
-                self.strip_below(member, &format!("{path}."), removed);
+                path.push('.');
+                self.strip_below(member, path, declared.is_none(), removed);
             } else {
-                removed.push(path);
+                removed.push(path.clone());
             }
+            path.truncate(prefix);
             exists
         });
     }
-}
-
-fn is_free_form(declared: &BTreeSet<String>, prefix: &str) -> bool {
-    let enclosing = prefix.match_indices('.').filter_map(|(dot, _)| prefix.get(..=dot));
-    [""].into_iter().chain(enclosing).any(|block| declared.contains(block))
 }
 
 fn declare(schema: &Value, prefix: &str, paths: &mut BTreeSet<String>) {

@@ -76,7 +76,7 @@ impl CertificateState {
     /// The Go operator deletes the TLS Secret when it finds this changed, so it is passed on untouched.
     pub const ISSUER_MARK: &str = "rc.app.stacks/cm-issuer-version";
 
-    pub fn read(certificate: &Value) -> Self {
+    pub fn read(certificate: &Value, last_write: Option<Timestamp>) -> Self {
         let conditions = certificate.items("/status/conditions");
         let issuing = certificate.condition("Issuing");
         let issuer = certificate.at("/spec/issuerRef");
@@ -97,19 +97,17 @@ impl CertificateState {
                 Box::new(Failure { message: issuing.text("/message").to_owned(), retry_at: retry_time(certificate) })
             }),
             next_revision: certificate.number("/status/revision").unwrap_or(0).saturating_add(1),
-            due_since: due_since(certificate).filter(|_| issuing.is_none()),
+            due_since: due_since(certificate, last_write).filter(|_| issuing.is_none()),
         }
     }
 }
 
 /// The last edit if cert-manager has yet to answer it, and otherwise the time to renew.
-fn due_since(certificate: &Value) -> Option<Timestamp> {
+fn due_since(certificate: &Value, last_write: Option<Timestamp>) -> Option<Timestamp> {
     let ready = certificate.condition("Ready");
     if ready.is_some_and(|ready| is_current(certificate, ready)) {
         return certificate.time("/status/renewalTime");
     }
-    let writes = certificate.items("/metadata/managedFields").iter();
-    let last_write = writes.filter_map(|entry| entry.time("/time")).max();
     last_write.or(certificate.time("/metadata/creationTimestamp"))
 }
 

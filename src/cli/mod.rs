@@ -14,6 +14,7 @@ use std::{
 use anyhow::Context;
 use clap::{CommandFactory, Parser, Subcommand};
 use serde::Serialize;
+use tokio::runtime::LocalOptions;
 
 use crate::{api, controller::rbac};
 
@@ -94,8 +95,11 @@ fn print(text: &[u8]) -> anyhow::Result<()> {
 }
 
 fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().context("cannot start")?;
-    let result = tokio::task::LocalSet::new().block_on(&runtime, work);
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build_local(LocalOptions::default())
+        .context("cannot start")?;
+    let result = runtime.block_on(work);
     // A name lookup that hangs must not keep the process alive.
     runtime.shutdown_background();
     result

@@ -15,8 +15,8 @@ use kube::client::Body;
 use serde_json::Value;
 use tokio::time::{Instant, timeout};
 
-use super::{Error, MANAGER, Resource, resource::escape, throttle::Throttle};
-use crate::telemetry::metrics;
+use super::{Error, MANAGER, Reply, Resource, resource::escape, throttle::Throttle};
+use crate::{json, telemetry::metrics};
 
 pub(super) const JSON: &str = "application/json";
 const RETRIES_WHEN_OVERLOADED: usize = 3;
@@ -56,7 +56,7 @@ impl Call {
 
     pub fn write(verb: &'static str, method: Method, path: &str, body: &Value) -> Self {
         let path = if method == Method::DELETE { path.to_owned() } else { format!("{path}?fieldManager={MANAGER}") };
-        Self { method, body: body.to_string().into(), ..Self::read(verb, path) }
+        Self { method, body: json::encode(body).into(), ..Self::read(verb, path) }
     }
 
     pub fn patch(content_type: &'static str, path: &str, body: &Value) -> Self {
@@ -121,15 +121,24 @@ impl Client {
     }
 
     pub async fn get(&self, resource: Resource, namespace: &str, name: &str) -> Result<Option<Value>, Error> {
+        self.fetch(resource, namespace, name).await?.map(|reply| reply.parse()).transpose()
+    }
+
+    /// Like `get`, but leaves the parsing to the caller.
+    pub async fn fetch(&self, resource: Resource, namespace: &str, name: &str) -> Result<Option<Reply>, Error> {
         // These would address the collection or its parent, and no object can have them as a name.
         if matches!(name, "" | "." | "..") {
             return Ok(None);
         }
-        self.get_path(resource.object(namespace, name)).await
+        self.fetch_path(resource.object(namespace, name)).await
+    }
+
+    pub async fn get_path(&self, path: String) -> Result<Option<Value>, Error> {
+        self.fetch_path(path).await?.map(|reply| reply.parse()).transpose()
     }
 
     /// `None` for a 404.
-    pub async fn get_path(&self, path: String) -> Result<Option<Value>, Error> {
+    async fn fetch_path(&self, path: String) -> Result<Option<Reply>, Error> {
         match self.call(&Call::read("get", path)).await {
             Err(error) if error.is_not_found() => Ok(None),
             reply => reply.map(Some),
@@ -140,17 +149,13 @@ impl Client {
     pub async fn list(&self, resource: Resource, namespace: &str, query: &[(&str, &str)]) -> Result<Vec<Value>, Error> {
         let query: Vec<_> = query.iter().map(|(key, value)| format!("{key}={}", escape(value))).collect();
         let path = format!("{}?{}", resource.collection(namespace), query.join("&"));
-        match self.call(&Call::read("list", path)).await?.get_mut("items").map(Value::take) {
+        match self.call(&Call::read("list", path)).await?.parse::<Value>()?.get_mut("items").map(Value::take) {
             Some(Value::Array(items)) => Ok(items),
             _ => Ok(Vec::new()),
         }
     }
 
-    pub(super) async fn call(&self, call: &Call) -> Result<Value, Error> {
-        decode(&self.call_raw(call).await?)
-    }
-
-    pub(super) async fn call_raw(&self, call: &Call) -> Result<Bytes, Error> {
+    pub(super) async fn call(&self, call: &Call) -> Result<Reply, Error> {
         let mut retries = 0..RETRIES_WHEN_OVERLOADED;
         loop {
             self.throttle.turn().await;
@@ -166,7 +171,7 @@ impl Client {
 
     /// One attempt that skips the queue: a backlog of work must not cost the leader its lease.
     pub(super) async fn call_now(&self, call: &Call, limit: Duration) -> Result<Value, Error> {
-        decode(&self.exchange(call, limit).await?)
+        self.exchange(call, limit).await?.parse()
     }
 
     /// Starts a streaming reply. The deadline covers only its headers.
@@ -175,8 +180,8 @@ impl Client {
         within(self.options.request_timeout, self.send(call)).await
     }
 
-    async fn exchange(&self, call: &Call, limit: Duration) -> Result<Bytes, Error> {
-        within(limit, async { collect(self.send(call).await?).await }).await
+    async fn exchange(&self, call: &Call, limit: Duration) -> Result<Reply, Error> {
+        within(limit, async { collect(self.send(call).await?).await.map(Reply) }).await
     }
 
     async fn send(&self, call: &Call) -> Result<Body, Error> {
@@ -235,10 +240,6 @@ async fn within<T>(limit: Duration, request: impl Future<Output = Result<T, Erro
 
 async fn collect(body: Body) -> Result<Bytes, Error> {
     body.collect_bytes().await.map_err(|error| Error::unreachable(&error))
-}
-
-fn decode(body: &[u8]) -> Result<Value, Error> {
-    serde_json::from_slice(body).map_err(|_| Error::Undecodable)
 }
 
 fn retry_hint(response: &Response<Body>) -> Duration {

@@ -7,6 +7,7 @@ pub mod events;
 pub mod exec;
 pub mod fields;
 pub mod lease;
+mod object;
 mod resource;
 pub mod store;
 mod throttle;
@@ -15,6 +16,7 @@ pub mod write;
 
 pub use client::{Client, ClientOptions};
 pub use error::Error;
+pub use object::{Object, Reply};
 pub use resource::Resource;
 
 /// The field manager of every write, and the source of every Event.

@@ -6,6 +6,7 @@
 use std::{borrow::Cow, convert::Infallible, time::Duration};
 
 use http_body_util::BodyExt;
+use memchr::memchr;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::{Instant, sleep, timeout_at};
@@ -13,6 +14,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::{
     Client, Error, Resource,
     client::{Call, JSON},
+    object::{Heading, Identity, parse},
     resource::escape,
 };
 use crate::backoff::Backoff;
@@ -50,46 +52,38 @@ pub struct Item<'a> {
     pub namespace: Cow<'a, str>,
     pub name: Cow<'a, str>,
     pub version: u64,
-    pub json: &'a str,
+    text: Text<'a>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata<'a> {
-    #[serde(borrow)]
-    namespace: Cow<'a, str>,
-    #[serde(borrow)]
-    name: Cow<'a, str>,
-    resource_version: String,
-    r#continue: String,
-}
-
-#[derive(Deserialize)]
-struct Document<'a> {
-    #[serde(borrow, default)]
-    metadata: Metadata<'a>,
+enum Text<'a> {
+    Object(&'a [u8]),
+    /// Cutting the object out of its line would take one more scan.
+    Line(&'a [u8]),
 }
 
 #[derive(Deserialize)]
 struct Page<'a> {
     #[serde(borrow)]
-    metadata: Metadata<'a>,
+    metadata: Identity<'a>,
     items: Option<Vec<&'a RawValue>>,
 }
 
 #[derive(Deserialize)]
-struct Line<'a> {
+struct Line<'a, T> {
     r#type: &'a str,
-    object: &'a RawValue,
+    object: T,
 }
 
 impl<'a> Item<'a> {
-    fn read(object: &'a RawValue, resume_from: &mut String) -> Result<Self, Error> {
-        let json = object.get();
-        let Document { metadata } = serde_json::from_str(json).map_err(|_| Error::Undecodable)?;
-        let version = metadata.resource_version.parse().unwrap_or_default();
-        *resume_from = metadata.resource_version;
-        Ok(Self { namespace: metadata.namespace, name: metadata.name, version, json })
+    fn new(identity: Identity<'a>, text: Text<'a>) -> Self {
+        Self { version: identity.version(), namespace: identity.namespace, name: identity.name, text }
+    }
+
+    pub fn parse<T: Deserialize<'a>>(&self) -> Result<T, Error> {
+        match self.text {
+            Text::Object(json) => parse(json),
+            Text::Line(json) => parse::<Line<T>>(json).map(|line| line.object),
+        }
     }
 }
 
@@ -153,12 +147,17 @@ impl Watch<'_> {
                 Err(_) => return Err(Error::TimedOut(lifetime + GRACE)),
             };
             let data = frame.into_data().unwrap_or_default();
-            for piece in data.split_inclusive(|byte| *byte == b'\n') {
-                partial.extend_from_slice(piece);
-                if piece.ends_with(b"\n") {
+            let mut rest = &*data;
+            while let Some((line, after)) = memchr(b'\n', rest).and_then(|end| rest.split_at_checked(end + 1)) {
+                if partial.is_empty() {
+                    deliver(line, resume_from, receive)?;
+                } else {
+                    partial.extend_from_slice(line);
                     deliver(&std::mem::take(&mut partial), resume_from, receive)?;
                 }
+                rest = after;
             }
+            partial.extend_from_slice(rest);
         }
     }
 
@@ -170,17 +169,18 @@ impl Watch<'_> {
         receive(Event::Listing);
         loop {
             let query = format!("limit={limit}&continue={}", escape(&token));
-            let body = self.client.call_raw(&self.call("list", &query, METADATA_LIST)).await?;
-            let page: Page = serde_json::from_slice(&body).map_err(|_| Error::Undecodable)?;
+            let reply = self.client.call(&self.call("list", &query, METADATA_LIST)).await?;
+            let page: Page = reply.parse()?;
             if !changes_only {
                 for object in page.items.unwrap_or_default() {
-                    receive(Event::Changed(Item::read(object, &mut String::new())?));
+                    let json = object.get().as_bytes();
+                    receive(Event::Changed(Item::new(parse::<Heading>(json)?.metadata, Text::Object(json))));
                 }
             }
             token = page.metadata.r#continue;
             if changes_only || token.is_empty() {
                 receive(Event::Listed);
-                return Ok(page.metadata.resource_version);
+                return Ok(page.metadata.resource_version.into_owned());
             }
         }
     }
@@ -197,12 +197,13 @@ impl Watch<'_> {
 }
 
 fn deliver(line: &[u8], resume_from: &mut String, receive: &mut impl FnMut(Event<'_>)) -> Result<(), Error> {
-    let line: Line = serde_json::from_slice(line).map_err(|_| Error::Undecodable)?;
-    if line.r#type == "ERROR" {
-        return Err(Error::from_status(500, line.object.get().as_bytes()));
+    let Line { r#type, object: Heading { metadata } } = parse(line)?;
+    if r#type == "ERROR" {
+        return Err(Error::from_status(500, parse::<Line<&RawValue>>(line)?.object.get().as_bytes()));
     }
-    let item = Item::read(line.object, resume_from)?;
-    match line.r#type {
+    (*metadata.resource_version).clone_into(resume_from);
+    let item = Item::new(metadata, Text::Line(line));
+    match r#type {
         "ADDED" | "MODIFIED" => receive(Event::Changed(item)),
         "DELETED" => receive(Event::Deleted(item)),
         _ => {}

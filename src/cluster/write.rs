@@ -4,7 +4,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use super::{
-    Client, Error, Resource,
+    Client, Error, Reply, Resource,
     client::Call,
     fields::{self, Heritage},
 };
@@ -37,7 +37,7 @@ pub fn version_of(object: &Value) -> u64 {
 }
 
 /// A create, unlike an apply, fails if the name is taken, so it cannot seize another's object.
-pub async fn create(client: &Client, resource: Resource, namespace: &str, object: &Value) -> Result<Value, Error> {
+pub async fn create(client: &Client, resource: Resource, namespace: &str, object: &Value) -> Result<Reply, Error> {
     client.call(&Call::write("create", Method::POST, &resource.collection(namespace), object)).await
 }
 
@@ -51,7 +51,7 @@ impl Target<'_> {
         self.resource.object(self.namespace, self.name)
     }
 
-    pub async fn update(&self, client: &Client, update: Update<'_>) -> Result<Value, Error> {
+    pub async fn update(&self, client: &Client, update: Update<'_>) -> Result<Reply, Error> {
         let api_version = self.resource.api_version();
         let mut live = self.read(client).await?;
         let mut object = json!({});
@@ -68,7 +68,7 @@ impl Target<'_> {
         if !update.is_repair
             && let Some(entries) = fields::consolidated(&live, &api_version, update.heritage)
         {
-            live = self.set_ownership(client, &live, entries).await?;
+            live = self.set_ownership(client, &live, entries).await?.parse()?;
         }
         let error = match self.apply(client, &live, &mut object, !update.is_repair).await {
             Ok(applied) => return Ok(applied),
@@ -78,7 +78,7 @@ impl Target<'_> {
             fields::relabelled(&live, &api_version)
         } else if update.is_repair
             && error.code() == Some(422)
-            && let Some(rival) = fields::rival(&live, &object).map(str::to_owned)
+            && let Some(rival) = fields::rival(&live, &object)
         {
             // What the rival added clashes with what we restore, such as a renumbered port.
             if let Some(entries) = fields::consolidated(&live, &api_version, update.heritage) {
@@ -88,30 +88,31 @@ impl Target<'_> {
         } else {
             return Err(error);
         };
-        live = self.set_ownership(client, &live, entries).await?;
+        live = self.set_ownership(client, &live, entries).await?.parse()?;
         self.apply(client, &live, &mut object, true).await
     }
 
     /// Runs JSON Patch operations on the status, if the object is still at the version seen.
-    pub async fn patch_status(&self, client: &Client, operation: Value) -> Result<Value, Error> {
-        let patch = json!([guard(self.version), operation]);
+    pub async fn patch_status(&self, client: &Client, operation: Value) -> Result<Reply, Error> {
+        let patch = Value::Array(vec![guard(self.version), operation]);
         client.call(&Call::patch(JSON_PATCH, &format!("{}/status", self.path()), &patch)).await
     }
 
     /// For an object that the server refuses to update, because it names a removed API version.
-    pub async fn relabel(&self, client: &Client) -> Result<Value, Error> {
+    pub async fn relabel(&self, client: &Client) -> Result<Reply, Error> {
         let live = self.read(client).await?;
         self.set_ownership(client, &live, fields::relabelled(&live, &self.resource.api_version())).await
     }
 
-    pub async fn replace_status(&self, client: &Client, status: &Value) -> Result<Value, Error> {
-        self.patch_status(client, json!({"op": "add", "path": "/status", "value": status})).await
+    pub async fn replace_status(&self, client: &Client, status: Value) -> Result<Reply, Error> {
+        let operation = json::object([("op", "add".into()), ("path", "/status".into()), ("value", status)]);
+        self.patch_status(client, operation).await
     }
 
     pub async fn delete(&self, client: &Client) -> Result<(), Error> {
         let preconditions = json!({"uid": self.uid, "resourceVersion": self.version.to_string()});
         let options = json!({"preconditions": preconditions, "propagationPolicy": "Background"});
-        match client.call_raw(&Call::write("delete", Method::DELETE, &self.path(), &options)).await {
+        match client.call(&Call::write("delete", Method::DELETE, &self.path(), &options)).await {
             Err(error) if !error.is_not_found() => Err(error),
             _ => Ok(()),
         }
@@ -127,14 +128,14 @@ impl Target<'_> {
         })
     }
 
-    async fn apply(&self, client: &Client, live: &Value, object: &mut Value, may_remove: bool) -> Result<Value, Error> {
+    async fn apply(&self, client: &Client, live: &Value, object: &mut Value, may_remove: bool) -> Result<Reply, Error> {
         let mut version = version_of(live);
         if may_remove && client.apply_keeps_omitted_fields() {
             let owned = fields::owned(live, Heritage::Creator);
             // The whole spec goes in one write, so that pods restart once and no step is invalid.
             if let Some(spec) = fields::with_removals(live.at("/spec"), owned.at("/spec"), object.at("/spec")) {
                 let patch = json!([guard(version), {"op": "replace", "path": "/spec", "value": spec}]);
-                version = version_of(&client.call(&Call::patch(JSON_PATCH, &self.path(), &patch)).await?);
+                version = client.call(&Call::patch(JSON_PATCH, &self.path(), &patch)).await?.version()?;
             }
         }
         // The UID stops the apply from recreating an object that has just been deleted.
@@ -143,7 +144,7 @@ impl Target<'_> {
         client.call(&Call::patch(APPLY, &self.path(), object).forced()).await
     }
 
-    async fn set_ownership(&self, client: &Client, live: &Value, entries: Vec<Value>) -> Result<Value, Error> {
+    async fn set_ownership(&self, client: &Client, live: &Value, entries: Vec<Value>) -> Result<Reply, Error> {
         let write = async |entries: Vec<Value>| {
             let metadata = json!({"resourceVersion": live.at("/metadata/resourceVersion"), "managedFields": entries});
             client.call(&Call::patch(MERGE, &self.path(), &json!({"metadata": metadata}))).await

@@ -2,11 +2,9 @@
 
 use std::{collections::BTreeSet, rc::Rc};
 
-use serde_json::Value;
-
 use super::{Operator, entry::Entry, queue::Lane};
 use crate::{
-    cluster::{store::Store, write::version_of},
+    cluster::{Error, Object, Reply, store::Store},
     json::Json,
     plan::{INSTANCE_LABEL, Key, Kind, Role},
 };
@@ -87,19 +85,21 @@ impl Operator {
     }
 
     /// Takes in a reply, unless the watch has overtaken it or would never report on the object.
-    pub(super) fn store_reply(&self, key: &Key, object: Value, origin: Origin) -> Rc<Entry> {
-        let is_watched = key.kind.info().role != Role::Child || object.label(INSTANCE_LABEL).is_some();
-        let version = version_of(&object);
-        if let Some(known) = self.cache.borrow().get(key).filter(|known| known.version >= version) {
-            return known;
+    pub(super) fn store_reply(&self, key: &Key, reply: &Reply, origin: Origin) -> Result<Rc<Entry>, Error> {
+        if let Some(known) = self.cache.borrow().get(key)
+            && known.version >= reply.version()?
+        {
+            return Ok(known);
         }
+        let object: Object = reply.parse()?;
+        let is_watched = key.kind.info().role != Role::Child || object.body.label(INSTANCE_LABEL).is_some();
         let entry = Entry::read(key.kind, object);
         if !is_watched {
             self.evict(key, origin);
-        } else if self.cache.borrow().store.is_news(key, version) {
+        } else if self.cache.borrow().store.is_news(key, entry.version) {
             self.store(key, entry.clone(), origin);
         }
-        entry
+        Ok(entry)
     }
 
     pub(super) fn discard(&self, key: &Key, deleted_at: u64, origin: Origin) {

@@ -6,12 +6,12 @@ use serde_json::Value;
 
 use crate::{
     cluster::{
-        Resource,
+        Object, Resource,
         fields::{self, Footprint, Heritage},
         write::{Target, version_of},
     },
     json::{self, Json},
-    plan::{Key, Kind, Live, Role},
+    plan::{Key, Kind, Live, Provenance, Role},
 };
 
 const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -34,16 +34,19 @@ pub struct Source {
 }
 
 impl Entry {
-    pub fn read(kind: Kind, mut object: Value) -> Rc<Self> {
-        let is_stamped = object.annotation(fields::STAMP).is_some();
+    pub fn read(kind: Kind, Object { mut body, claims }: Object) -> Rc<Self> {
+        let is_stamped = body.annotation(fields::STAMP).is_some();
         // A Route's host matters even before we have written it.
-        let owned =
-            if is_stamped || kind == Kind::Route { fields::owned(&object, Heritage::Creator) } else { Value::Null };
+        let owned = || match is_stamped || kind == Kind::Route {
+            true => claims.owned(body.clone(), Heritage::Creator),
+            false => Value::Null,
+        };
+        let provenance = Provenance { is_stamped, last_write: claims.last_write(), owned: &owned };
         Rc::new(Self {
-            version: version_of(&object),
-            live: Live::read(kind, &object, &owned, is_stamped).into(),
-            footprint: Footprint::of(&object, &owned),
-            source: (kind.info().role == Role::Primary).then(|| Source::read(&mut object)),
+            version: version_of(&body),
+            live: Live::read(kind, &body, &provenance).into(),
+            source: (kind.info().role == Role::Primary).then(|| Source::read(&mut body)),
+            footprint: Footprint::of(body, &claims),
         })
     }
 
@@ -65,12 +68,12 @@ impl Entry {
 
 impl Source {
     fn read(object: &mut Value) -> Self {
-        json::take(object, "/metadata/managedFields");
-        if let Some(annotations) = object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
+        let annotations = object.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
+        if let Some(annotations) = annotations.and_then(Value::as_object_mut) {
             annotations.remove(LAST_APPLIED);
         }
         // The generation, which stands for the spec, is among the facts.
-        let intent = json::digest(format!("{}{}", object.at("/metadata/labels"), object.at("/metadata/annotations")));
-        Self { json: object.to_string().into(), intent: intent.into() }
+        let intent = json::digest(json::encode(&[object.at("/metadata/labels"), object.at("/metadata/annotations")]));
+        Self { json: json::encode(object).into(), intent: intent.into() }
     }
 }

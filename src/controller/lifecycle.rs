@@ -30,7 +30,7 @@ const SYNC_PATIENCE: Duration = Duration::from_secs(10);
 const FIRST_PASS_PATIENCE: Duration = Duration::from_secs(60);
 const DRAIN_LIMIT: Duration = Duration::from_secs(8);
 
-/// Runs until `shutdown` ends, or the lease is lost. Must be called within a `LocalSet`.
+/// Runs until `shutdown` ends, or the lease is lost. Needs a `LocalRuntime`.
 pub async fn run(options: Options, shutdown: impl Future<Output = ()>) -> anyhow::Result<()> {
     let operator = Rc::new(Operator::new(Client::connect(options.client).await?, options));
     operator.listen().await?;

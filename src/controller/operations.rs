@@ -166,7 +166,7 @@ impl Operator {
         let status = operation::with_condition(operation, type_, holds, reason, message, Timestamp::now());
         let words = |conditions| status::find(conditions, type_).map(|it| (&it.status, &it.message));
         if words(&status.conditions) != words(&operation.status.conditions) {
-            self.store_status(key, entry, &json!(status)).await?;
+            self.store_status(key, entry, json!(status)).await?;
             // The message can hold a command's output, which is for its owner and not for our log.
             tracing::info!(operation = %key, reason, "{type_}={holds}");
         }

@@ -28,11 +28,11 @@ impl Operator {
             return true;
         }
         let encoded = json!(status);
-        let digest = json::digest(encoded.to_string());
+        let digest = json::digest(json::encode(&encoded));
         if self.remember(key, |memory| memory.accepted_status == Some((digest.clone(), entry.version))) {
             return true;
         }
-        match self.store_status(key, entry, &encoded).await {
+        match self.store_status(key, entry, encoded).await {
             Ok(version) => {
                 self.remember(key, |memory| memory.accepted_status = Some((digest, version)));
                 self.tell_of_changes(key, component, plan, &status).await;
@@ -43,19 +43,19 @@ impl Operator {
     }
 
     /// Returns the object's new version. A conflict brings a new pass on a fresh copy.
-    pub(super) async fn store_status(&self, key: &Key, entry: &Entry, status: &Value) -> Result<u64, Error> {
+    pub(super) async fn store_status(&self, key: &Key, entry: &Entry, status: Value) -> Result<u64, Error> {
         let (resource, origin) = (self.resource(key.kind), Origin::Pass(key));
         let error = match entry.target(resource, key).replace_status(&self.client, status).await {
-            Ok(stored) => return Ok(self.store_reply(key, stored, origin).version),
+            Ok(stored) => return Ok(self.store_reply(key, &stored, origin)?.version),
             Err(error) => error,
         };
         if !error.is_conflict() && !error.is_not_found() {
             tracing::warn!(component = %key, %error, "cannot write the status");
             return Err(error);
         }
-        match self.client.get(resource, &key.namespace, &key.name).await? {
+        match self.client.fetch(resource, &key.namespace, &key.name).await? {
             Some(fresh) if error.is_conflict() => {
-                if self.store_reply(key, fresh, origin).version != entry.version {
+                if self.store_reply(key, &fresh, origin)?.version != entry.version {
                     self.queue.push(key, Lane::Event);
                 }
             }

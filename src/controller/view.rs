@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::{Operator, cache::Origin, entry::Entry, interests::Ticket};
 use crate::{
     certs::InstalledFields,
-    cluster::{Error, fields, fields::Heritage},
+    cluster::{Error, Reply, fields, fields::Heritage},
     plan::{Blocker, Key, Kind, Live, Need, Owner, Query, Serving, Settings, Severity, World},
 };
 
@@ -70,12 +70,13 @@ impl<'a> View<'a> {
     /// Reads an object from the server, whatever the caches say.
     pub async fn refresh(&self, key: &Key) -> Result<Option<Rc<Entry>>, Error> {
         let (ticket, before) = (self.ticket(key), self.entry(key));
-        let object = match self.operator.client.get(self.operator.resource(key.kind), &key.namespace, &key.name).await {
+        let reply = match self.operator.client.fetch(self.operator.resource(key.kind), &key.namespace, &key.name).await
+        {
             // An image name that merely looks like a stream in a namespace that is closed to us.
             Err(error) if error.is_forbidden() && key.kind == Kind::ImageStream => None,
             reply => reply?,
         };
-        Ok(self.take_in(key, ticket, object, before.map_or(0, |entry| entry.version)))
+        self.take_in(key, ticket, reply, before.map_or(0, |entry| entry.version))
     }
 
     pub fn ticket(&self, key: &Key) -> Ticket {
@@ -84,11 +85,17 @@ impl<'a> View<'a> {
 
     /// Feeds a reply to the caches, so that no later plan acts on an older object. `None` means
     /// that the object, last seen at `version`, is gone.
-    pub fn take_in(&self, key: &Key, ticket: Ticket, object: Option<Value>, version: u64) -> Option<Rc<Entry>> {
+    pub fn take_in(
+        &self,
+        key: &Key,
+        ticket: Ticket,
+        reply: Option<Reply>,
+        version: u64,
+    ) -> Result<Option<Rc<Entry>>, Error> {
         let (operator, origin) = (self.operator, Origin::Pass(self.component));
-        let entry = match object {
-            Some(object) if key.kind.is_referenced() => Some(Entry::read(key.kind, object)),
-            Some(object) => Some(operator.store_reply(key, object, origin)),
+        let entry = match reply {
+            Some(reply) if key.kind.is_referenced() => Some(Entry::read(key.kind, reply.parse()?)),
+            Some(reply) => Some(operator.store_reply(key, &reply, origin)?),
             None if version == 0 || key.kind.is_referenced() => None,
             None => {
                 operator.discard(key, version, origin);
@@ -102,7 +109,7 @@ impl<'a> View<'a> {
         }
         self.seen.borrow_mut().insert(key.clone(), Ok(entry.clone().filter(|_| !is_cached)));
         self.answers.borrow_mut().retain(|query, _| query.key() != key);
-        entry
+        Ok(entry)
     }
 
     pub async fn answer(&self, query: Query) {

@@ -75,7 +75,7 @@ impl Operator {
                 Event::Listing => was_listed.set(false),
                 Event::Changed(item) => {
                     was_listed.set(true);
-                    operator.configure(&serde_json::from_str(item.json).unwrap_or_default());
+                    operator.configure(&item.parse().unwrap_or_default());
                 }
                 Event::Deleted(_) => operator.configure(&Value::Null),
                 Event::Listed if !was_listed.get() => operator.configure(&Value::Null),
@@ -202,7 +202,7 @@ impl Operator {
             None => (self.cache.borrow().store.is_news(key, item.version), Origin::Watch),
         };
         if is_news {
-            match serde_json::from_str(item.json) {
+            match item.parse() {
                 Ok(object) => self.store(key, Entry::read(key.kind, object), origin),
                 Err(_) => tracing::warn!("{} {key} is nested too deeply to be read", key.kind),
             }

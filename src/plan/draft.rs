@@ -108,9 +108,13 @@ impl<'a> Draft<'a> {
             let message = format!("{kind} {name} already exists and {obstacle}");
             return Err(Need::Unavailable(Blocker::new(Severity::Waiting, "NameTaken", message)));
         }
-        let annotations = Some(&self.annotations).filter(|annotations| !annotations.is_empty());
-        let owners = metadata::owner_references(&self.app);
-        let metadata = json!({"labels": self.labels, "annotations": annotations, "ownerReferences": owners});
+        let mut metadata = json!({"labels": self.labels});
+        if !self.annotations.is_empty() {
+            json::set(&mut metadata, "/annotations", json!(self.annotations));
+        }
+        if let Some(owners) = metadata::owner_references(&self.app) {
+            json::set(&mut metadata, "/ownerReferences", owners);
+        }
         self.push(kind, name, metadata, content)
     }
 
@@ -184,13 +188,12 @@ impl<'a> Draft<'a> {
     }
 
     fn push(&mut self, kind: Kind, name: &str, mut metadata: Value, mut content: Value) -> Step<&mut Desired> {
-        let api_version = self.api_version(kind)?;
-        json::merge(&mut metadata, json!({"name": name, "namespace": self.app.namespace}));
-        let mut object = json!({"apiVersion": api_version, "kind": kind.info().kind});
-        json::set(&mut object, "/metadata", metadata);
+        json::set(&mut metadata, "/name", name.into());
+        json::set(&mut metadata, "/namespace", self.app.namespace.into());
+        let (api_version, kind_name) = (self.api_version(kind)?.into(), kind.info().kind.into());
+        let mut object = json::object([("apiVersion", api_version), ("kind", kind_name), ("metadata", metadata)]);
         json::drop_nulls(&mut content);
         json::merge(&mut object, content);
-        json::drop_nulls(&mut object);
         let desired = Desired {
             key: self.key(kind, name),
             object,

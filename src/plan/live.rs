@@ -1,5 +1,6 @@
 //! What is remembered of an object in the cluster: the few facts that plans use, never the whole.
 
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
@@ -54,14 +55,27 @@ pub enum Facts {
     ImageStream(Box<[(String, String)]>),
 }
 
+/// What is known of who wrote an object.
+pub struct Provenance<'a> {
+    /// We have written it.
+    pub is_stamped: bool,
+    pub last_write: Option<Timestamp>,
+    /// Copies the part that is ours. Few objects need that.
+    pub owned: &'a dyn Fn() -> Value,
+}
+
+impl Provenance<'_> {
+    pub const UNKNOWN: Self = Self { is_stamped: false, last_write: None, owned: &Value::default };
+}
+
 impl Live {
-    /// `owned` is the part of `object` that we have written, and `stamped` says that we have.
-    pub fn read(kind: Kind, object: &Value, owned: &Value, stamped: bool) -> Self {
+    pub fn read(kind: Kind, object: &Value, provenance: &Provenance) -> Self {
+        let Provenance { is_stamped, last_write, owned } = *provenance;
         let facts = match kind {
             Kind::Deployment | Kind::StatefulSet | Kind::KnativeService => {
                 Facts::Workload(WorkloadFacts::read(kind, object, owned).into())
             }
-            Kind::Certificate => Facts::Certificate(CertificateState::read(object).into()),
+            Kind::Certificate => Facts::Certificate(CertificateState::read(object, last_write).into()),
             Kind::Request => Facts::Request(RequestState::read(object).into()),
             Kind::Issuer | Kind::ClusterIssuer => Facts::Issuer(IssuerState::read(object).into()),
             Kind::Secret => Facts::Secret(SecretFacts::read(object).into()),
@@ -70,14 +84,14 @@ impl Live {
                 Facts::ConfigMap(content.into(), Bundle::read(object).map(Box::new))
             }
             Kind::ServiceAccount => Facts::Account(AccountFacts::read(object).into()),
-            Kind::Route | Kind::HttpRoute => Facts::Route(RouteFacts::read(object, owned).into()),
+            Kind::Route | Kind::HttpRoute => Facts::Route(RouteFacts::read(object, &owned()).into()),
             Kind::ImageStream => Facts::ImageStream(image::tags(object)),
             _ => Facts::None,
         };
         Self {
             uid: object.text("/metadata/uid").into(),
             generation: object.number("/metadata/generation").unwrap_or_default(),
-            owner: Owner::read(object, stamped),
+            owner: Owner::read(object, is_stamped),
             is_terminating: !object.at("/metadata/deletionTimestamp").is_null(),
             facts,
         }

@@ -33,7 +33,7 @@ mod world;
 use app::{App, given, is_on};
 use draft::{Draft, Step};
 pub use kind::{Kind, Role};
-pub use live::{Facts, Live, Owner};
+pub use live::{Facts, Live, Owner, Provenance};
 pub use metadata::INSTANCE as INSTANCE_LABEL;
 pub use outcome::{Blocker, Desired, Notice, Plan, Reissue, Severity};
 pub use preview::{Preview, PreviewOptions, preview};

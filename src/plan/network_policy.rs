@@ -7,7 +7,7 @@ use super::{
     metadata::{self, Strings},
     service, workload,
 };
-use crate::json::non_empty;
+use crate::json::{self, non_empty};
 
 pub fn plan(draft: &mut Draft) -> Step {
     let app = draft.app;
@@ -19,14 +19,14 @@ pub fn plan(draft: &mut Draft) -> Step {
         return workload::remove_once_replaced(draft, Kind::NetworkPolicy);
     }
 
-    let everyone = json!({"namespaceSelector": {}});
-    let peers = json!({
-        "namespaceSelector": selector(&policy.namespace_labels, "kubernetes.io/metadata.name", app.namespace),
-        "podSelector": selector(&policy.from_labels, metadata::PART_OF, app.application_name()),
-    });
+    let everyone = || json!({"namespaceSelector": {}});
+    let peers = json::object([
+        ("namespaceSelector", selector(&policy.namespace_labels, "kubernetes.io/metadata.name", app.namespace)),
+        ("podSelector", selector(&policy.from_labels, metadata::PART_OF, app.application_name())),
+    ]);
     let chosen = [&policy.namespace_labels, &policy.from_labels];
     let from = if chosen.iter().all(|labels| labels.as_ref().is_some_and(Strings::is_empty)) {
-        vec![everyone]
+        vec![everyone()]
     } else if draft.is_openshift()? {
         let routers = [namespaces("policy-group.network.openshift.io/ingress", ""), policy_group("ingress")];
         routers.into_iter().filter(|_| app.is_exposed()).chain([peers, policy_group("monitoring")]).collect()
@@ -36,20 +36,20 @@ pub fn plan(draft: &mut Draft) -> Step {
                 "spec.networkPolicy's labels have no effect while spec.expose is set: every namespace is admitted";
             draft.warn(ineffective::REASON, message);
         }
-        vec![everyone]
+        vec![everyone()]
     } else {
         vec![peers]
     };
 
     let ports: Value =
         service::ports(app).iter().map(|port| json!({"port": port.target_port, "protocol": port.protocol})).collect();
-    let spec = json!({
+    let mut spec = json!({
         "podSelector": {"matchLabels": {metadata::NAME: draft.labels.get(metadata::NAME)}},
-        "policyTypes": if policy.egress.is_some() { json!(["Ingress", "Egress"]) } else { json!(["Ingress"]) },
-        "ingress": [{"from": from, "ports": ports}],
+        "policyTypes": if policy.egress.is_some() { &["Ingress", "Egress"][..] } else { &["Ingress"] },
         "egress": policy.egress.and_then(non_empty),
     });
-    draft.apply(Kind::NetworkPolicy, app.name, json!({"spec": spec})).map(drop)
+    json::set(&mut spec, "/ingress", vec![json::object([("from", from.into()), ("ports", ports)])].into());
+    draft.apply(Kind::NetworkPolicy, app.name, json::nest("/spec", spec)).map(drop)
 }
 
 /// Absent labels mean the default, and empty ones mean everything.

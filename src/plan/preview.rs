@@ -9,7 +9,7 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::{
-    Facts, Key, Kind, Live, Need, Plan, Query, Serving, Settings, Severity, World,
+    Facts, Key, Kind, Live, Need, Plan, Provenance, Query, Serving, Settings, Severity, World,
     tls::{Bundle, TRUST_BUNDLE},
     workload,
 };
@@ -81,7 +81,8 @@ impl Imagined<'_> {
     fn create(&mut self, key: &Key, child: &Value) {
         let mut object = child.clone();
         json::set(&mut object, "/status/conditions", json!([{"type": "Ready", "status": "True"}]));
-        let mut live = Live::read(key.kind, &object, &object, true);
+        let ours = Provenance { is_stamped: true, last_write: None, owned: &|| object.clone() };
+        let mut live = Live::read(key.kind, &object, &ours);
         if let Facts::ConfigMap(_, Some(bundle)) = &mut live.facts {
             **bundle = Bundle::imagined(certs::Leaf::imagined(std::iter::empty(), true).root.map(|root| *root));
         }
@@ -99,7 +100,7 @@ impl Imagined<'_> {
 fn secret<'a>(names: impl Iterator<Item = &'a str>, is_ca: bool) -> Rc<Live> {
     let facts =
         SecretFacts { content: PLACEHOLDER.to_owned(), has_data: true, leaf: Ok(certs::Leaf::imagined(names, is_ca)) };
-    Live { facts: Facts::Secret(facts.into()), ..Live::read(Kind::Pod, &Value::Null, &Value::Null, false) }.into()
+    Live { facts: Facts::Secret(facts.into()), ..Live::read(Kind::Pod, &Value::Null, &Provenance::UNKNOWN) }.into()
 }
 
 impl World for Imagined<'_> {
@@ -133,7 +134,7 @@ impl World for Imagined<'_> {
         Ok(self.get(key)?.or_else(|| match key.kind {
             _ if is_optional => None,
             Kind::Secret => Some(secret(std::iter::empty(), false)),
-            kind => Some(Live::read(kind, &Value::Null, &Value::Null, false).into()),
+            kind => Some(Live::read(kind, &Value::Null, &Provenance::UNKNOWN).into()),
         }))
     }
 

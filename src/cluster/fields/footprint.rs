@@ -5,11 +5,14 @@
 //! when its stamp is current and we still own every field that we would send. Strings are never
 //! compared, so defaults, rewritten quantities and mutating webhooks cause no writes.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    cell::OnceCell,
+    hash::{BuildHasher, Hash},
+};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{STOCK_CONTROLLER, UNTRACKED, entries};
+use super::{Claims, Heritage};
 use crate::json::{self, Json};
 
 pub const STAMP: &str = "rc.app.stacks/applied";
@@ -34,17 +37,22 @@ const UNSET_WHEN_ZERO: &[&str] = &[
 pub struct Wanted<'a> {
     pub object: &'a Value,
     pub stamp: String,
+    leaves: OnceCell<Vec<u32>>,
 }
 
 impl<'a> Wanted<'a> {
     pub fn new(object: &'a Value) -> Self {
-        Self { object, stamp: json::digest(object.to_string()) }
+        Self { object, stamp: json::digest(json::encode(object)), leaves: OnceCell::new() }
     }
 
     pub fn stamped(&self) -> Value {
         let mut object = self.object.clone();
-        json::merge(&mut object, json!({"metadata": {"annotations": {STAMP: self.stamp}}}));
+        json::set_below(&mut object, ["metadata", "annotations", STAMP], self.stamp.as_str().into());
         object
+    }
+
+    fn leaves(&self) -> &[u32] {
+        self.leaves.get_or_init(|| leaves(self.object, true))
     }
 }
 
@@ -57,21 +65,15 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    pub fn of(object: &Value, owned: &Value) -> Self {
+    pub fn of(object: Value, claims: &Claims) -> Self {
         let Some(stamp) = object.annotation(STAMP) else {
             return Self::default();
         };
-        let written_by = |manager| {
-            entries(object)
-                .iter()
-                .any(|entry| entry.text("/manager") == manager && entry.text("/subresource").is_empty())
-        };
-        // Without a record of ownership nothing can be concluded, until a write starts one.
-        let tracked = !entries(object).is_empty() && !written_by(UNTRACKED);
         Self {
-            stamp: tracked.then(|| stamp.into()),
-            leaves: leaves(owned, true).into(),
-            has_stock_controller: written_by(STOCK_CONTROLLER),
+            // Without a record of ownership nothing can be concluded, until a write starts one.
+            stamp: claims.are_complete().then(|| stamp.into()),
+            leaves: leaves(&claims.owned(object, Heritage::Creator), true).into(),
+            has_stock_controller: claims.show_predecessor(),
         }
     }
 
@@ -81,15 +83,16 @@ impl Footprint {
     }
 
     pub fn satisfies(&self, wanted: &Wanted) -> bool {
-        self.is_stamped_with(wanted)
-            && leaves(wanted.object, true).iter().all(|leaf| self.leaves.binary_search(leaf).is_ok())
+        self.is_stamped_with(wanted) && self.lost(wanted).next().is_none()
     }
 
     /// A digest of which wanted fields are no longer ours, to tell one change by others from another.
     pub fn damage(&self, wanted: &Wanted) -> u64 {
-        let mut lost = leaves(wanted.object, true);
-        lost.retain(|leaf| self.leaves.binary_search(leaf).is_err());
-        step(0, (&self.stamp, lost))
+        self.lost(wanted).fold(step(0, &self.stamp), step)
+    }
+
+    fn lost(&self, wanted: &Wanted) -> impl Iterator<Item = u32> {
+        wanted.leaves().iter().copied().filter(|leaf| self.leaves.binary_search(leaf).is_err())
     }
 
     /// Whether some fields may belong to the operator that we replace.
@@ -149,7 +152,5 @@ impl Walk {
 }
 
 fn step(path: u64, next: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (path, next).hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one((path, next))
 }

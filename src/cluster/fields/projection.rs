@@ -1,30 +1,25 @@
-//! Cutting an object down to a `FieldsV1` set. No crate implements that format.
+//! Cutting an object down to a set of its fields.
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-/// The part of `value` that `fields` names, or `None` if that is nothing.
-pub fn project(value: &Value, fields: &Value) -> Option<Value> {
-    let fields = fields.as_object()?;
+use super::set::FieldSet;
+
+/// Keeps the part of `value` that `fields` names, and returns whether that is anything.
+pub fn project(value: &mut Value, fields: &FieldSet) -> bool {
     match value {
         // A set with no members stands for a scalar, or for a list or map that is owned as a whole.
-        _ if fields.is_empty() => Some(value.clone()),
+        _ if fields.is_empty() => true,
         Value::Object(members) if !members.is_empty() => {
-            let owned: Map<_, _> = fields
-                .iter()
-                .filter_map(|(field, inner)| {
-                    let name = field.strip_prefix("f:")?;
-                    Some((name.to_owned(), project(members.get(name)?, inner)?))
-                })
-                .collect();
-            (!owned.is_empty()).then_some(Value::Object(owned))
+            members.retain(|name, member| fields.field(name).is_some_and(|inner| project(member, inner)));
+            !members.is_empty()
         }
         Value::Array(items) => {
             let selectors: Vec<_> =
-                fields.iter().filter_map(|(field, inner)| Some((selector(field)?, inner))).collect();
-            let owned: Vec<_> = items.iter().filter_map(|item| project_item(item, &selectors)).collect();
-            (!owned.is_empty()).then_some(Value::Array(owned))
+                fields.members().filter_map(|(name, inner)| Some((selector(name)?, inner))).collect();
+            items.retain_mut(|item| project_item(item, &selectors));
+            !items.is_empty()
         }
-        _ => Some(value.clone()),
+        _ => true,
     }
 }
 
@@ -33,24 +28,33 @@ fn selector(field: &str) -> Option<Value> {
     serde_json::from_str(field.strip_prefix("k:").or(field.strip_prefix("v:"))?).ok()
 }
 
-fn project_item(item: &Value, selectors: &[(Value, &Value)]) -> Option<Value> {
-    let (selector, fields) = selectors.iter().find(|(selector, _)| match selector {
+fn selects(selector: &Value, item: &Value) -> bool {
+    match selector {
         Value::Object(keys) => keys.iter().all(|(key, value)| item.get(key) == Some(value)),
         value => value == item,
-    })?;
+    }
+}
+
+fn project_item(item: &mut Value, selectors: &[(Value, &FieldSet)]) -> bool {
+    let Some((selector, fields)) = selectors.iter().find(|(selector, _)| selects(selector, item)) else {
+        return false;
+    };
+    project(item, fields);
     // An item means nothing without its keys, whoever owns them.
-    let mut owned = project(item, fields).unwrap_or_else(|| selector.clone());
-    crate::json::merge(&mut owned, selector.clone());
-    Some(owned)
+    if !selects(selector, item) {
+        crate::json::merge(item, selector.clone());
+    }
+    true
 }
 
 #[cfg(test)]
 mod tests {
+    use serde::Deserialize;
     use serde_json::json;
 
     #[test]
     fn keeps_our_members_and_items_and_drops_the_rest() {
-        let object = json!({
+        let mut object = json!({
             "annotations": {"theirs": "1"},
             "env": [{"name": "THEIRS", "value": "1"}, {"name": "OURS", "value": "2"}, {"name": "TAKEN", "value": "3"}],
             "atomic": [{"port": 1}],
@@ -64,6 +68,7 @@ mod tests {
             "f:gone": {},
         });
         let expected = json!({"env": [{"name": "OURS", "value": "2"}, {"name": "TAKEN"}], "atomic": [{"port": 1}], "emptyDir": {}});
-        assert_eq!(super::project(&object, &fields), Some(expected));
+        assert!(super::project(&mut object, &Deserialize::deserialize(&fields).unwrap()));
+        assert_eq!(object, expected);
     }
 }

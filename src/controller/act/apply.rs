@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use super::{Actor, Moved};
 use crate::{
     cluster::{
-        Error,
+        Error, Reply,
         fields::{Footprint, Heritage, Wanted},
         write::{self, Update},
     },
@@ -49,7 +49,7 @@ impl Actor<'_> {
         if live.is_some() && reply.as_ref().is_err_and(Error::is_conflict) {
             operator.remember(fighter, |memory| memory.fights.was_refused(&repair, Instant::now()));
         }
-        let stored = view.take_in(key, ticket, Some(reply?), 0);
+        let stored = view.take_in(key, ticket, Some(reply?), 0)?;
         self.accept(key, &wanted, stored.as_deref());
 
         let is_repeat = (live.is_some() || is_recreation)
@@ -61,7 +61,7 @@ impl Actor<'_> {
         Ok(true)
     }
 
-    async fn send(&self, desired: &Desired, wanted: &Wanted<'_>, live: Option<&Entry>) -> Result<Value, Error> {
+    async fn send(&self, desired: &Desired, wanted: &Wanted<'_>, live: Option<&Entry>) -> Result<Reply, Error> {
         let (operator, key) = (self.view.operator, &desired.key);
         let resource = operator.resource(key.kind);
         let mut object = wanted.stamped();
@@ -76,8 +76,8 @@ impl Actor<'_> {
             }
         };
         tracing::info!(component = %self.view.component, "{verb} {} {}", key.kind, key.name);
-        if key.kind == Kind::Certificate {
-            let mut apis = operator.apis.borrow_mut();
+        if key.kind == Kind::Certificate && !operator.apis.borrow().certificate_fields.are_declared() {
+            let (stored, mut apis) = (stored.parse::<Value>()?, operator.apis.borrow_mut());
             Rc::make_mut(&mut apis.certificate_fields).learn_from_reply(desired.object.at("/spec"), stored.at("/spec"));
         }
         Ok(stored)

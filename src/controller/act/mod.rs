@@ -80,7 +80,7 @@ impl<'a> Actor<'a> {
         let (view, ticket) = (self.view, self.view.ticket(key));
         live.target(view.operator.resource(key.kind), key).delete(&view.operator.client).await?;
         tracing::info!(component = %view.component, "deleted {} {}", key.kind, key.name);
-        view.take_in(key, ticket, None, live.version);
+        view.take_in(key, ticket, None, live.version)?;
         Ok(true)
     }
 
@@ -109,7 +109,7 @@ impl<'a> Actor<'a> {
                 stored
             }
         };
-        view.take_in(key, ticket, Some(stored), 0);
+        view.take_in(key, ticket, Some(stored), 0)?;
         Ok(true)
     }
 

@@ -105,7 +105,9 @@ fn place(
         draft.warn(status::SECRET_CONFLICT, message);
     }
 
-    let (_, unsupported) = encode(draft, asked)?;
+    let (mut encoded, left_out) = encode(draft, spec)?;
+    // Our own defaults go without a word.
+    let unsupported = if left_out.is_empty() { left_out } else { encode(draft, asked)?.1 };
     if !unsupported.is_empty() {
         let fields = unsupported.join(", ");
         draft.warn(
@@ -113,12 +115,14 @@ fn place(
             format!("The installed cert-manager has no {fields}, so Certificate {name} goes without"),
         );
     }
-    let (mut encoded, _) = encode(draft, spec)?;
     if let Some(mark) = live.and_then(|live| live.issuer_mark.as_ref()) {
         json::merge(&mut encoded, json!({"secretTemplate": {"annotations": {CertificateState::ISSUER_MARK: mark}}}));
     }
-    let annotations = (!spec.annotations.is_empty()).then_some(&spec.annotations);
-    draft.apply(Kind::Certificate, name, json!({"metadata": {"annotations": annotations}, "spec": encoded})).map(drop)
+    let mut content = json::nest("/spec", encoded);
+    if !spec.annotations.is_empty() {
+        json::set(&mut content, "/metadata/annotations", json!(spec.annotations));
+    }
+    draft.apply(Kind::Certificate, name, content).map(drop)
 }
 
 pub fn version(draft: &Draft) -> Step<Version> {

@@ -13,6 +13,7 @@ use super::{
 use crate::{
     api::{CertificateSpec, IssuerRef, PrivateKey},
     certs::{Authority, IssuerState},
+    json,
     plan::{Draft, Kind, Live, Step},
 };
 
@@ -36,7 +37,7 @@ pub struct Chain {
 
 /// `served_secret` is the Secret that this component's pods mount, once there are any.
 pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
-    ensure_issuer(draft, ROOT_ISSUER, |issuer| issuer.is_self_signed, json!({"selfSigned": {}}))?;
+    ensure_issuer(draft, ROOT_ISSUER, |issuer| issuer.is_self_signed, || json!({"selfSigned": {}}))?;
     let (ca_secret, ca) = match draft.lookup(Kind::Secret, CUSTOM_CA_SECRET)? {
         Some(custom) => (CUSTOM_CA_SECRET, Ok(custom)),
         None => (CA_SECRET, generated_ca(draft)?),
@@ -59,7 +60,7 @@ pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
     let signer = signer.as_ref().and_then(|live| live.issuer());
     if own_root.is_ok() && (trust.is_settled || signer.is_none() || custom.is_some()) {
         let is_right = |issuer: &IssuerState| issuer.ca_secret.as_deref() == Some(ca_secret);
-        ensure_issuer(draft, CA_ISSUER, is_right, json!({"ca": {"secretName": ca_secret}}))?;
+        ensure_issuer(draft, CA_ISSUER, is_right, || json!({"ca": {"secretName": ca_secret}}))?;
     }
 
     let pending = match (own_root, signer) {
@@ -80,10 +81,15 @@ pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
 
 /// An Issuer that is already right is left unwritten: the Go operator, should it come back, reissues
 /// every certificate when it finds a new resource version there.
-fn ensure_issuer(draft: &mut Draft, name: &str, is_right: impl Fn(&IssuerState) -> bool, spec: Value) -> Step {
+fn ensure_issuer(
+    draft: &mut Draft,
+    name: &str,
+    is_right: impl Fn(&IssuerState) -> bool,
+    spec: impl Fn() -> Value,
+) -> Step {
     match draft.get(Kind::Issuer, name)? {
         Some(live) if live.issuer().is_some_and(is_right) || !live.is_shared_by_us() => Ok(()),
-        _ => draft.apply_shared(Kind::Issuer, name, json!({"spec": spec})),
+        _ => draft.apply_shared(Kind::Issuer, name, json::nest("/spec", spec())),
     }
 }
 
@@ -106,7 +112,7 @@ fn generated_ca(draft: &mut Draft) -> Step<Result<Rc<Live>, Pending>> {
         return Ok(Err(Pending(Some(taken))));
     }
     let (encoded, _) = certificate::encode(draft, &spec)?;
-    draft.apply_shared(Kind::Certificate, CA_CERTIFICATE, json!({"spec": encoded}))?;
+    draft.apply_shared(Kind::Certificate, CA_CERTIFICATE, json::nest("/spec", encoded))?;
     let explain = |Pending(cause)| {
         Pending(cause.map(|cause| format!("the namespace's CA {CA_CERTIFICATE} is not ready: {cause}")))
     };

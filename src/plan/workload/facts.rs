@@ -1,6 +1,6 @@
 //! What is remembered of a Deployment, StatefulSet or Knative Service.
 
-use std::time::Duration;
+use std::{cell::LazyCell, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
@@ -44,13 +44,15 @@ pub struct Progress {
 }
 
 impl WorkloadFacts {
-    pub fn read(kind: Kind, workload: &Value, owned: &Value) -> Self {
+    pub fn read(kind: Kind, workload: &Value, owned: &dyn Fn() -> Value) -> Self {
+        let owned = LazyCell::new(owned);
         let record: Option<Record> = workload.annotation(RECORD).and_then(|text| serde_json::from_str(text).ok());
         let is_inherited = record.as_ref().is_some_and(|record| record.inherited.is_some());
         let template = workload.at("/spec/template");
         Self {
             template_digest: is_inherited.then(|| inherit::digest(owned.at("/spec/template"))),
-            is_rewritten: inherit::leftovers(template).ne(inherit::leftovers(owned.at("/spec/template"))),
+            is_rewritten: inherit::leftovers(template).next().is_some()
+                && inherit::leftovers(template).ne(inherit::leftovers(owned.at("/spec/template"))),
             unrecorded_secret: inherit::tls_secret(template).filter(|_| record.is_none()).map(str::to_owned),
             account: template.text("/spec/serviceAccountName").into(),
             claims: workload.items("/spec/volumeClaimTemplates").iter().map(Claim::read).collect(),

@@ -83,14 +83,16 @@ pub fn plan(draft: &mut Draft, tls: &Tls, has_account: bool) -> Step {
     }
     let mut annotations = app.workload_annotations();
     annotations.insert(record::RECORD.to_owned(), rollout.record.encode());
-    json::merge(&mut content, json!({"metadata": {"annotations": annotations}}));
+    json::set(&mut content, "/metadata/annotations", json!(annotations));
     json::drop_nulls(&mut once);
 
     let workload = draft.apply(kind, app.name, content)?;
     (workload.once, workload.kept, workload.announcement) = (once, kept, rollout.cause);
-    if let Some(annotations) = workload.object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
+    if kind == Kind::KnativeService
+        && let Some(annotations) = workload.object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut)
+    {
         // Knative takes these on the template only.
-        annotations.retain(|key, _| kind != Kind::KnativeService || !key.starts_with(KNATIVE_AUTOSCALING));
+        annotations.retain(|key, _| !key.starts_with(KNATIVE_AUTOSCALING));
     }
     Kind::WORKLOADS.into_iter().filter(|other| *other != kind).try_for_each(|other| remove_once_replaced(draft, other))
 }
@@ -104,7 +106,7 @@ fn deployment(draft: &Draft) -> Value {
             std::mem::replace(&mut strategy, json!({"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"}}));
         json::merge(&mut strategy, asked);
     }
-    json!({"spec": {"strategy": strategy}})
+    json::nest("/spec/strategy", strategy)
 }
 
 fn stateful_set(draft: &Draft) -> Value {

@@ -49,7 +49,7 @@ impl Record {
     pub fn encode(&self) -> String {
         let mut value = serde_json::json!(self);
         crate::json::drop_nulls(&mut value);
-        value.to_string()
+        crate::json::encode(&value)
     }
 }
 

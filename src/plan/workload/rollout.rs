@@ -1,7 +1,7 @@
 //! When pods restart: for an edit at once, and for new content in their turn.
 
 use k8s_openapi::jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     facts::{PROGRESS_DEADLINE, WorkloadFacts},
@@ -44,18 +44,17 @@ pub fn decide(
     let options = draft.app.spec.rollout.clone().unwrap_or_default();
     let tracks_config = is_on(options.on_config_change);
     let fresh = Record {
-        source: json::digest(format!("{rendered}{}", if tracks_config { "+config" } else { "" })),
+        source: json::digest(json::encode(&rendered) + if tracks_config { "+config" } else { "" }),
         secret: tls.secret_name.clone(),
         certificate_mark: tls.facts().map(|facts| facts.content.clone()),
         config_mark: if tracks_config { config_digest(draft, &rendered, tls)? } else { None },
         served: Served::of(tls),
         ..Record::default()
     };
-    let rollout = |record: Record, cause: Option<Notice>| {
+    let rollout = |mut template: Value, record: Record, cause: Option<Notice>| {
         let marks = marks(&record);
-        let mut template = rendered.clone();
-        if !marks.is_empty() {
-            json::merge(&mut template, json!({"metadata": {"annotations": marks}}));
+        for (key, mark) in &marks {
+            json::set_below(&mut template, ["metadata", "annotations", key], mark.as_str().into());
         }
         let template = (record.source == fresh.source && record.inherited.is_none()).then_some(template);
         let marks = if template.is_none() && cause.is_some() { marks } else { Strings::new() };
@@ -63,7 +62,7 @@ pub fn decide(
     };
 
     let Some(live) = live else {
-        return if is_held { Ok(None) } else { rollout(fresh.clone(), None) };
+        return if is_held { Ok(None) } else { rollout(rendered, fresh.clone(), None) };
     };
     let mut record = match &live.record {
         Some(record)
@@ -76,14 +75,14 @@ pub fn decide(
     };
     draft.plan.follows_predecessor &= live.record.is_none();
     if is_held {
-        return rollout(record, None);
+        return rollout(rendered, record, None);
     }
     if record.source != fresh.source {
         let cause = Notice {
             reason: "SpecChanged",
             message: "Replacing the pods, because their template has changed".to_owned(),
         };
-        return rollout(Record { renewals_until: record.renewals_until, ..fresh.clone() }, Some(cause));
+        return rollout(rendered, Record { renewals_until: record.renewals_until, ..fresh.clone() }, Some(cause));
     }
 
     let is_renewed = tls.is_final && record.certificate_mark != fresh.certificate_mark;
@@ -93,7 +92,7 @@ pub fn decide(
     let is_renewed = is_renewed && options.on_certificate_renewal != Some(false);
     let is_reconfigured = fresh.config_mark.is_some() && record.config_mark != fresh.config_mark;
     if !(is_renewed || is_reconfigured) || !is_its_turn(draft, &record, is_renewed, is_reconfigured) {
-        return rollout(record, None);
+        return rollout(rendered, record, None);
     }
 
     let now = whole_seconds(draft.now);
@@ -108,7 +107,11 @@ pub fn decide(
     let config_mark = fresh.config_mark.clone().or(record.config_mark);
     let record =
         Record { inherited: record.inherited, config_mark, paced_at: Some(now), renewals_until, ..fresh.clone() };
-    rollout(record, Some(Notice { reason: cause.0, message: format!("Replacing the pods, because {}", cause.1) }))
+    rollout(
+        rendered,
+        record,
+        Some(Notice { reason: cause.0, message: format!("Replacing the pods, because {}", cause.1) }),
+    )
 }
 
 /// The record for a template that we did not render.

@@ -1,0 +1,129 @@
+//! Objects as the server sends them, parsed no sooner and no further than they are needed.
+
+use std::{borrow::Cow, fmt};
+
+use bytes::Bytes;
+use serde::{
+    Deserialize, Deserializer,
+    de::{DeserializeSeed, MapAccess, Visitor},
+};
+use serde_json::{Map, Value};
+
+use super::{Error, fields::Claims};
+
+/// Which object this is, or which page of a list.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Identity<'a> {
+    #[serde(borrow)]
+    pub namespace: Cow<'a, str>,
+    #[serde(borrow)]
+    pub name: Cow<'a, str>,
+    #[serde(borrow)]
+    pub resource_version: Cow<'a, str>,
+    pub r#continue: String,
+}
+
+impl Identity<'_> {
+    pub fn version(&self) -> u64 {
+        self.resource_version.parse().unwrap_or_default()
+    }
+}
+
+/// An object of which all but the identity is skipped.
+#[derive(Deserialize)]
+pub(super) struct Heading<'a> {
+    #[serde(borrow, default)]
+    pub metadata: Identity<'a>,
+}
+
+/// The body of a reply. Often the watch has brought the same object already.
+pub struct Reply(pub(super) Bytes);
+
+impl Reply {
+    pub fn version(&self) -> Result<u64, Error> {
+        Ok(self.parse::<Heading>()?.metadata.version())
+    }
+
+    pub fn parse<'a, T: Deserialize<'a>>(&'a self) -> Result<T, Error> {
+        parse(&self.0)
+    }
+}
+
+/// The parser's own message is dropped, since it could quote a Secret.
+pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Error> {
+    // Checking the whole text once is quicker than checking each string.
+    serde_json::from_str(str::from_utf8(json).map_err(|_| Error::Undecodable)?).map_err(|_| Error::Undecodable)
+}
+
+/// An object with its `managedFields` set apart. As a JSON tree they would cost as much as the rest.
+pub struct Object<'a> {
+    pub body: Value,
+    pub claims: Claims<'a>,
+}
+
+impl<'de> Deserialize<'de> for Object<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut claims = Claims::default();
+        let body = Block { is_metadata: false, claims: &mut claims }.deserialize(deserializer)?;
+        Ok(Self { body, claims })
+    }
+}
+
+/// Reads the top of an object, or its metadata.
+struct Block<'a, 'de> {
+    is_metadata: bool,
+    claims: &'a mut Claims<'de>,
+}
+
+impl<'de> DeserializeSeed<'de> for Block<'_, 'de> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        deserializer.deserialize_map(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Block<'_, 'de> {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
+        let mut members = Map::new();
+        while let Some(key) = map.next_key::<String>()? {
+            let value = match (self.is_metadata, key.as_str()) {
+                (false, "metadata") => map.next_value_seed(Block { is_metadata: true, claims: self.claims })?,
+                (true, "managedFields") => {
+                    *self.claims = map.next_value::<Option<_>>()?.unwrap_or_default();
+                    continue;
+                }
+                _ => map.next_value()?,
+            };
+            members.insert(key, value);
+        }
+        Ok(members.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::cluster::{MANAGER, fields::Heritage};
+
+    #[test]
+    fn only_the_objects_own_managed_fields_are_set_apart() {
+        let spec = json!({"ours": 1, "metadata": {"managedFields": "data"}});
+        let claims = json!([{"manager": MANAGER, "fieldsV1": {"f:spec": {"f:ours": {}}}}]);
+        let text = json!({"metadata": {"resourceVersion": "7", "managedFields": claims}, "spec": spec}).to_string();
+        let reply = Reply(text.into());
+        let Object { body, claims } = reply.parse().unwrap();
+        assert_eq!(reply.version().unwrap(), 7);
+        assert_eq!(body, json!({"metadata": {"resourceVersion": "7"}, "spec": spec}));
+        assert_eq!(claims.owned(body, Heritage::Creator), json!({"spec": {"ours": 1}}));
+    }
+}
