@@ -76,7 +76,7 @@ impl CertificateState {
     /// The Go operator deletes the TLS Secret when it finds this changed, so it is passed on untouched.
     pub const ISSUER_MARK: &str = "rc.app.stacks/cm-issuer-version";
 
-    pub fn read(certificate: &Value, last_write: Option<Timestamp>) -> Self {
+    pub fn read(certificate: &Value, last_write: &str) -> Self {
         let conditions = certificate.items("/status/conditions");
         let issuing = certificate.condition("Issuing");
         let issuer = certificate.at("/spec/issuerRef");
@@ -103,12 +103,12 @@ impl CertificateState {
 }
 
 /// The last edit if cert-manager has yet to answer it, and otherwise the time to renew.
-fn due_since(certificate: &Value, last_write: Option<Timestamp>) -> Option<Timestamp> {
+fn due_since(certificate: &Value, last_write: &str) -> Option<Timestamp> {
     let ready = certificate.condition("Ready");
     if ready.is_some_and(|ready| is_current(certificate, ready)) {
         return certificate.time("/status/renewalTime");
     }
-    last_write.or(certificate.time("/metadata/creationTimestamp"))
+    last_write.parse().ok().or(certificate.time("/metadata/creationTimestamp"))
 }
 
 /// By default cert-manager waits an hour after a failure, doubling up to 32 hours.

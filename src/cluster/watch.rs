@@ -26,6 +26,9 @@ const RETRY: Backoff = Backoff { first: Duration::from_millis(200), cap: Duratio
 const GRACE: Duration = Duration::from_secs(5);
 /// A watch that ends sooner than this counts towards the backoff, however politely it ended.
 const SHORT_LIVED: Duration = Duration::from_secs(1);
+/// A watch that may lag takes turns at resting and at reading, since events cost less CPU in a batch.
+const REST: Duration = Duration::from_millis(200);
+const READING: Duration = Duration::from_millis(20);
 const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1";
 const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1";
 
@@ -93,6 +96,8 @@ pub struct Watch<'a> {
     /// Empty for all.
     pub namespace: &'a str,
     pub scope: Scope,
+    /// Whether events could not be acted on just now anyway.
+    pub may_lag: &'a dyn Fn() -> bool,
 }
 
 impl Watch<'_> {
@@ -139,25 +144,29 @@ impl Watch<'_> {
         receive(Event::Connected);
 
         let deadline = Instant::now() + lifetime + GRACE;
-        let mut partial = Vec::new();
+        let (mut partial, mut next_rest) = (Vec::new(), Instant::now());
         loop {
             let frame = match timeout_at(deadline, body.frame()).await {
                 Ok(Some(frame)) => frame.map_err(|error| Error::unreachable(&error))?,
                 Ok(None) => return Ok(()),
                 Err(_) => return Err(Error::TimedOut(lifetime + GRACE)),
             };
+            if next_rest <= Instant::now() && (self.may_lag)() {
+                sleep(REST).await;
+                next_rest = Instant::now() + READING;
+            }
             let data = frame.into_data().unwrap_or_default();
-            let mut rest = &*data;
-            while let Some((line, after)) = memchr(b'\n', rest).and_then(|end| rest.split_at_checked(end + 1)) {
+            let mut unread = &*data;
+            while let Some((line, after)) = memchr(b'\n', unread).and_then(|end| unread.split_at_checked(end + 1)) {
                 if partial.is_empty() {
                     deliver(line, resume_from, receive)?;
                 } else {
                     partial.extend_from_slice(line);
                     deliver(&std::mem::take(&mut partial), resume_from, receive)?;
                 }
-                rest = after;
+                unread = after;
             }
-            partial.extend_from_slice(rest);
+            partial.extend_from_slice(unread);
         }
     }
 

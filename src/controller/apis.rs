@@ -18,6 +18,8 @@ pub struct Apis {
     pub undiscovered: BTreeMap<&'static str, Error>,
     pub certificate_fields: Rc<InstalledFields>,
     pub watches: BTreeMap<Watched, WatchState>,
+    /// The empty namespace, kept because making one allocates.
+    everywhere: Rc<str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +41,13 @@ pub struct WatchState {
 impl Drop for WatchState {
     fn drop(&mut self) {
         self.task.abort();
+    }
+}
+
+impl Watched {
+    /// Edits go ahead of any backlog, and late news of a workload costs an extra write of the status.
+    pub fn is_urgent(&self) -> bool {
+        !matches!(self, Self::Objects(kind, _) if kind.api().is_none() && !Kind::WORKLOADS.contains(kind))
     }
 }
 
@@ -73,9 +82,8 @@ impl Apis {
     /// Whether the cache can speak for this kind in this namespace. One that has been filled keeps
     /// doing so while its watch is down, because every write checks that its view was current.
     pub fn check_synced(&self, kind: Kind, namespace: &Rc<str>) -> Result<(), Need> {
-        let first = Watched::Objects(kind, Rc::default());
-        let is_covering = |(watched, _): &(&Watched, _)| matches!(watched, Watched::Objects(k, scope) if *k == kind && (scope.is_empty() || scope == namespace));
-        match self.watches.range(first..).find(is_covering) {
+        let own = self.watches.get_key_value(&Watched::Objects(kind, namespace.clone()));
+        match own.or_else(|| self.watches.get_key_value(&Watched::Objects(kind, self.everywhere.clone()))) {
             None | Some((_, WatchState { is_synced: true, .. })) => Ok(()),
             Some((watched, WatchState { failure: Some((error, _)), .. })) => {
                 Err(unavailable(format!("Cannot list {watched}: {error}")))

@@ -111,7 +111,8 @@ impl Operator {
         let (operator, namespace, id) = (self.clone(), namespace.to_owned(), watched.clone());
         let task = spawn_local(async move {
             let waived = Notify::new();
-            let watch = Watch { client: &operator.client, resource, namespace: &namespace, scope };
+            let may_lag = &|| !id.is_urgent() && operator.queue.depth() > operator.options.concurrency;
+            let watch = Watch { client: &operator.client, resource, namespace: &namespace, scope, may_lag };
             let running = watch.run(|event| {
                 if operator.track(&id, &event) {
                     waived.notify_one();

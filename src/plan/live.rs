@@ -1,6 +1,5 @@
 //! What is remembered of an object in the cluster: the few facts that plans use, never the whole.
 
-use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
@@ -59,13 +58,13 @@ pub enum Facts {
 pub struct Provenance<'a> {
     /// We have written it.
     pub is_stamped: bool,
-    pub last_write: Option<Timestamp>,
+    pub last_write: &'a str,
     /// Copies the part that is ours. Few objects need that.
     pub owned: &'a dyn Fn() -> Value,
 }
 
 impl Provenance<'_> {
-    pub const UNKNOWN: Self = Self { is_stamped: false, last_write: None, owned: &Value::default };
+    pub const UNKNOWN: Self = Self { is_stamped: false, last_write: "", owned: &Value::default };
 }
 
 impl Live {

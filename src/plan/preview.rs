@@ -81,7 +81,7 @@ impl Imagined<'_> {
     fn create(&mut self, key: &Key, child: &Value) {
         let mut object = child.clone();
         json::set(&mut object, "/status/conditions", json!([{"type": "Ready", "status": "True"}]));
-        let ours = Provenance { is_stamped: true, last_write: None, owned: &|| object.clone() };
+        let ours = Provenance { is_stamped: true, last_write: "", owned: &|| object.clone() };
         let mut live = Live::read(key.kind, &object, &ours);
         if let Facts::ConfigMap(_, Some(bundle)) = &mut live.facts {
             **bundle = Bundle::imagined(certs::Leaf::imagined(std::iter::empty(), true).root.map(|root| *root));

@@ -30,7 +30,8 @@ impl Key {
         Self {
             kind,
             namespace: if kind.is_namespaced() { self.namespace.clone() } else { "".into() },
-            name: name.into(),
+            // Most children have their component's name.
+            name: if *self.name == *name { self.name.clone() } else { name.into() },
         }
     }
 }

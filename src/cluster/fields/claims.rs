@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use k8s_openapi::jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -64,8 +63,9 @@ impl<'a> Claims<'a> {
         if project(&mut object, &ours) { object } else { Value::Null }
     }
 
-    pub fn last_write(&self) -> Option<Timestamp> {
-        self.0.iter().filter_map(|claim| claim.time).max()?.parse().ok()
+    /// In RFC 3339, or empty.
+    pub fn last_write(&self) -> &'a str {
+        self.0.iter().filter_map(|claim| claim.time).max().unwrap_or_default()
     }
 
     pub(super) fn ours(&self, object: &Value, heritage: Heritage) -> FieldSet<'a> {
