@@ -51,8 +51,9 @@ async fn a_429_is_waited_out_with_one_log_line() {
     stage.launch("app", plaintext()).await;
     assert_eq!(refusals.hits(), 2);
     assert!(start.elapsed() >= secs(4), "two hints of 2 s were ignored");
-    let complaints = stage.operator.complaints();
-    assert!(matches!(&complaints[..], [only] if only.contains("429")), "{complaints:#?}");
+    let log = stage.operator.log();
+    assert_eq!(log.matches("overloaded (429)").count(), 1, "{log}");
+    assert_eq!(stage.operator.complaints(), [""; 0]);
     assert_eq!(stage.event_messages("app", "type", "Warning").await, [""; 0]);
 }
 
