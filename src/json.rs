@@ -83,14 +83,19 @@ pub fn nest(pointer: &str, value: Value) -> Value {
     nested
 }
 
-/// Removes and returns the member at a pointer.
-pub fn take(target: &mut Value, pointer: &str) -> Option<Value> {
-    let (parent, key) = pointer.rsplit_once('/')?;
-    let parent = parent.split('/').skip(1).try_fold(target, |value, step| match value {
+/// The members of the object at a pointer, if there is one. Like [`Json::at`], this does not allocate.
+pub fn members_mut<'a>(target: &'a mut Value, pointer: &str) -> Option<&'a mut Map<String, Value>> {
+    let found = pointer.split('/').skip(1).try_fold(target, |value, step| match value {
         Value::Array(items) => items.get_mut(step.parse::<usize>().ok()?),
         _ => value.get_mut(step),
     });
-    parent?.as_object_mut()?.remove(key)
+    found?.as_object_mut()
+}
+
+/// Removes and returns the member at a pointer.
+pub fn take(target: &mut Value, pointer: &str) -> Option<Value> {
+    let (parent, key) = pointer.rsplit_once('/')?;
+    members_mut(target, parent)?.remove(key)
 }
 
 /// Lays `top` over `base`. Objects merge; anything else replaces.

@@ -68,8 +68,7 @@ impl Entry {
 
 impl Source {
     fn read(object: &mut Value) -> Self {
-        let annotations = object.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
-        if let Some(annotations) = annotations.and_then(Value::as_object_mut) {
+        if let Some(annotations) = json::members_mut(object, "/metadata/annotations") {
             annotations.remove(LAST_APPLIED);
         }
         // The generation, which stands for the spec, is among the facts.

@@ -11,7 +11,7 @@ use serde::{
 #[derive(Clone, Debug, Default)]
 pub struct FieldSet<'a>(Vec<(Name<'a>, Self)>);
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl FieldSet<'_> {

@@ -98,7 +98,7 @@ fn uses_our_fields(app: App) -> bool {
 
 fn without_marks(template: &Value) -> Value {
     let mut template = template.clone();
-    if let Some(annotations) = template.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut) {
+    if let Some(annotations) = json::members_mut(&mut template, "/metadata/annotations") {
         annotations.retain(|key, _| !key.starts_with(metadata::OUR_PREFIX));
     }
     template

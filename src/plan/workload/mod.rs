@@ -89,7 +89,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, has_account: bool) -> Step {
     let workload = draft.apply(kind, app.name, content)?;
     (workload.once, workload.kept, workload.announcement) = (once, kept, rollout.cause);
     if kind == Kind::KnativeService
-        && let Some(annotations) = workload.object.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut)
+        && let Some(annotations) = json::members_mut(&mut workload.object, "/metadata/annotations")
     {
         // Knative takes these on the template only.
         annotations.retain(|key, _| !key.starts_with(KNATIVE_AUTOSCALING));
@@ -156,7 +156,7 @@ pub fn runs_as(draft: &Draft, account: &str) -> Step<bool> {
 }
 
 pub fn without_record(mut child: Value) -> Value {
-    let annotations = child.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
+    let annotations = json::members_mut(&mut child, "/metadata/annotations");
     if annotations.is_some_and(|all| all.remove(record::RECORD).is_some() && all.is_empty()) {
         json::take(&mut child, "/metadata/annotations");
     }
