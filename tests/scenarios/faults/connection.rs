@@ -52,7 +52,8 @@ async fn a_429_is_waited_out_with_one_log_line() {
     assert_eq!(refusals.hits(), 2);
     assert!(start.elapsed() >= secs(4), "two hints of 2 s were ignored");
     let log = stage.operator.log();
-    assert_eq!(log.matches("overloaded (429)").count(), 1, "{log}");
+    let lines: Vec<_> = log.lines().filter(|line| line.contains("overloaded (429)")).collect();
+    assert!(matches!(lines[..], [only] if only.contains(" WARN ")), "{log}");
     assert_eq!(stage.operator.complaints(), [""; 0]);
     assert_eq!(stage.event_messages("app", "type", "Warning").await, [""; 0]);
 }
