@@ -4065,8 +4065,11 @@ spec:
                       they have been replaced.
                     format: date-time
                     type: string
+                  root:
+                    description: For a member, the ID of the root above the certificate that new pods get.
+                    type: string
                   secretName:
-                    description: The Secret that the pods mount.
+                    description: The Secret that the pods mount. A member's pods mount a copy of it.
                     type: string
                 type: object
               conditions:
@@ -4096,6 +4099,32 @@ spec:
                       type: string
                     type:
                       description: What the condition is about.
+                      type: string
+                  type: object
+                type: array
+              connections:
+                description: >-
+                  The state of each entry in `spec.connections`, and of each caller that a
+                  namespace's entry admits.
+                items:
+                  properties:
+                    direction:
+                      description: "`to` for a callee, and `from` for a caller."
+                      type: string
+                    message:
+                      description: Why it is not live, and what to do about it.
+                      type: string
+                    name:
+                      description: The peer's name. It is absent for an entry that admits a whole namespace.
+                      type: string
+                    namespace:
+                      description: The peer's namespace.
+                      type: string
+                    state:
+                      description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch is `Unwatched`."
+                      type: string
+                    url:
+                      description: The callee's address, as the pods get it.
                       type: string
                   type: object
                 type: array
@@ -4149,6 +4178,37 @@ spec:
                 items:
                   type: string
                 type: array
+              rotation:
+                description: Present while a root that this member follows is being replaced or dropped.
+                properties:
+                  message:
+                    description: What it waits for.
+                    type: string
+                  phase:
+                    description: "`Trust` while stores gain the new root, `Use` while certificates move to it, and `Retire` while stores drop the old one."
+                    type: string
+                  retiring:
+                    description: IDs of the roots that will go.
+                    items:
+                      type: string
+                    type: array
+                  roots:
+                    description: IDs of the roots that this member's issuer signs under now.
+                    items:
+                      type: string
+                    type: array
+                  since:
+                    description: When this member entered the phase.
+                    format: date-time
+                    type: string
+                  waitingFor:
+                    description: >-
+                      Members that hold the phase up, as `namespace/name`. Of many that share an
+                      issuer, one is named.
+                    items:
+                      type: string
+                    type: array
+                type: object
               selector:
                 description: Label selector of those pods, for autoscalers.
                 type: string

@@ -4,7 +4,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::decode::{Undecodable, decode};
 use super::legacy::LegacySpec;
-use super::{Legacy, Spec, Status};
+use super::{Legacy, Runtime, Spec, Status};
 
 /// The API group that an object was written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -66,6 +66,15 @@ impl Component {
     /// Whether the app reads a renewed certificate without a restart.
     pub fn reloads_certificate(&self) -> bool {
         self.spec.rollout.as_ref().is_some_and(|rollout| rollout.on_certificate_renewal == Some(false))
+    }
+
+    /// Whether its pods get their certificate and their roots from a copy that the operator promotes.
+    pub fn is_member(&self) -> bool {
+        self.spec.connections.is_some() || self.spec.trust.is_some()
+    }
+
+    pub fn runtime(&self) -> Option<Runtime> {
+        Runtime::named(self.spec.trust.as_ref()?.runtime.as_deref()?)
     }
 
     /// Reads a component as the API server sends it.

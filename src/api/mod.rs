@@ -3,6 +3,7 @@
 mod block;
 mod certificate;
 mod component;
+mod connections;
 mod crd;
 mod decode;
 mod dns;
@@ -24,6 +25,7 @@ mod workload;
 
 pub use certificate::*;
 pub use component::{Api, Component};
+pub use connections::*;
 pub use crd::{component_schema, crds, legacy_crds, operation_schema};
 pub use decode::Undecodable;
 pub use dns::is_lower_case_dns_name;

@@ -9,8 +9,8 @@ use k8s_openapi::api::core::v1::{
 
 use super::block::blocks;
 use super::{
-    Affinity, Autoscaling, Deployment, DisruptionBudget, Dns, Monitoring, NetworkPolicy, Probes, Rollout, Route,
-    Service, ServiceAccount, StatefulSet, TopologySpreadConstraints,
+    Affinity, Autoscaling, Connections, Deployment, DisruptionBudget, Dns, Monitoring, NetworkPolicy, Probes, Rollout,
+    Route, Service, ServiceAccount, StatefulSet, TopologySpreadConstraints, Trust,
 };
 
 blocks! {
@@ -67,6 +67,12 @@ blocks! {
         pub route: Option<Route>,
         /// The pods' NetworkPolicy. Unless it is disabled there always is one.
         pub network_policy: Option<NetworkPolicy>,
+        /// Whom the app calls and who may call it. With this block or `trust`, even as `{}`, the
+        /// component is a member: its pods get the roots that they need at `$TRUST_DIR`
+        /// (`/etc/x509/trust`), and keep working through a change of CA.
+        pub connections: Option<Connections>,
+        /// How the app finds the roots that it trusts, and which further ones it needs.
+        pub trust: Option<Trust>,
         /// If present, a ServiceMonitor has Prometheus scrape the app.
         pub monitoring: Option<Monitoring>,
         /// Replaces the image's entrypoint. No shell is involved.

@@ -30,6 +30,10 @@ blocks! {
         pub reconcile_interval: Option<i32>,
         /// The certificate that the pods are given.
         pub certificate: Option<CertificateStatus>,
+        /// The state of each entry in `spec.connections`, and of each caller that a namespace's entry admits.
+        pub connections: Vec<ConnectionStatus>,
+        /// Present while a root that this member follows is being replaced or dropped.
+        pub rotation: Option<RotationStatus>,
         /// Number of pods that the workload has.
         pub replicas: Option<i32>,
         /// Label selector of those pods, for autoscalers.
@@ -78,11 +82,60 @@ blocks! {
         pub api_version: Option<String>,
         /// The issuer that signs it.
         pub issuer: Option<String>,
-        /// The Secret that the pods mount.
+        /// The Secret that the pods mount. A member's pods mount a copy of it.
         pub secret_name: Option<String>,
+        /// For a member, the ID of the root above the certificate that new pods get.
+        pub root: Option<String>,
         /// When the first certificate of the chain expires.
         pub not_after: Option<Time>,
         /// When an older certificate expires that some pods still serve. It is absent once they have been replaced.
         pub pods_not_after: Option<Time>,
     }
+
+    pub struct ConnectionStatus {
+        /// `to` for a callee, and `from` for a caller.
+        pub direction: String,
+        /// The peer's name. It is absent for an entry that admits a whole namespace.
+        pub name: Option<String>,
+        /// The peer's namespace.
+        pub namespace: String,
+        /// `Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or
+        /// `AwaitingTrust`, and a caller is `Allowed`. A callee that was live and has gone is `Lost`. A peer in
+        /// a namespace that the operator does not watch is `Unwatched`.
+        pub state: String,
+        /// The callee's address, as the pods get it.
+        pub url: Option<String>,
+        /// Why it is not live, and what to do about it.
+        pub message: Option<String>,
+    }
+
+    pub struct RotationStatus {
+        /// `Trust` while stores gain the new root, `Use` while certificates move to it, and `Retire` while
+        /// stores drop the old one.
+        pub phase: String,
+        /// When this member entered the phase.
+        pub since: Option<Time>,
+        /// IDs of the roots that this member's issuer signs under now.
+        pub roots: Vec<String>,
+        /// IDs of the roots that will go.
+        pub retiring: Vec<String>,
+        /// Members that hold the phase up, as `namespace/name`. Of many that share an issuer, one is named.
+        pub waiting_for: Vec<String>,
+        /// What it waits for.
+        pub message: Option<String>,
+    }
+}
+
+impl ConnectionStatus {
+    pub const TO: &str = "to";
+    pub const FROM: &str = "from";
+    pub const LIVE: &str = "Live";
+    pub const ALLOWED: &str = "Allowed";
+}
+
+impl RotationStatus {
+    pub const TRUST: &str = "Trust";
+    pub const USE: &str = "Use";
+    pub const RETIRE: &str = "Retire";
+    pub const PHASES: [&str; 3] = [Self::TRUST, Self::USE, Self::RETIRE];
 }

@@ -3,6 +3,7 @@
 //! with the Go operator is refused.
 
 mod certificate;
+mod connections;
 mod contradictions;
 mod entrance;
 mod network;
@@ -44,6 +45,7 @@ impl Component {
             );
         }
         contradictions::check(self, &mut report);
+        connections::check(self, &mut report);
         workload::check_container(&self.spec, &mut report);
         pod::check_app(&self.spec, &mut report);
         if self.spec.create_knative_service != Some(true) {

@@ -1,0 +1,102 @@
+//! Checks of `connections` and `trust`.
+
+use std::collections::{HashMap, HashSet};
+
+use super::syntax::{self, Verdict, require};
+use super::{Report, given};
+use crate::api::{Component, Connections, Runtime, Spec, Trust};
+
+pub(super) fn check(component: &Component, report: &mut Report) {
+    let spec = &component.spec;
+    if let Some(connections) = &spec.connections {
+        check_callees(component, connections, report);
+        check_callers(connections, report);
+    }
+    if let Some(trust) = &spec.trust {
+        check_trust(trust, report);
+    }
+    if component.is_member() {
+        check_room_for_roots(spec, report);
+    }
+}
+
+fn check_callees(component: &Component, connections: &Connections, report: &mut Report) {
+    report.check("spec.connections.to", at_most(connections.to.len(), Connections::LIMIT));
+    let own_namespace = given(&component.metadata.namespace).unwrap_or("default");
+    let runtime = component.runtime().map_or(&[][..], Runtime::variables);
+    let (mut callees, mut variables) = (HashSet::new(), HashMap::new());
+    for (index, callee) in connections.to.iter().enumerate() {
+        let (at, variable) = (format_args!("spec.connections.to[{index}]"), callee.variable());
+        report.check(format_args!("{at}.name"), syntax::dns_label(&callee.name));
+        report.text(format_args!("{at}.namespace"), &callee.namespace, syntax::dns_label);
+        if given(&callee.env).is_some() || syntax::dns_label(&callee.name).is_ok() {
+            report.check(format_args!("{at}.env"), portable_variable(&variable));
+        }
+        let namespace = given(&callee.namespace).unwrap_or(own_namespace);
+        if !callees.insert((namespace, &callee.name)) {
+            report.refuse(at, format!("an earlier item also names {:?} in {namespace:?}", callee.name));
+        } else if ["TLS_DIR", Trust::DIRECTORY_VARIABLE].iter().chain(runtime).any(|ours| *ours == variable) {
+            report
+                .refuse(format_args!("{at}.env"), format!("the operator sets {variable} itself; choose another name"));
+        } else if let Some(earlier) = variables.insert(variable.clone(), index) {
+            let message = format!("item {earlier} also makes the variable {variable:?}; rename one of them with env");
+            report.refuse(format_args!("{at}.env"), message);
+        }
+    }
+}
+
+fn check_callers(connections: &Connections, report: &mut Report) {
+    report.check("spec.connections.from", at_most(connections.from.len(), Connections::LIMIT));
+    for (index, caller) in connections.from.iter().enumerate() {
+        let at = format_args!("spec.connections.from[{index}]");
+        report.text(format_args!("{at}.name"), &caller.name, syntax::dns_label);
+        report.text(format_args!("{at}.namespace"), &caller.namespace, syntax::dns_label);
+        // A template that leaves a value empty must not open the app to more than was meant.
+        if caller.name.as_deref() == Some("") {
+            report.refuse(format_args!("{at}.name"), "is empty; to admit a whole namespace, leave the field out");
+        } else if caller.name.is_none() && given(&caller.namespace).is_none() {
+            report.refuse(at, "needs a name, a namespace or both");
+        }
+    }
+}
+
+fn check_trust(trust: &Trust, report: &mut Report) {
+    report.choice("spec.trust.runtime", &trust.runtime, &Runtime::NAMES);
+    report.check("spec.trust.configMaps", at_most(trust.config_maps.len(), Trust::CONFIG_MAP_LIMIT));
+    for (index, roots) in trust.config_maps.iter().enumerate() {
+        report.check(format_args!("spec.trust.configMaps[{index}].name"), syntax::object_name(&roots.name));
+    }
+}
+
+fn check_room_for_roots(spec: &Spec, report: &mut Report) {
+    if let Some(index) = spec.volumes.iter().position(|volume| volume.name == Trust::VOLUME) {
+        let message = format!("{:?} is the volume that holds the roots; choose another name", Trust::VOLUME);
+        report.refuse(format_args!("spec.volumes[{index}].name"), message);
+    }
+    let value = |name| spec.env.iter().rfind(|variable| variable.name == name).map(|it| given(&it.value));
+    let directory = match value(Trust::DIRECTORY_VARIABLE) {
+        None => Trust::DEFAULT_DIRECTORY,
+        Some(Some(path)) if path.starts_with('/') && !path.contains(['$', ' ']) => path,
+        Some(_) => return report.refuse("spec.env", "TRUST_DIR must be a plain absolute path with no space in it"),
+    };
+    let certificates = value("TLS_DIR").flatten().unwrap_or("/etc/x509/certs");
+    let mut mounts = spec.volume_mounts.iter().map(|mount| mount.mount_path.as_str()).chain([certificates]);
+    if mounts.any(|path| path.trim_end_matches('/') == directory.trim_end_matches('/')) {
+        let message =
+            format!("something else is mounted at {directory:?}, where the roots go; move it, or set TRUST_DIR");
+        report.refuse("spec.volumeMounts", message);
+    }
+}
+
+fn at_most(count: usize, limit: usize) -> Verdict {
+    require(count <= limit, || format!("has more than the limit of {limit} entries"))
+}
+
+/// What every shell and every release of Kubernetes takes.
+fn portable_variable(name: &str) -> Verdict {
+    let is_valid =
+        !name.starts_with(|c: char| c.is_ascii_digit()) && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    require(is_valid, || {
+        format!("{name:?} is no valid variable; set env to letters, digits and '_', with no digit first")
+    })
+}
