@@ -504,7 +504,7 @@ spec:
                     type: integer
                 type: object
               bindings:
-                description: Service bindings. Only `expose` is supported.
+                description: Publishes the app's address, or gives the app a Secret's keys as variables.
                 properties:
                   autoDetect:
                     description: "Not supported: a component that sets it to true is refused."
@@ -521,7 +521,9 @@ spec:
                         type: boolean
                     type: object
                   resourceRef:
-                    description: "Not supported: a component that sets it is refused."
+                    description: >-
+                      A Secret whose keys all become variables of the app. The first pods wait for
+                      it, and a change to its content restarts them.
                     type: string
                 type: object
               createAppDefinition:
@@ -2213,20 +2215,25 @@ spec:
                     description: Your own TLS Secret to mount. It wins over the one that `certificate` gives.
                     type: string
                   consumes:
-                    description: "Not supported: a component that sets it is refused."
+                    description: >-
+                      The providers whose address and credentials the app gets. The first pods wait
+                      for them.
                     items:
                       properties:
                         category:
-                          description: The kind of API wanted.
+                          description: The kind of API wanted. Only `openapi` has an effect.
                           type: string
                         mountPath:
-                          description: Where its details would be mounted.
+                          description: >-
+                            Mounts its details as files in `<mountPath>/<namespace>/<name>`. Without this
+                            they are variables, such as `<NAMESPACE>_<NAME>_URL`. A namespace that is left out
+                            above is left out of both.
                           type: string
                         name:
                           description: The component that offers it.
                           type: string
                         namespace:
-                          description: That component's namespace.
+                          description: That component's namespace. Defaults to this one's.
                           type: string
                       required:
                       - category
@@ -2273,7 +2280,10 @@ spec:
                       type: object
                     type: array
                   provides:
-                    description: "Not supported: a component that sets it is refused."
+                    description: >-
+                      Publishes the app's address and credentials in the Secret `<namespace>-<name>`.
+                      Another namespace may consume it if the component's annotation
+                      `service.app.stacks/copied-to-namespaces` lists it.
                     properties:
                       auth:
                         description: The credentials that it expects.
@@ -2306,13 +2316,13 @@ spec:
                             x-kubernetes-map-type: atomic
                         type: object
                       category:
-                        description: The kind of API on offer.
+                        description: The kind of API on offer. Only `openapi` has an effect.
                         type: string
                       context:
                         description: The path that it is served under.
                         type: string
                       protocol:
-                        description: The protocol that it speaks.
+                        description: The protocol that it speaks. Defaults to `http`.
                         type: string
                     required:
                     - category
@@ -4133,7 +4143,7 @@ spec:
                   items:
                     type: string
                   type: array
-                description: Left by the Go operator's service bindings; not written by this operator.
+                description: The Secrets of `service.consumes` that the pods can use, by category.
                 type: object
               endpoints:
                 description: Addresses at which an exposed app is reached.
@@ -4174,7 +4184,7 @@ spec:
                 format: int32
                 type: integer
               resolvedBindings:
-                description: Left by the Go operator's service bindings; not written by this operator.
+                description: The Secret of `bindings.resourceRef`, while it exists.
                 items:
                   type: string
                 type: array

@@ -30,7 +30,7 @@ pub use crd::{component_schema, crds, legacy_crds, operation_schema};
 pub use decode::Undecodable;
 pub use dns::is_lower_case_dns_name;
 pub use duration::parse_duration;
-pub use legacy::Legacy;
+pub use legacy::{Consumed, Legacy, OPENAPI, Provides, provided_secret};
 pub use limits::check_limits;
 pub use monitoring::*;
 pub use network::*;

@@ -24,6 +24,10 @@ blocks! {
         pub observed_generation: Option<i64>,
         /// The Secret that publishes a bindable app's address.
         pub binding: Option<LocalObjectReference>,
+        /// The Secrets of `service.consumes` that the pods can use, by category.
+        pub consumed_services: BTreeMap<String, Vec<String>>,
+        /// The Secret of `bindings.resourceRef`, while it exists.
+        pub resolved_bindings: Vec<String>,
         /// Names that the operator remembers between passes, such as `svcCertSecretName`.
         pub references: BTreeMap<String, String>,
         /// Seconds until the next retry, where the operator is set to show it.

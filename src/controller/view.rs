@@ -124,6 +124,11 @@ impl World for View<'_> {
         crate::cluster::discovery::known_release(&self.operator.client)
     }
 
+    fn watches(&self, namespace: &str) -> bool {
+        let namespaces = &self.operator.options.namespaces;
+        namespaces.is_empty() || namespaces.iter().any(|watched| watched.is_empty() || watched == namespace)
+    }
+
     fn serving(&self, kind: Kind) -> Step<Serving> {
         self.operator.apis.serving(kind)
     }

@@ -185,7 +185,8 @@ impl<'a> Draft<'a> {
         Err(Need::Unavailable(Reason::ApiNotServed.because(message)))
     }
 
-    fn push<C: Child>(&mut self, name: &str, mut child: C) -> Step<&mut Write> {
+    /// Asks for an object exactly as it is given, whoever owns the one that is there.
+    pub fn push<C: Child>(&mut self, name: &str, mut child: C) -> Step<&mut Write> {
         let metadata = child.metadata();
         (metadata.name, metadata.namespace) = (Some(name.to_owned()), Some(self.app.namespace.to_owned()));
         let mut object = json::tree(&child);

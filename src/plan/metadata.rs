@@ -6,6 +6,7 @@ use super::{
     app::{App, Strings},
     edition::{Correction, Edition},
     kind::Kind,
+    legacy_bindings,
     names::{COMPONENT, INSTANCE, MANAGED_BY, OPERATOR, PART_OF},
     world::{Step, World},
 };
@@ -64,6 +65,7 @@ fn labels(app: App, edition: Edition) -> Strings {
     labels.extend(strings((!app.is_legacy()).then_some((COMPONENT, app.name))));
     labels.extend(copied(&app.component.metadata.labels, edition));
     labels.extend(strings([(INSTANCE, app.name), (PART_OF, app.application_name())]));
+    labels.extend(strings(legacy_bindings::label(app)));
     labels
 }
 
@@ -78,6 +80,7 @@ fn annotations(app: App, world: &dyn World, edition: Edition) -> Step<Strings> {
             annotations.insert(alias.to_owned(), value);
         }
     }
+    legacy_bindings::annotate(app, world, &mut annotations)?;
     Ok(annotations)
 }
 

@@ -15,6 +15,7 @@ mod image;
 mod ineffective;
 mod key;
 mod kind;
+mod legacy_bindings;
 mod metadata;
 mod monitor;
 mod names;

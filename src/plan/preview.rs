@@ -158,6 +158,10 @@ impl World for Imagined<'_> {
         &self.settings
     }
 
+    fn placeholder(&self) -> Option<&'static str> {
+        Some(PLACEHOLDER)
+    }
+
     fn serving(&self, kind: Kind) -> Step<Serving> {
         let version = match kind {
             Kind::Route | Kind::ImageStream if !self.options.openshift => None,

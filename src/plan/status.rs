@@ -212,7 +212,7 @@ impl Plan {
     }
 
     fn dependencies(&self, conditions: &Conditions) -> Condition {
-        match self.blockers.iter().find(|blocker| blocker.reason == Reason::DependencyMissing) {
+        match self.blockers.iter().chain(&self.warnings).find(|notice| notice.reason == Reason::DependencyMissing) {
             Some(missing) => conditions.make(DEPENDENCIES_SATISFIED, false, &missing.reason, &missing.message),
             None => conditions.make(DEPENDENCIES_SATISFIED, true, &Reason::NothingMissing, "No dependency is missing"),
         }

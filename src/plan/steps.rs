@@ -7,6 +7,7 @@ use super::{
     edition::Edition,
     exposure, ineffective,
     kind::Kind,
+    legacy_bindings,
     metadata::Metadata,
     monitor, network_policy,
     outcome::Plan,
@@ -48,6 +49,7 @@ pub(super) fn children(draft: &mut Draft) -> Step {
     ineffective::warn(draft);
     let account = draft.attempt(service_account::plan)?.unwrap_or(AccountState::Unusable);
     draft.attempt(network_policy::plan)?;
+    legacy_bindings::plan(draft)?;
     // Without knowing what runs, nothing that touches the pods can be decided.
     let Some(tls) = draft.attempt(tls::plan)? else {
         return Ok(());

@@ -107,6 +107,16 @@ pub trait World {
         None
     }
 
+    /// Whether the operator sees what happens in this namespace.
+    fn watches(&self, _namespace: &str) -> bool {
+        true
+    }
+
+    /// In a preview, the text that stands for a value which only a cluster can supply.
+    fn placeholder(&self) -> Option<&'static str> {
+        None
+    }
+
     fn serving(&self, kind: Kind) -> Step<Serving>;
 
     fn serves(&self, kind: Kind) -> Step<bool> {

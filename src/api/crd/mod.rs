@@ -79,8 +79,8 @@ fn operation_crd(api: Api) -> Value {
 /// The schema of a whole RuntimeComponent, in every version that `api` serves.
 pub fn component_schema(api: Api) -> Value {
     let (spec, mut status) = match api {
-        Api::V1 => (v1_spec_schema(), structural::<Status>()),
-        Api::Legacy => (legacy_spec_schema(), legacy_status_schema()),
+        Api::V1 => (v1_spec_schema(), v1_status_schema()),
+        Api::Legacy => (legacy_spec_schema(), structural::<Status>()),
     };
     // Helm and Flux take an object with no status to be finished.
     json::set(&mut status, "/default", json!({"observedGeneration": -1}));
@@ -125,19 +125,12 @@ fn legacy_spec_schema() -> Value {
     spec
 }
 
-fn legacy_status_schema() -> Value {
-    let description = "Left by the Go operator's service bindings; not written by this operator.";
-    let name = json!({"type": "string"});
-    let leftovers = json!({"properties": {
-        "consumedServices": {
-            "description": description,
-            "type": "object",
-            "additionalProperties": {"type": "array", "items": name},
-        },
-        "resolvedBindings": {"description": description, "type": "array", "items": name},
-    }});
+/// Without the fields of the legacy API's bindings.
+fn v1_status_schema() -> Value {
     let mut status = structural::<Status>();
-    json::merge(&mut status, leftovers);
+    for field in ["/properties/consumedServices", "/properties/resolvedBindings"] {
+        json::take(&mut status, field);
+    }
     status
 }
 

@@ -122,7 +122,8 @@ fn the_committed_reference_is_current() {
 
     let mut legacy = component_schema(Api::Legacy);
     legacy["description"] = "The API of the Go operator up to 0.7, installed from `crds/legacy/`. \
-        Its `status`, `spec.affinity` and `spec.monitoring` have the same fields as in `v1`."
+        Its `status`, `spec.affinity` and `spec.monitoring` have the same fields as in `v1`. \
+        The status also has `consumedServices` and `resolvedBindings`, which list the Secrets that the app is bound to."
         .into();
     for shared in ["affinity", "monitoring"] {
         let block = &mut legacy["properties"]["spec"]["properties"][shared];

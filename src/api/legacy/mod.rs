@@ -1,10 +1,13 @@
 //! `app.stacks/v1beta1`, and its conversion into the v1 spec. Fields are only renamed here: where
 //! the two APIs behave differently, the planner decides.
 
+mod bindings;
 mod spec;
 
+pub use bindings::{Consumed, OPENAPI, provided_secret};
 pub(super) use spec::LegacySpec;
-use spec::{LegacyAutoscaling, LegacyCertificate, LegacyRoute, LegacyService};
+pub use spec::Provides;
+use spec::{Consumes, LegacyAutoscaling, LegacyCertificate, LegacyRoute, LegacyService};
 
 use super::{Autoscaling, CertificateSpec, PrivateKey, Probes, Route, Service, Spec, StatefulSet, Subject};
 
@@ -12,7 +15,10 @@ use super::{Autoscaling, CertificateSpec, PrivateKey, Probes, Route, Service, Sp
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Legacy {
     pub create_app_definition: Option<bool>,
-    /// Paths of the fields that ask for service bindings, which this operator does not make.
+    pub provides: Option<Provides>,
+    pub consumes: Vec<Consumes>,
+    pub resource_ref: Option<String>,
+    /// Paths of the fields that need the Service Binding Operator.
     pub refused: Vec<&'static str>,
 }
 
@@ -54,7 +60,14 @@ pub(super) fn spelling(path: &str) -> String {
 
 impl LegacySpec {
     pub(super) fn convert(self) -> (Spec, Legacy) {
-        let legacy = Legacy { create_app_definition: self.create_app_definition, refused: self.refused() };
+        let resource_ref = self.bindings.as_ref().and_then(|bindings| bindings.resource_ref.clone());
+        let legacy = Legacy {
+            create_app_definition: self.create_app_definition,
+            provides: self.service.as_ref().and_then(|service| service.provides.clone()),
+            consumes: self.service.as_ref().map(|service| service.consumes.clone()).unwrap_or_default(),
+            resource_ref: resource_ref.filter(|name| !name.is_empty()),
+            refused: self.refused(),
+        };
 
         let mut service = self.service.map(Service::from);
         if let Some(enabled) = self.bindings.and_then(|bindings| bindings.expose?.enabled) {
@@ -100,23 +113,13 @@ impl LegacySpec {
 
     /// A value that asks for nothing, such as `autoDetect: false`, is not refused.
     fn refused(&self) -> Vec<&'static str> {
-        let mut fields = Vec::new();
-        if let Some(service) = &self.service {
-            fields.extend([
-                ("spec.service.provides", service.provides.is_some()),
-                ("spec.service.consumes", !service.consumes.is_empty()),
-            ]);
-        }
-        if let Some(bindings) = &self.bindings {
-            let resource = bindings.resource_ref.as_deref().unwrap_or_default();
-            let detects = bindings.auto_detect == Some(true);
-            fields.extend([
-                ("spec.bindings.autoDetect", detects),
-                ("spec.bindings.resourceRef", !resource.is_empty()),
+        let fields = self.bindings.iter().flat_map(|bindings| {
+            [
+                ("spec.bindings.autoDetect", bindings.auto_detect == Some(true)),
                 ("spec.bindings.embedded", bindings.embedded.is_some()),
-            ]);
-        }
-        fields.into_iter().filter_map(|(path, asked)| asked.then_some(path)).collect()
+            ]
+        });
+        fields.filter_map(|(path, asked)| asked.then_some(path)).collect()
     }
 }
 

@@ -52,7 +52,7 @@ blocks! {
         pub route: Option<LegacyRoute>,
         /// If present, a ServiceMonitor has Prometheus scrape the app.
         pub monitoring: Option<Monitoring>,
-        /// Service bindings. Only `expose` is supported.
+        /// Publishes the app's address, or gives the app a Secret's keys as variables.
         pub bindings: Option<Bindings>,
         /// Environment variables of the `app` container.
         pub env: Vec<EnvVar>,
@@ -107,9 +107,10 @@ blocks! {
         /// If present, even as `{}`, the app waits for the Certificate `<name>-svc-crt` and mounts
         /// it at `/etc/x509/certs`.
         pub certificate: Option<LegacyCertificate>,
-        /// Not supported: a component that sets it is refused.
+        /// Publishes the app's address and credentials in the Secret `<namespace>-<name>`. Another namespace
+        /// may consume it if the component's annotation `service.app.stacks/copied-to-namespaces` lists it.
         pub provides: Option<Provides>,
-        /// Not supported: a component that sets it is refused.
+        /// The providers whose address and credentials the app gets. The first pods wait for them.
         pub consumes: Vec<Consumes>,
     }
 
@@ -172,7 +173,8 @@ blocks! {
         pub expose: Option<ExposeBinding>,
         /// Not supported: a component that sets it to true is refused.
         pub auto_detect: Option<bool>,
-        /// Not supported: a component that sets it is refused.
+        /// A Secret whose keys all become variables of the app. The first pods wait for it, and a change
+        /// to its content restarts them.
         pub resource_ref: Option<String>,
         /// Not supported: a component that sets it is refused.
         pub embedded: Option<Map<String, Value>>,
@@ -185,9 +187,9 @@ blocks! {
 
     #[schemars(extend("required" = ["category"]))]
     pub struct Provides {
-        /// The kind of API on offer.
+        /// The kind of API on offer. Only `openapi` has an effect.
         pub category: String,
-        /// The protocol that it speaks.
+        /// The protocol that it speaks. Defaults to `http`.
         pub protocol: Option<String>,
         /// The path that it is served under.
         pub context: Option<String>,
@@ -197,13 +199,14 @@ blocks! {
 
     #[schemars(extend("required" = ["category", "name"]))]
     pub struct Consumes {
-        /// The kind of API wanted.
+        /// The kind of API wanted. Only `openapi` has an effect.
         pub category: String,
         /// The component that offers it.
         pub name: String,
-        /// That component's namespace.
+        /// That component's namespace. Defaults to this one's.
         pub namespace: Option<String>,
-        /// Where its details would be mounted.
+        /// Mounts its details as files in `<mountPath>/<namespace>/<name>`. Without this they are variables,
+        /// such as `<NAMESPACE>_<NAME>_URL`. A namespace that is left out above is left out of both.
         pub mount_path: Option<String>,
     }
 }

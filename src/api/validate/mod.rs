@@ -2,6 +2,7 @@
 //! through a rollout. A field is checked only where it takes effect, so that nothing which works
 //! with the Go operator is refused.
 
+mod bindings;
 mod certificate;
 mod connections;
 mod contradictions;
@@ -37,13 +38,7 @@ impl Component {
     pub fn validate(&self) -> Vec<Problem> {
         let mut report = Report { api: self.api, problems: Vec::new() };
         check_identity(self, &mut report);
-        for field in &self.legacy.refused {
-            report.refuse(
-                field,
-                "service bindings are not supported: remove this field, and pass the Secret with \
-                 envFrom or a volume",
-            );
-        }
+        bindings::check(self, &mut report);
         contradictions::check(self, &mut report);
         connections::check(self, &mut report);
         workload::check_container(&self.spec, &mut report);

@@ -165,15 +165,33 @@ fn refuses_fields_that_exclude_each_other() {
 }
 
 #[test]
+fn refuses_bindings_that_no_pod_could_have() {
+    let entry = |namespace: &str, name: &str, path: &str| json!({"category": "openapi", "namespace": namespace, "name": name, "mountPath": path});
+    let consumes = |entries: &[Value]| json!({"service": {"consumes": entries}});
+    let beside = |field: &str, item: Value| json!({"service": {"consumes": [entry("a", "b", "/m")]}, field: [item]});
+    let auth = json!({"category": "openapi", "auth": {"password": {"key": "password"}}});
+    let cases = json!([
+        [consumes(&[entry("", "../db", "")]), "service.consumes[0].name", "lower-case"],
+        [consumes(&[entry("a/b", "db", "")]), "service.consumes[0].namespace", "lower-case"],
+        [consumes(&[entry("a", &"b".repeat(62), "/m")]), "service.consumes[0]", "its volume"],
+        [consumes(&[entry("a", &"b".repeat(252), "")]), "service.consumes[0]", "253"],
+        [consumes(&[entry("a", "b-c", ""), entry("a-b", "c", "")]), "service.consumes[1]", "a-b-c"],
+        [consumes(&vec![entry("a", "b", ""); 101]), "service.consumes", "at most 100"],
+        [beside("volumes", json!({"name": "a-b"})), "service.consumes[0]", "spec.volumes"],
+        [beside("volumeMounts", json!({"name": "v", "mountPath": "/m/a/b"})), "service.consumes[0].mountPath", "/m/a/b"],
+        [{"service": {"provides": auth}}, "service.provides.auth.password.name", "lower-case"],
+        [{"bindings": {"resourceRef": "other/db"}}, "bindings.resourceRef", "lower-case"],
+    ]);
+    assert_refused(Api::Legacy, cases);
+}
+
+#[test]
 fn legacy_problems_use_legacy_names() {
     let cases = json!([
         [{"version": "1 0"}, "version", "label value"],
         [{"storage": {}}, "storage.size", "10Gi"],
         [{"service": {"certificate": {"keySize": 1024}}}, "service.certificate.keySize", "2048"],
-        [{"service": {"provides": {"category": "openapi"}}}, "service.provides", "not supported"],
-        [{"service": {"consumes": [{"name": "db"}]}}, "service.consumes", "not supported"],
         [{"bindings": {"autoDetect": true}}, "bindings.autoDetect", "not supported"],
-        [{"bindings": {"resourceRef": "db"}}, "bindings.resourceRef", "not supported"],
         [{"bindings": {"embedded": {}}}, "bindings.embedded", "not supported"],
     ]);
     assert_refused(Api::Legacy, cases);

@@ -20,6 +20,7 @@ pub use references::references;
 use super::{
     app::{App, given, is_on},
     edition::{Correction, Edition},
+    legacy_bindings,
     metadata::{Metadata, unless_empty},
     names::{APP_CONTAINER, CERTIFICATE_VOLUME, PULL_SECRETS, TLS_DIR},
 };
@@ -49,7 +50,7 @@ pub fn template(
     }
     let metadata = ObjectMeta { labels: Some(labels), annotations: unless_empty(annotations), ..ObjectMeta::default() };
     let spec = if app.is_knative() { knative_pod(app, parts, edition) } else { pod(app, parts, edition) };
-    PodTemplateSpec { metadata: Some(metadata), spec: Some(spec) }
+    PodTemplateSpec { metadata: Some(metadata), spec: Some(legacy_bindings::add_to_pod(app, spec)) }
 }
 
 /// What Knative admits without its feature flags, and the rest of what the Go operator passed on.

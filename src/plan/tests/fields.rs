@@ -14,18 +14,14 @@ use crate::{
 };
 
 /// Fields that may change no child, as long as a refusal or a warning names them.
-const NAMED: &[&str] = &[
-    "createAppDefinition",
-    "service.provides",
-    "service.consumes",
-    "bindings.autoDetect",
-    "bindings.resourceRef",
-    "bindings.embedded",
-    "service.certificate.commonName",
-];
+const NAMED: &[&str] =
+    &["createAppDefinition", "bindings.autoDetect", "bindings.embedded", "service.certificate.commonName"];
 
 /// Fields that say when children are written, which a preview cannot show. Scenarios cover them.
 const ABOUT_TIMING: &[&str] = &["suspend", "rollout.onCertificateRenewal", "serviceAccount.skipPullSecretValidation"];
+
+/// Fields that say where a value is read from, for which a preview has only a placeholder. Other tests cover them.
+const ABOUT_SOURCES: &str = "service.provides.auth";
 
 /// A claim template has the type of a whole claim, whose other parts ask for nothing.
 const NOT_A_REQUEST: &[&str] =
@@ -68,6 +64,7 @@ fn context(api: Api, path: &str) -> Value {
 fn special_values(path: &str) -> Option<Vec<Value>> {
     let rows = json!({
         "pullPolicy": ["Always"],
+        "category": ["openapi", "other"],
         "dns.policy": ["Default"],
         "deployment.updateStrategy.type": ["Recreate"],
         "storage.size": ["2Gi"],
@@ -157,7 +154,8 @@ struct Walk {
 impl Walk {
     fn visit(&mut self, ancestors: &[Place], place: Place) {
         let path = place.path.as_str();
-        if ABOUT_TIMING.contains(&path) || NOT_A_REQUEST.iter().any(|end| path.ends_with(end)) {
+        if ABOUT_TIMING.contains(&path) || path == ABOUT_SOURCES || NOT_A_REQUEST.iter().any(|end| path.ends_with(end))
+        {
             return;
         }
         let members = place.members();

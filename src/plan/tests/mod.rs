@@ -9,6 +9,7 @@ mod fields;
 mod gate;
 mod generations;
 mod key_stores;
+mod legacy_bindings;
 mod meaning;
 mod model;
 mod order;

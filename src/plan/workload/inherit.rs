@@ -10,6 +10,7 @@ use crate::{
     json::{self, Json},
     plan::{
         app::App,
+        legacy_bindings,
         observed::template::{self, APP_VARIABLES},
         status,
     },
@@ -48,6 +49,8 @@ pub fn is_equivalent(app: App, rendered: &Value, live: &Value) -> bool {
         return true;
     }
     let (mut rendered, mut live) = (template::without_our_annotations(rendered), live.clone());
+    legacy_bindings::normalize(app, &mut rendered);
+    legacy_bindings::normalize(app, &mut live);
     if let Some(env) = live.pointer_mut(APP_VARIABLES).and_then(Value::as_array_mut) {
         env.retain(|variable| !template::is_restart_variable(variable));
     }

@@ -17,7 +17,7 @@ use super::{
     draft::Draft,
     image,
     kind::Kind,
-    network_policy,
+    legacy_bindings, network_policy,
     outcome::Prerequisite,
     pod,
     removal::When,
@@ -43,7 +43,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, account: AccountState) -> Step {
     if running.wanted().is_none() && draft.is_openshift()? && pull_secrets::hold_first_pod(draft, &image) {
         return Ok(());
     }
-    let may_start_pods = may_start_pods(&running, tls, account);
+    let may_start_pods = may_start_pods(&running, tls, account) && legacy_bindings::are_in_place(draft);
     let Some(rollout) = rollout::decide(draft, &parts, running.wanted(), tls, may_start_pods)? else {
         return Ok(());
     };

@@ -17,6 +17,7 @@ use crate::{
         child::{Child, Custom, CustomSpec},
         draft::Draft,
         kind::Kind,
+        legacy_bindings,
         metadata::{matching, pod_labels, strings},
         observed::{Record, Strategy, Workload},
         outcome::Write,
@@ -78,7 +79,10 @@ pub fn write<'d>(draft: &'d mut Draft, running: &Running, rollout: Rollout) -> S
         }
     }
     match template {
-        Template::Rendered(template) => json::set(&mut write.object, TEMPLATE, template),
+        Template::Rendered(mut template) => {
+            legacy_bindings::set_revision(app, &mut template, record.config_digest.as_deref());
+            json::set(&mut write.object, TEMPLATE, template);
+        }
         Template::Live { annotations } => {
             write.preserve(TEMPLATE);
             if !annotations.is_empty() {

@@ -10,6 +10,7 @@ use crate::{
         draft::Draft,
         edition::{Correction, Edition},
         kind::Kind,
+        legacy_bindings,
         metadata::Metadata,
         observed::{Facts, Record, Served},
         pod::{self, Parts},
@@ -39,7 +40,11 @@ impl Revision {
             certificate_digest: tls.mount.facts().map(|facts| facts.content.clone()),
             material: tls.material.clone(),
             store_passwords: tls.store_passwords.clone(),
-            config_digest: if tracks_config { config_digest(draft, &template, parts.tls_secret)? } else { None },
+            config_digest: if tracks_config {
+                config_digest(draft, &template, parts.tls_secret)?
+            } else {
+                legacy_bindings::revision(draft)?
+            },
             pull_secrets_seen: edition
                 .has(Correction::LatePullSecrets)
                 .then(|| pull_secrets::added_by_others(draft))

@@ -105,7 +105,7 @@ async fn it_uses_the_operators_settings_and_names_what_is_refused_or_affected() 
     let (ns, own) = (cluster.namespace("refused").await, cluster.namespace("own").await);
     own.configure(json!({"defaultHostname": "apps.example", "clusterDomian": "x"})).await;
     ns.configure(json!({})).await;
-    ns.create(legacy_component("binds", json!({"service": {"provides": {"category": "openapi"}}}))).await;
+    ns.create(legacy_component("binds", json!({"bindings": {"autoDetect": true}}))).await;
     ns.create(object(SERVICE_ACCOUNT, "taken", json!({}))).await;
     ns.create(plain("taken", json!({}))).await;
     let issuer = json!({"service": {"certificate": {"issuerRef": {"name": "absent"}}}});
@@ -121,7 +121,7 @@ async fn it_uses_the_operators_settings_and_names_what_is_refused_or_affected() 
     user.run(&format!("plan -n {}", ns.name)).await.assert(1, &["several namespaces", &own.name]);
     let plan = format!("plan -n {} --operator-namespace {}", ns.name, own.name);
     let phrases = [
-        "binds (legacy) REFUSED InvalidSpec: spec.service.provides",
+        "binds (legacy) REFUSED InvalidSpec: spec.bindings.autoDetect",
         "REFUSED NameTaken: ServiceAccount taken",
         "autoscaler HorizontalPodAutoscaler wider: The operator sets the count back",
         "autoscaler VerticalPodAutoscaler taller: It stops working",

@@ -20,7 +20,7 @@ async fn the_worst_come_first_with_the_expiry_that_their_pods_have() {
     ns.wait_condition(COMPONENT, "rolling", "Ready", "False").await;
     ns.renew("queued-svc-tls-cm").await;
     ns.wait_reason(COMPONENT, "queued", "Reconciled", "RolloutQueued").await;
-    ns.create(legacy_component("invalid", json!({"service": {"provides": {"category": "openapi"}}}))).await;
+    ns.create(legacy_component("invalid", json!({"bindings": {"autoDetect": true}}))).await;
     ns.create(plain("waits", json!({"pullSecret": "absent"}))).await;
     ns.wait_reason(LEGACY_COMPONENT, "invalid", "Reconciled", "InvalidSpec").await;
     ns.wait_reason(COMPONENT, "waits", "Reconciled", "DependencyMissing").await;
