@@ -44,7 +44,30 @@ struct Running {
 
 enum Issuer {
     StandIn(StandIn),
-    Real { _process: Process, _ports: [Port; 2] },
+    Real { _running: RealCertManager },
+}
+
+/// cert-manager's own controller. It stops when this is dropped.
+pub struct RealCertManager {
+    process: Process,
+    _ports: [Port; 2],
+}
+
+impl RealCertManager {
+    pub fn start(program: &Path, kubeconfig: &Path, log: &Path) -> Self {
+        let ports = [Port::reserve(), Port::reserve()];
+        let flags = [
+            format!("--kubeconfig={}", kubeconfig.display()),
+            format!("--cluster-resource-namespace={CLUSTER_RESOURCE_NAMESPACE}"),
+            format!("--metrics-listen-address={}", ports[0].address()),
+            format!("--internal-healthz-listen-address={}", ports[1].address()),
+            "--leader-elect=false".into(),
+            // Tests install no ACME CRDs.
+            "--controllers=*,-orders,-challenges,-certificaterequests-issuer-acme".into(),
+            "--cluster-issuer-ambient-credentials=false".into(),
+        ];
+        Self { process: Process::spawn(program, &flags, &[], log), _ports: ports }
+    }
 }
 
 impl Deref for Cluster {
@@ -161,24 +184,14 @@ impl Cluster {
     }
 
     async fn run_real_controller(&self, program: &Path) {
-        let ports = [Port::reserve(), Port::reserve()];
-        let flags = [
-            format!("--kubeconfig={}", self.plane().admin_kubeconfig().display()),
-            format!("--cluster-resource-namespace={CLUSTER_RESOURCE_NAMESPACE}"),
-            format!("--metrics-listen-address={}", ports[0].address()),
-            format!("--internal-healthz-listen-address={}", ports[1].address()),
-            "--leader-elect=false".into(),
-            // Tests install no ACME CRDs.
-            "--controllers=*,-orders,-challenges,-certificaterequests-issuer-acme".into(),
-            "--cluster-issuer-ambient-credentials=false".into(),
-        ];
-        let process = Process::spawn(program, &flags, &[], &self.plane().scratch.path("cert-manager.log"));
+        let log = self.plane().scratch.path("cert-manager.log");
+        let real = RealCertManager::start(program, &self.plane().admin_kubeconfig(), &log);
         super::wait::eventually("cert-manager to make an issuer Ready", || async {
             let issuer = self.get(CLUSTER_ISSUER, "self-signed").await;
-            is_true(&issuer, "Ready").then_some(()).ok_or_else(|| process.log_tail(20))
+            is_true(&issuer, "Ready").then_some(()).ok_or_else(|| real.process.log_tail(20))
         })
         .await;
-        *self.running.issuer.lock().unwrap() = Some(Issuer::Real { _process: process, _ports: ports });
+        *self.running.issuer.lock().unwrap() = Some(Issuer::Real { _running: real });
     }
 }
 

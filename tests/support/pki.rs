@@ -99,6 +99,8 @@ pub fn params(common_name: &str, names: &[&str], validity: Range<i64>) -> Certif
     (params.not_before, params.not_after) = (at(validity.start), at(validity.end));
     // rcgen derives the default from the key, which a renewal may keep.
     params.serial_number = Some(fastrand::u64(1..).into());
+    // As cert-manager does. Without it OpenSSL cannot choose between two roots of one subject.
+    params.use_authority_key_identifier_extension = true;
     params
 }
 

@@ -56,6 +56,17 @@ impl Api {
         History { seen, _watch: Task::spawn(watch) }
     }
 
+    /// Reports each line of a reply that goes on, such as a pod's log, until it ends.
+    pub async fn read_lines(&self, path: &str, mut on_line: impl FnMut(String)) -> Result<(), Refusal> {
+        let request = http::Request::get(path).body(Vec::new()).map_err(Refusal::unanswered)?;
+        let stream = self.client.request_stream(request).await.map_err(Refusal::unanswered)?;
+        let mut lines = Box::pin(stream).lines();
+        while let Some(line) = lines.next().await {
+            on_line(line.map_err(Refusal::unanswered)?);
+        }
+        Ok(())
+    }
+
     async fn follow(self, kind: Kind, mut from: Option<u64>, mut on_change: impl FnMut(Change)) {
         loop {
             if self.follow_until_closed(kind, &mut from, &mut on_change).await.is_err() {

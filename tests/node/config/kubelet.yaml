@@ -2,6 +2,8 @@ apiVersion: kubelet.config.k8s.io/v1beta1
 kind: KubeletConfiguration
 containerRuntimeEndpoint: unix:///run/containerd/containerd.sock
 cgroupDriver: cgroupfs
+clusterDNS: ["@NODE_IP@"]
+clusterDomain: cluster.local
 tlsCertFile: "@DIR@/pki/node.crt"
 tlsPrivateKeyFile: "@DIR@/pki/node.key"
 authentication:

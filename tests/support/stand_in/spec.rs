@@ -105,6 +105,7 @@ impl Wanted {
     pub fn csr(&self, key: &KeyPair) -> String {
         let mut params = self.request_params(0);
         params.serial_number = None;
+        params.use_authority_key_identifier_extension = false;
         params.serialize_request(key).and_then(|csr| csr.pem()).expect("encode a signing request")
     }
 
