@@ -205,6 +205,10 @@ impl RequestState {
     pub fn is_issued(&self) -> bool {
         self.phase == Phase::Issued
     }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.phase, Phase::Denied(_) | Phase::Failed(_))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -4,6 +4,8 @@ mod diagnose;
 mod manifest;
 mod operator;
 mod plan;
+mod reader;
+mod reissue;
 mod render;
 mod selection;
 mod status;
@@ -36,7 +38,7 @@ struct Cli {
     operator: operator::Args,
 }
 
-/// Looks at RuntimeComponents, and at what their operator would do with them
+/// Looks at RuntimeComponents and at what their operator would do with them, and replaces their keys
 // It cannot run the operator, which a bare `kubectl rco` would otherwise start with the user's own rights.
 #[derive(Parser)]
 #[command(version, name = PLUGIN, bin_name = "kubectl rco")]
@@ -63,6 +65,8 @@ enum Command {
     Status(status::Args),
     /// Say what the operator would do, and write nothing. Exits with 3 for a restart, a reissue or a refusal
     Plan(plan::Args),
+    /// Get a new key and certificate now. Exits with 3 if some component does not get them
+    Reissue(reissue::Args),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -96,6 +100,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Diagnose(args) => return block_on(diagnose::run(args)),
         Command::Status(args) => block_on(status::run(args))?,
         Command::Plan(args) => return block_on(plan::run(args)),
+        Command::Reissue(args) => return block_on(reissue::run(args)),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             let (mut command, name) =

@@ -132,6 +132,7 @@ impl From<Args> for Options {
                 watch_timeout: args.watch_timeout,
                 requests_per_second: args.api_rate_limit,
                 strict_field_validation: args.strict_field_validation,
+                ..ClientOptions::default()
             },
         }
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{anyhow, bail, ensure};
+use serde_json::value::RawValue;
 
 use crate::{
     api::{Api, Component, is_lower_case_dns_name},
@@ -23,7 +24,9 @@ pub struct Cluster {
 impl Cluster {
     pub async fn connect(&self) -> anyhow::Result<Client> {
         let destination = Destination { kubeconfig: self.kubeconfig.clone(), context: self.context.clone() };
-        Client::connect_to(destination, ClientOptions::default()).await
+        // The operator would take a field that is written under its own name for one that it no longer wants.
+        let options = ClientOptions { field_manager: super::PLUGIN, ..ClientOptions::default() };
+        Client::connect_to(destination, options).await
     }
 }
 
@@ -55,6 +58,10 @@ impl Selection {
             _ if self.all_namespaces => String::new(),
             given => given.unwrap_or_else(|| client.default_namespace()),
         }
+    }
+
+    pub fn has_blank_selector(&self) -> bool {
+        self.selector.as_ref().is_some_and(|labels| labels.trim().is_empty())
     }
 
     /// What to say if the list is empty.
@@ -106,6 +113,27 @@ impl Selection {
         }
         Ok(None)
     }
+}
+
+/// A spec that cannot be read is no obstacle, since the status says so.
+pub fn decode(api: Api, json: &str) -> Component {
+    Component::decode(api, json).unwrap_or_else(|bad| Component {
+        api,
+        metadata: bad.metadata,
+        status: bad.status,
+        ..Component::default()
+    })
+}
+
+pub fn decode_listed((api, reply): &(Api, Reply)) -> Result<Component, Error> {
+    Ok(decode(*api, reply.parse::<&RawValue>()?.get()))
+}
+
+/// As the output names a component.
+pub fn full_name(component: &Component) -> String {
+    let [namespace, name] = [&component.metadata.namespace, &component.metadata.name].map(Option::as_deref);
+    let suffix = if component.api == Api::Legacy { " (legacy)" } else { "" };
+    format!("{}/{}{suffix}", namespace.unwrap_or_default(), name.unwrap_or_default())
 }
 
 fn namespace_name(text: &str) -> Result<String, &'static str> {

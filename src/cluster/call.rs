@@ -11,6 +11,7 @@ use super::{Error, MANAGER, connection::MayShare};
 use crate::json;
 
 const JSON: &str = "application/json";
+const APPLY: &str = "application/apply-patch+yaml";
 
 #[derive(Clone, Copy)]
 pub struct ClientOptions {
@@ -20,6 +21,8 @@ pub struct ClientOptions {
     pub requests_per_second: u32,
     /// Has the server refuse a write with an unknown field, where it would otherwise drop the field.
     pub strict_field_validation: bool,
+    /// The name under which the server records who wrote a field.
+    pub field_manager: &'static str,
 }
 
 impl Default for ClientOptions {
@@ -29,6 +32,7 @@ impl Default for ClientOptions {
             watch_timeout: Duration::from_secs(290),
             requests_per_second: 0,
             strict_field_validation: false,
+            field_manager: MANAGER,
         }
     }
 }
@@ -61,8 +65,7 @@ impl Call {
 
     /// Not built by kube, which cannot ask for field validation on a create or an update.
     pub fn write(verb: &'static str, method: Method, path: &str, body: &Value) -> Self {
-        let path = if method == Method::DELETE { path.to_owned() } else { format!("{path}?fieldManager={MANAGER}") };
-        Self { method, body: json::encode(body).into(), ..Self::read(verb, path) }
+        Self { method, body: json::encode(body).into(), ..Self::read(verb, path.to_owned()) }
     }
 
     pub fn patch(content_type: &'static str, path: &str, body: &Value) -> Self {
@@ -76,8 +79,8 @@ impl Call {
 
     /// A server-side apply that takes its fields from whoever has them.
     pub fn apply(path: &str, object: &Value) -> Self {
-        let call = Self::patch("application/apply-patch+yaml", path, &Value::Null);
-        Self { path: format!("{}&force=true", call.path), body: super::yaml::encode(object).into(), ..call }
+        let call = Self::patch(APPLY, path, &Value::Null);
+        Self { body: super::yaml::encode(object).into(), ..call }
     }
 
     pub fn is_read(&self) -> bool {
@@ -107,11 +110,11 @@ impl Call {
     }
 
     fn uri(&self, options: &ClientOptions) -> Cow<'_, str> {
-        let sends_object = matches!(self.method, Method::POST | Method::PUT | Method::PATCH);
-        if sends_object && options.strict_field_validation {
-            format!("{}&fieldValidation=Strict", self.path).into()
-        } else {
-            self.path.as_str().into()
+        if !matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
+            return self.path.as_str().into();
         }
+        let force = if self.content_type == APPLY { "&force=true" } else { "" };
+        let validation = if options.strict_field_validation { "&fieldValidation=Strict" } else { "" };
+        format!("{}?fieldManager={}{force}{validation}", self.path, options.field_manager).into()
     }
 }

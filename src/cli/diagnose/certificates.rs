@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::reader::Reader;
 use super::report::{Link, State, Subject};
 use super::stall;
 use crate::api::{Api, CertificateSpec, Component};
 use crate::certs::{
     CHECK_CERT_MANAGER, Cause, CertificateState, Issuer, IssuerLookup, IssuerState, RequestState, SecretFacts, Stall,
 };
+use crate::cli::reader::Reader;
 use crate::cluster::{Error, MANAGER, fields::ManagedFields};
 use crate::json::Json;
 use crate::plan::{Kind, status};

@@ -1,6 +1,7 @@
 //! The first link: the component itself, and what the operator says about it.
 
 use super::report::{Link, State, Subject};
+use super::{connections, rotation};
 use crate::api::{Component, Condition, Undecodable};
 use crate::plan::{
     Reason,
@@ -8,13 +9,22 @@ use crate::plan::{
 };
 
 const EDIT_THE_SPEC: &str = "Correct the spec. `render -f FILE` checks a manifest before it is applied.";
+const HALTED: &str = "Its pods stay as they are. Run `diagnose` on the components whose rollouts have failed. \
+    It goes on when they recover, or when the ConfigMap, Secret or root that broke them changes again.";
+
+/// The condition that says why the operator cannot carry out the spec.
+pub(super) fn blocker(component: &Component) -> Option<(Reason, &str)> {
+    let condition = find(&component.status.conditions, status::RECONCILED).filter(|it| it.status != "True")?;
+    let [reason, message] = [&condition.reason, &condition.message].map(|it| it.as_deref().unwrap_or_default());
+    Some((Reason::named(reason), message))
+}
 
 pub(super) fn undecodable(name: &str, error: &Undecodable) -> Link {
     let link = Subject(Component::KIND, name).is(State::Blocked, error.to_string());
     link.advise(EDIT_THE_SPEC)
 }
 
-/// `tls` holds the links of the certificates, which may explain a refusal better than its message.
+/// `tls` holds the links of the certificates, connections and roots, which may explain a refusal better than its message.
 pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
     let Component { metadata, spec, .. } = component;
     let subject = Subject(Component::KIND, metadata.name.as_deref().unwrap_or_default());
@@ -54,6 +64,9 @@ pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
         (Some(ready), _) if ready.status != "True" => subject
             .is(State::Waiting, words(ready))
             .advise("If this lasts, check that the operator is running, and read its log."),
+        (_, Some(warning)) if warning.reason.as_deref() == Some("RolloutsHalted") => {
+            subject.is(State::Warning, words(warning)).advise(HALTED)
+        }
         (_, Some(warning)) => subject.is(State::Warning, words(warning)),
         _ => subject.is(State::Ok, words(reconciled)),
     }
@@ -61,9 +74,13 @@ pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
 
 fn is_explained(reason: &Reason, tls: &[Link]) -> bool {
     let any = |state| tls.iter().any(|link| link.state == state);
+    let is_blocked_by = |kind| tls.iter().any(|link| link.state == State::Blocked && link.kind == kind);
     match reason {
         Reason::CertificateNotReady => any(State::Blocked) || any(State::Waiting),
         Reason::SecretNotUsable => any(State::Blocked),
+        Reason::DependencyMissing => is_blocked_by("ConfigMap"),
+        _ if reason.name() == "ConnectionPending" => is_blocked_by(connections::KIND),
+        _ if reason.name() == "TrustPending" => is_blocked_by(rotation::KIND),
         _ => false,
     }
 }
@@ -87,6 +104,13 @@ fn advice(reason: &Reason) -> &'static str {
         Reason::SecretConflict => "Give each Certificate a Secret of its own.",
         Reason::Forbidden => "Grant the operator that right. The `rbac` command prints all that it needs.",
         Reason::WebhookUnavailable => "Check the pods behind that webhook. The operator keeps retrying.",
+        _ if reason.name() == "RootUnknown" => {
+            "The operator must know the root above this certificate. An administrator can list a shared issuer's \
+             roots in the ConfigMap that the setting serviceIssuerRoots names."
+        }
+        _ if reason.name() == "TrustPending" => {
+            "Run `diagnose` on the member that the message names. This one goes on once that has rolled out."
+        }
         _ => "Put right what the message names. The operator keeps retrying, and its log has more.",
     }
 }

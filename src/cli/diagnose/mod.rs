@@ -2,22 +2,21 @@
 
 mod certificates;
 mod component;
+mod connections;
+mod copy;
 mod pods;
-mod reader;
 mod report;
+mod rotation;
 mod stall;
+mod trust;
 mod workload;
 
 use std::process::ExitCode;
 
-use anyhow::{Context, bail};
 use k8s_openapi::jiff::Timestamp;
-use serde_json::Value;
 
-use super::{selection::Cluster, terminal::Format};
-use crate::api::{Api, Component};
-use crate::plan::Kind;
-use reader::Reader;
+use super::{reader::Reader, selection::Cluster, terminal::Format};
+use crate::api::Component;
 use report::{Link, Report, State};
 
 /// 1 is for a failure to diagnose, and 2 for bad arguments.
@@ -50,7 +49,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let namespace = namespace.unwrap_or_else(|| client.default_namespace());
     let reader = Reader::new(client, namespace, Timestamp::now());
 
-    let (api, object) = find(&reader, &args).await?;
+    let (api, object) = reader.component(&args.name, args.legacy).await?;
     let links = match Component::decode(api, &object.to_string()) {
         Ok(component) => follow(&reader, &component).await,
         Err(error) => vec![component::undecodable(&args.name, &error)],
@@ -64,36 +63,23 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(if report.blocked { EXIT_BLOCKED } else { 0 }))
 }
 
-async fn find(reader: &Reader, args: &Args) -> anyhow::Result<(Api, Value)> {
-    let Args { name, legacy, .. } = args;
-    let namespace = &reader.namespace;
-    let mut failure = None;
-    for api in Api::ALL {
-        if *legacy && api != Api::Legacy {
-            continue;
-        }
-        // Someone may have rights on only one of the two APIs.
-        match reader.get(Kind::of_component(api), name).await {
-            Ok(Some(object)) => return Ok((api, object)),
-            Ok(None) => {}
-            Err(error) if !error.is_forbidden() => {
-                failure = Some(error);
-                break;
-            }
-            Err(error) if *legacy || api == Api::V1 => failure = Some(error),
-            Err(_) => {}
-        }
-    }
-    match failure {
-        Some(error) => Err(error).context(format!("cannot read RuntimeComponent {name}")),
-        None => bail!("there is no RuntimeComponent {name} in the namespace {namespace}"),
-    }
+/// What holds a component up or deserves a look, in a sentence.
+pub async fn obstacle(reader: &Reader, component: &Component) -> Option<String> {
+    let links = follow(reader, component).await;
+    // The component's own warning may only repeat one from further down.
+    let blocked = links.iter().find(|link| link.state == State::Blocked);
+    let Link { kind, name, message, advice, .. } = blocked.or(links.iter().rfind(|it| it.state == State::Warning))?;
+    let advice = advice.as_ref().map(|advice| format!(". {}", advice.trim_end_matches('.')));
+    Some(format!("{kind} {name}: {}{}", message.trim_end_matches('.'), advice.unwrap_or_default()))
 }
 
 /// The whole chain. Each part marks only causes that it is sure of. If there is none, the block is
 /// the likeliest of the links that are merely waiting.
 async fn follow(reader: &Reader, component: &Component) -> Vec<Link> {
     let mut tls = certificates::links(reader, component).await;
+    tls.extend(connections::links(reader, component).await);
+    tls.extend(trust::links(reader, component).await);
+    tls.extend(rotation::link(component));
     let mut running = workload::links(reader, component).await;
     let mut own = component::link(component, &tls);
 

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::reader::Reader;
 use super::report::{Link, State, Subject};
+use crate::cli::reader::Reader;
 use crate::json::Json;
 use crate::plan::{Failure, INSTANCE_LABEL, Kind, Pod, Progress, Symptom, suspects};
 

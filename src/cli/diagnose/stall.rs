@@ -5,8 +5,8 @@ use std::{collections::HashMap, rc::Rc};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
-use super::reader::Reader;
 use crate::certs::{CertificateState, IssuerLookup, Question, RequestState, Stall, Witness};
+use crate::cli::reader::Reader;
 use crate::cluster::{discovery, events};
 use crate::json::Json;
 use crate::plan::Kind;

@@ -3,19 +3,20 @@
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
-use super::pods;
-use super::reader::Reader;
 use super::report::{Link, State, Subject};
+use super::{copy, pods};
 use crate::api::Component;
+use crate::cli::reader::Reader;
 use crate::plan::{self, Kind, Progress, Stage};
 
-/// The workload, then its pods.
+/// A member's copy, the workload, then its pods.
 pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     let name = component.metadata.name.as_deref().unwrap_or_default();
     let kind = plan::workload_kind(component);
     let subject = Subject(kind, name);
     let workload = reader.get(kind, name).await;
-    let progress = Progress::read(kind, workload.as_ref().ok().and_then(Option::as_ref).unwrap_or(&Value::Null));
+    let found = workload.as_ref().ok().and_then(Option::as_ref).unwrap_or(&Value::Null);
+    let (progress, copy) = (Progress::read(kind, found), copy::link(reader, component, found).await);
     let own = match workload {
         Ok(Some(_)) if kind == Kind::KnativeService => knative(&subject, &progress),
         Ok(Some(_)) if let Some(end) = end_of_old_certificate(component).filter(|end| *end <= reader.now) => {
@@ -35,7 +36,7 @@ pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     if own.state == State::Ok {
         pods.iter_mut().for_each(Link::make_harmless);
     }
-    [own].into_iter().chain(pods).collect()
+    copy.into_iter().chain([own]).chain(pods).collect()
 }
 
 fn end_of_old_certificate(component: &Component) -> Option<Timestamp> {

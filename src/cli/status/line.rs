@@ -6,7 +6,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use serde::Serialize;
 
 use crate::{
-    api::{Api, Component, Condition},
+    api::{Api, Component, Condition, ConnectionStatus, RotationStatus},
     plan::{
         Live, RATE_LIMIT_WARNING, Reason, Severity,
         status::{self, READY, RECONCILED, RESOURCES_READY, STALLED, WARNING},
@@ -39,7 +39,7 @@ pub enum Rollout {
 #[serde(rename_all = "camelCase")]
 pub struct Line {
     api_version: &'static str,
-    namespace: String,
+    pub namespace: String,
     pub name: String,
     pub state: State,
     pub reason: Option<String>,
@@ -47,6 +47,9 @@ pub struct Line {
     issuer: Option<String>,
     pub expires: Option<Time>,
     pub rollout: Option<Rollout>,
+    pub root: Option<String>,
+    pub connections: Vec<ConnectionStatus>,
+    pub rotation: Option<RotationStatus>,
 }
 
 impl Line {
@@ -65,10 +68,13 @@ impl Line {
             issuer: component.status.certificate.as_ref().and_then(|it| it.issuer.clone()),
             expires: expires.map(Time),
             rollout,
+            root: component.status.certificate.as_ref().and_then(|it| it.root.clone()),
+            connections: component.status.connections.clone(),
+            rotation: component.status.rotation.clone(),
         }
     }
 
-    pub fn cells(&self) -> [String; 7] {
+    pub fn cells(&self) -> [String; 9] {
         let or_dash = |cell: Option<String>| cell.filter(|text| !text.is_empty()).unwrap_or_else(|| "-".to_owned());
         let is_legacy = self.api_version == Api::Legacy.api_version();
         [
@@ -79,7 +85,21 @@ impl Line {
             or_dash(self.issuer.clone()),
             or_dash(self.expires.as_ref().map(|time| time.0.to_string())),
             or_dash(self.rollout.map(|rollout| format!("{rollout:?}"))),
+            or_dash(Some(self.connection_counts())),
+            or_dash(self.rotation.as_ref().map(|rotation| rotation.phase.clone())),
         ]
+    }
+
+    /// How many of its callees are live, and how many callers.
+    fn connection_counts(&self) -> String {
+        let count = |direction| {
+            let all = self.connections.iter().filter(|it| it.direction == direction);
+            (all.clone().filter(|it| it.state == ConnectionStatus::LIVE).count(), all.count())
+        };
+        let ((live, callees), (callers, entries)) = (count(ConnectionStatus::TO), count(ConnectionStatus::FROM));
+        let parts =
+            [(callees > 0).then(|| format!("to:{live}/{callees}")), (entries > 0).then(|| format!("from:{callers}"))];
+        Vec::from_iter(parts.into_iter().flatten()).join(",")
     }
 }
 

@@ -1,6 +1,8 @@
 //! `status`: a line for each component, the worst first. It takes one list for each kind.
 
+mod graph;
 mod line;
+mod rotation;
 #[cfg(test)]
 mod tests;
 
@@ -8,15 +10,14 @@ use std::{collections::HashMap, rc::Rc};
 
 use anyhow::Context;
 use k8s_openapi::jiff::Timestamp;
-use serde_json::{Value, json, value::RawValue};
+use serde_json::{Value, json};
 
-use self::line::Line;
+use self::{graph::Graph, line::Line, rotation::Rotation};
 use super::{
-    selection::{Cluster, Selected, Selection},
+    selection::{self, Cluster, Selected, Selection},
     terminal::{self, Format, Progress},
 };
 use crate::{
-    api::{Api, Component},
     cluster::{Client, Error, Object, Reply, Resource},
     plan::{INSTANCE_LABEL, Kind, Live, Owner, Provenance},
 };
@@ -30,6 +31,10 @@ pub struct Args {
     #[arg(short, long, value_enum, default_value_t = Format::Text)]
     output: Format,
 
+    /// Print the connections as a Mermaid diagram instead
+    #[arg(long, conflicts_with = "output")]
+    graph: bool,
+
     #[command(flatten)]
     cluster: Cluster,
 }
@@ -39,6 +44,9 @@ type Workloads = HashMap<Box<str>, Vec<Rc<Live>>>;
 
 pub async fn run(args: Args) -> anyhow::Result<()> {
     let (client, progress) = (args.cluster.connect().await?, Progress::default());
+    if args.graph {
+        return print_graph(&client, &args.selection, &progress).await;
+    }
     let namespace = args.selection.namespace(&client);
     progress.set("Listing the components and their workloads");
     let lists = async { tokio::join!(args.selection.list(&client), workloads(&client, &namespace)) };
@@ -54,32 +62,40 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     };
 
     let now = Timestamp::now();
-    let line = |(api, reply): &(Api, Reply)| {
-        let component = decode(*api, reply)?;
+    let line = |listed| {
+        let component = selection::decode_listed(listed)?;
         let own = component.metadata.uid.as_deref().and_then(|uid| workloads.get(uid));
         Ok(Line::of(&component, own.map_or(&[], Vec::as_slice), now))
     };
     let mut lines = components.iter().map(line).collect::<Result<Vec<_>, Error>>()?;
     line::sort(&mut lines);
+    let rotations = Rotation::all(&lines);
     let text = match args.output {
-        Format::Json => serde_json::to_string_pretty(&json!({"components": lines}))? + "\n",
+        Format::Json => serde_json::to_string_pretty(&json!({"components": lines, "rotations": rotations}))? + "\n",
         Format::Text if lines.is_empty() => {
             terminal::note(&args.selection.nothing_found(&client));
             return Ok(());
         }
-        Format::Text => table(&lines, args.selection.all_namespaces),
+        Format::Text => {
+            let accounts: String = rotations.iter().map(|rotation| format!("\n{rotation}")).collect();
+            table(&lines, args.selection.all_namespaces) + &accounts
+        }
     };
     super::print(text.as_bytes())
 }
 
-/// A spec that cannot be read is no obstacle, since the status says so.
-fn decode(api: Api, reply: &Reply) -> Result<Component, Error> {
-    Ok(Component::decode(api, reply.parse::<&RawValue>()?.get()).unwrap_or_else(|bad| Component {
-        api,
-        metadata: bad.metadata,
-        status: bad.status,
-        ..Component::default()
-    }))
+async fn print_graph(client: &Client, selection: &Selection, progress: &Progress) -> anyhow::Result<()> {
+    progress.set("Listing the components");
+    let Selected { components, refusal } = progress.during(selection.list(client)).await?;
+    refusal.iter().for_each(|refusal| terminal::note(&format!("warning: {refusal}")));
+    if components.is_empty() {
+        terminal::note(&selection.nothing_found(client));
+    }
+    let mut graph = Graph::default();
+    for listed in &components {
+        graph.add(&selection::decode_listed(listed)?);
+    }
+    super::print(graph.to_string().as_bytes())
 }
 
 /// A Knative Service is left out: its pods get no certificate from us.
@@ -104,7 +120,15 @@ async fn workloads(client: &Client, namespace: &str) -> Result<Workloads, Error>
 }
 
 fn table(lines: &[Line], shows_namespace: bool) -> String {
-    let header = ["NAMESPACE", "NAME", "STATE", "REASON", "ISSUER", "EXPIRES", "ROLLOUT"].map(String::from);
-    let rows = [header].into_iter().chain(lines.iter().map(Line::cells));
-    terminal::table(&Vec::from_iter(rows.map(|row| row.into_iter().skip(usize::from(!shows_namespace)).collect())))
+    let header = ["NAMESPACE", "NAME", "STATE", "REASON", "ISSUER", "EXPIRES", "ROLLOUT", "CONNECTIONS", "ROTATION"];
+    let is_shown = |column: &str| match column {
+        "NAMESPACE" => shows_namespace,
+        "CONNECTIONS" => lines.iter().any(|line| !line.connections.is_empty()),
+        "ROTATION" => lines.iter().any(|line| line.rotation.is_some()),
+        _ => true,
+    };
+    let shown = header.map(is_shown);
+    let keep = |row: [String; 9]| row.into_iter().zip(shown).filter_map(|(cell, is_shown)| is_shown.then_some(cell));
+    let rows = [header.map(String::from)].into_iter().chain(lines.iter().map(Line::cells));
+    terminal::table(&Vec::from_iter(rows.map(|row| keep(row).collect())))
 }

@@ -2,7 +2,10 @@ use super::{
     line::{Rollout, State},
     *,
 };
-use crate::plan::RATE_LIMIT_WARNING;
+use crate::{
+    api::{Api, Component},
+    plan::RATE_LIMIT_WARNING,
+};
 
 const NOW: &str = "2030-01-01T00:00:00Z";
 const SOON: &str = "2030-01-02T00:00:00Z";
@@ -104,4 +107,60 @@ fn the_worst_come_first_and_then_the_soonest_expiry() {
     line::sort(&mut lines);
     assert_eq!(lines.each_ref().map(|line| &*line.name), ["d", "c", "b", "a"]);
     assert_eq!(lines[0].state, State::Expired);
+}
+
+fn member(name: &str, conditions: &str, root: &str, status: Value) -> Line {
+    let mut member = component(Some(2), conditions, None);
+    (member.metadata.namespace, member.metadata.name) = (Some("shop".into()), Some(name.into()));
+    member.status.certificate.as_mut().unwrap().root = Some(root.into());
+    member.status.rotation = serde_json::from_value(status["rotation"].clone()).unwrap();
+    member.status.connections = serde_json::from_value(status["connections"].clone()).unwrap_or_default();
+    line(&member, &[])
+}
+
+#[test]
+fn connections_and_rotations_get_a_column_only_where_there_are_some() {
+    let entry = |direction, state| json!({"direction": direction, "namespace": "shop", "state": state});
+    let connections = [entry("to", "Live"), entry("to", "Lost"), entry("from", "Live"), entry("from", "Allowed")];
+    let ends = |status: Value, expected: [&str; 2]| {
+        let table = table(&[member("a", "", "old", status)], false);
+        let rows = table.lines().map(|row| Vec::from_iter(row.split_whitespace().skip(5)).join(" "));
+        assert_eq!(Vec::from_iter(rows), expected);
+    };
+    ends(json!({}), ["ROLLOUT", "-"]);
+    ends(json!({"connections": connections}), ["ROLLOUT CONNECTIONS", "- to:1/2,from:1"]);
+    ends(json!({"rotation": {"phase": "Use"}}), ["ROLLOUT ROTATION", "- Use"]);
+}
+
+#[test]
+fn a_rotation_shows_its_phases_in_order_and_who_holds_each() {
+    let (ready, suspended) = ("Reconciled=True Ready=True/ApplicationReady", "Reconciled=False/Suspended");
+    let rotation = |retiring: &str, phase: &str, since: &str, waiting_for: &[&str], message: &str| {
+        let fields = json!({"retiring": [retiring], "phase": phase, "since": since, "waitingFor": waiting_for, "message": message});
+        json!({"rotation": fields})
+    };
+    let crowd = ["x/1", "x/2", "x/3", "x/4", "x/5", "x/6", "x/7"];
+    let lines = [
+        member("a", ready, "new", rotation("old", "Retire", LATE, &[], "Held\nby an administrator")),
+        member("b", ready, "old", rotation("old", "Trust", SOON, &["shop/a", "shop/c"], "unsaid")),
+        member("c", suspended, "old", rotation("old", "Trust", NOW, &["shop/c", "far/away"], "unsaid")),
+        member("d", ready, "new", rotation("other", "Use", NOW, &crowd, "unsaid")),
+        member("e", ready, "new", json!({})),
+    ];
+    let rotations = Rotation::all(&lines);
+    let expected = format!(
+        "Rotation away from old: 3 members, 2 still signed under it
+  Trust: 2 members, since {NOW}
+    waits for far/away
+    waits for shop/c (Suspended, Suspended)
+    waits for shop/a (Ready, ApplicationReady)
+  Retire: 1 member, since {LATE}
+    Held by an administrator
+"
+    );
+    assert_eq!((rotations.len(), rotations[0].to_string()), (2, expected));
+    assert!(rotations[1].to_string().ends_with("waits for x/5\n    and 2 more\n"), "{}", rotations[1]);
+    let json = json!(rotations);
+    assert_eq!(json[1]["phases"][0]["waitingFor"].as_array().unwrap().len(), crowd.len());
+    assert_eq!((&json[0]["onRetiringRoot"], &json[0]["phases"][0]["since"]), (&json!(2), &json!(NOW)));
 }

@@ -1,7 +1,8 @@
-//! `status`, `plan` and `kubectl rco`. The takeover and upgrade scenarios put `plan` to the test too.
+//! `status`, `plan`, `reissue` and `kubectl rco`. The takeover and upgrade scenarios put `plan` to the test too.
 
 mod plan;
 pub mod prediction;
+mod reissue;
 mod status;
 
 use std::path::PathBuf;

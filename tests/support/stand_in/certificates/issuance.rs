@@ -62,7 +62,15 @@ impl Pass<'_> {
             Some(request) if ordered && is_owned_by(&request, &self.certificate) => {
                 return Ok(Value::clone(&request));
             }
-            Some(_) => drop(api.try_delete(kind, &name).await),
+            Some(request) => {
+                let was_there = api.try_delete(kind, &name).await.is_ok();
+                // cert-manager replaces a denied request too late, and takes the denial for its answer to the trigger.
+                let is_manual = condition(&self.certificate, "Issuing")["reason"] == "ManuallyTriggered";
+                let is_same = self.memory.order.as_ref().is_some_and(|order| order.wanted == self.wanted);
+                if was_there && is_manual && is_same && condition(&request, "Ready")["reason"] == "Denied" {
+                    return Ok(Value::clone(&request));
+                }
+            }
             None => {}
         }
 

@@ -2,25 +2,56 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use anyhow::{Context, bail};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
+use crate::api::Api;
 use crate::cluster::discovery::{Discovered, Group};
 use crate::cluster::{Client, Error, Resource};
 use crate::json::Json;
 use crate::plan::Kind;
 
 pub(super) struct Reader {
-    pub client: Client,
+    pub client: Rc<Client>,
     pub namespace: String,
     pub now: Timestamp,
-    served: RefCell<BTreeMap<&'static str, Option<&'static str>>>,
+    served: Rc<RefCell<BTreeMap<&'static str, Option<&'static str>>>>,
 }
 
 impl Reader {
     pub fn new(client: Client, namespace: String, now: Timestamp) -> Self {
-        Self { client, namespace, now, served: RefCell::default() }
+        Self { client: client.into(), namespace, now, served: Rc::default() }
+    }
+
+    /// A reader for that namespace and the present time, which does not repeat this one's discovery.
+    pub fn within(&self, namespace: &str) -> Self {
+        let (client, served) = (self.client.clone(), self.served.clone());
+        Self { client, namespace: namespace.to_owned(), now: Timestamp::now(), served }
+    }
+
+    /// The component of that name, in whichever API has it.
+    pub async fn component(&self, name: &str, only_legacy: bool) -> anyhow::Result<(Api, Value)> {
+        let mut failure = None;
+        for api in Api::ALL.into_iter().filter(|api| !only_legacy || *api == Api::Legacy) {
+            // Someone may have rights on only one of the two APIs.
+            match self.get(Kind::of_component(api), name).await {
+                Ok(Some(object)) => return Ok((api, object)),
+                Ok(None) => {}
+                Err(error) if !error.is_forbidden() => {
+                    failure = Some(error);
+                    break;
+                }
+                Err(error) if only_legacy || api == Api::V1 => failure = Some(error),
+                Err(_) => {}
+            }
+        }
+        match failure {
+            Some(error) => Err(error).context(format!("cannot read RuntimeComponent {name}")),
+            None => bail!("there is no RuntimeComponent {name} in the namespace {}", self.namespace),
+        }
     }
 
     /// `None` too if the kind is not served.
@@ -54,7 +85,8 @@ impl Reader {
             .map(|event| event.text("/message").to_owned())
     }
 
-    async fn resource(&self, kind: Kind) -> Result<Option<Resource>, Error> {
+    /// `None` if the kind is not served.
+    pub async fn resource(&self, kind: Kind) -> Result<Option<Resource>, Error> {
         let info = kind.info();
         let known = self.served.borrow().get(info.group).copied();
         let version = match (info.versions, known) {

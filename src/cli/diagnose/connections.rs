@@ -1,0 +1,80 @@
+//! A link for each connection that is not live.
+
+use super::component::blocker;
+use super::report::{Link, State, Subject};
+use crate::api::{Api, Component, ConnectionStatus};
+use crate::cli::{reader::Reader, selection::decode};
+use crate::plan::Kind;
+
+pub(super) const KIND: &str = "Connection";
+/// More live connections than this share a line.
+const MOST_LIVE_SHOWN: usize = 5;
+
+pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
+    let (live, others): (Vec<_>, Vec<_>) =
+        component.status.connections.iter().partition(|it| it.state == ConnectionStatus::LIVE);
+    let is_live = |connection: &ConnectionStatus| {
+        let address = connection.url.as_ref().map(|url| format!(", at {url}")).unwrap_or_default();
+        Subject(KIND, &title(connection)).is(State::Ok, format!("is live{address}"))
+    };
+    let mut links = match live.len() {
+        0..=MOST_LIVE_SHOWN => live.into_iter().map(is_live).collect(),
+        count => vec![Subject(KIND, "*").is(State::Ok, format!("{count} are live"))],
+    };
+    for connection in others {
+        links.push(not_live(reader, component, connection).await);
+    }
+    links
+}
+
+fn title(connection: &ConnectionStatus) -> String {
+    format!("{} {}/{}", connection.direction, connection.namespace, connection.name.as_deref().unwrap_or("*"))
+}
+
+async fn not_live(reader: &Reader, component: &Component, connection: &ConnectionStatus) -> Link {
+    let ConnectionStatus { direction, namespace, state, .. } = connection;
+    let (title, peer) = (title(connection), connection.name.as_deref().unwrap_or_default());
+    let subject = Subject(KIND, &title);
+    let message = connection.message.as_ref().map_or(state.clone(), |message| format!("{state}: {message}"));
+    let advice = match state.as_str() {
+        ConnectionStatus::ALLOWED if peer.is_empty() => return subject.is(State::Ok, "admits every pod there"),
+        ConnectionStatus::ALLOWED => {
+            return subject.is(State::Ok, "is admitted, and does not name this component in its connections.to");
+        }
+        "Unwatched" => format!("Correct the namespace, or have {namespace} added to the operator's WATCH_NAMESPACE."),
+        "AwaitingConsent" | "Lost" => seek_consent(&reader.within(namespace), component, peer).await,
+        "AwaitingTrust" => format!(
+            "The callee's pods must first roll onto a store with this component's root. \
+             If this lasts, run `diagnose -n {namespace} {peer}`."
+        ),
+        _ => format!("If this lasts, run `diagnose -n {namespace} {peer}`."),
+    };
+    let is_awaited =
+        direction == ConnectionStatus::TO && blocker(component).is_some_and(|(it, _)| it.name() == "ConnectionPending");
+    subject.is(if is_awaited { State::Blocked } else { State::Warning }, message).advise(advice)
+}
+
+/// The status does not say whether the callee exists, since a caller may not know. The user's own rights may show it.
+async fn seek_consent(reader: &Reader, caller: &Component, name: &str) -> String {
+    let place = &reader.namespace;
+    let [own_name, own_place] =
+        [&caller.metadata.name, &caller.metadata.namespace].map(|it| it.as_deref().unwrap_or_default());
+    let consent = format!("{{name: {own_name}, namespace: {own_place}}} in its spec.connections.from");
+    let callee = match reader.get(Kind::of_component(Api::V1), name).await {
+        Ok(Some(callee)) => decode(Api::V1, &callee.to_string()),
+        Ok(None) => {
+            return format!(
+                "There is no RuntimeComponent {name} in {place}. Correct the entry, or create it with {consent}."
+            );
+        }
+        Err(_) => return format!("Ask the owner of {place}/{name} to put {consent}."),
+    };
+    let admits = callee.spec.connections.iter().flat_map(|it| &it.from).any(|entry| {
+        entry.namespace.as_deref().filter(|it| !it.is_empty()).unwrap_or(place) == own_place
+            && entry.name.as_deref().is_none_or(|it| it == own_name)
+    });
+    match admits {
+        true => format!("{place}/{name} does name this component. If this lasts, run `diagnose -n {place} {name}`."),
+        false => format!("{place}/{name} exists, and needs {consent}."),
+    }
+}

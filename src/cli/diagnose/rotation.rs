@@ -1,0 +1,38 @@
+//! The link of a change of root that a member takes part in.
+
+use super::component::blocker;
+use super::report::{Link, State, Subject};
+use crate::api::{Component, RotationStatus};
+
+pub(super) const KIND: &str = "Rotation";
+
+pub(super) fn link(component: &Component) -> Option<Link> {
+    let RotationStatus { phase, since, retiring, waiting_for, message, .. } = component.status.rotation.as_ref()?;
+    let mut words = match phase.as_str() {
+        RotationStatus::TRUST => "stores are gaining the new root",
+        RotationStatus::USE => "certificates are moving to the new root",
+        RotationStatus::RETIRE => "stores are dropping the old root",
+        _ => "is under way",
+    }
+    .to_owned();
+    words.extend(since.as_ref().map(|time| format!(", since {}", time.0)));
+    words.extend((!retiring.is_empty()).then(|| format!(". Retiring {}", retiring.join(", "))));
+    let message = message.as_deref().unwrap_or_default();
+    if waiting_for.iter().any(|member| !message.contains(member.as_str())) {
+        words += &format!(". It waits for {}", waiting_for.join(", "));
+    }
+    words.extend((!message.is_empty()).then(|| format!(". {message}")));
+
+    let is_awaited = blocker(component).is_some_and(|(reason, _)| reason.name() == "TrustPending");
+    let link = Subject(KIND, phase).is(if is_awaited { State::Blocked } else { State::Warning }, words);
+    let own = (component.metadata.namespace.as_deref(), component.metadata.name.as_deref());
+    let mut holders = waiting_for.iter().filter_map(|member| member.split_once('/'));
+    Some(link.advise(match holders.find(|(namespace, name)| (Some(*namespace), Some(*name)) != own) {
+        Some((namespace, name)) => format!(
+            "If this lasts, run `diagnose -n {namespace} {name}`. \
+             An administrator can go on without a member, by naming it in the setting passOver."
+        ),
+        None if waiting_for.is_empty() => "It goes on by itself, unless the setting holdRotation is true.".to_owned(),
+        None => "It goes on once this component has rolled out.".to_owned(),
+    }))
+}

@@ -1,0 +1,47 @@
+//! The links of the ConfigMaps that `spec.trust` takes roots from.
+
+use serde_json::Value;
+
+use super::component::blocker;
+use super::report::{Link, State, Subject};
+use crate::api::{Component, RootsReference};
+use crate::certs::Authority;
+use crate::cli::reader::Reader;
+use crate::json::Json;
+use crate::plan::Kind;
+
+pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
+    let mut links = Vec::new();
+    for reference in component.spec.trust.iter().flat_map(|trust| &trust.config_maps) {
+        links.push(link(reader, component, reference).await);
+    }
+    links
+}
+
+async fn link(reader: &Reader, component: &Component, reference: &RootsReference) -> Link {
+    let (name, key, namespace) = (&reference.name, reference.key(), &reader.namespace);
+    let subject = Subject(Kind::ConfigMap, name);
+    let defect = match reader.get(Kind::ConfigMap, name).await.map(|found| count_roots(found.as_ref(), key)) {
+        Err(error) => return subject.is_unreadable(&error),
+        Ok(Ok(count)) => return subject.is(State::Ok, format!("holds {} under {key}", roots(count))),
+        Ok(Err(defect)) => defect,
+    };
+    let is_awaited = blocker(component).is_some_and(|(_, message)| message.contains(&format!("ConfigMap {name}")));
+    subject.is(if is_awaited { State::Blocked } else { State::Warning }, defect).advise(format!(
+        "Give it the roots as PEM, as `kubectl -n {namespace} create configmap {name} --from-file={key}=FILE` does, \
+         or correct spec.trust.configMaps. Pods that run keep the roots that they have."
+    ))
+}
+
+fn count_roots(config_map: Option<&Value>, key: &str) -> Result<usize, String> {
+    let data = config_map.ok_or("does not exist")?.at("/data");
+    let text = data.get(key).and_then(Value::as_str).ok_or_else(|| format!("has no key {key} in its data"))?;
+    match Authority::parse_all(text.as_bytes()).len() {
+        0 => Err(format!("has no PEM certificate under {key}")),
+        count => Ok(count),
+    }
+}
+
+pub(super) fn roots(count: usize) -> String {
+    format!("{count} root{}", if count == 1 { "" } else { "s" })
+}
