@@ -250,3 +250,37 @@ tests:
             exp_annotations:
               summary: A certificate expires within a day, or has expired.
               description: *route
+
+  - name: a long phase is stuck only once nothing rolls
+    interval: 1m
+    input_series:
+      - series: rco_rotation_phase_start_timestamp_seconds{job="runtime-component-operator", phase="Trust"}
+        values: 0x120
+      - series: rco_rollouts{job="runtime-component-operator", state="active"}
+        values: 10x60 0x60
+    alert_rule_test:
+      - { eval_time: 70m, alertname: RuntimeComponentRotationStuck }
+      - eval_time: 90m
+        alertname: RuntimeComponentRotationStuck
+        exp_alerts:
+          - exp_labels: { severity: warning, job: runtime-component-operator, phase: Trust }
+            exp_annotations:
+              summary: A change of CA does not move on.
+              description: "It is in the phase Trust. The metric rco_rotation_awaited and `runtime-component-operator status -A` name the members that hold it up."
+
+  - name: a halt is one alert, however many wait
+    interval: 1m
+    input_series:
+      - series: rco_component_warning{job="runtime-component-operator", namespace="shop", name="a", reason="RolloutsHalted"}
+        values: 1x10
+      - series: rco_component_warning{job="runtime-component-operator", namespace="shop", name="b", reason="RolloutsHalted"}
+        values: 1x10
+    alert_rule_test:
+      - { eval_time: 3m, alertname: RuntimeComponentRolloutsHalted }
+      - eval_time: 8m
+        alertname: RuntimeComponentRolloutsHalted
+        exp_alerts:
+          - exp_labels: { severity: warning, job: runtime-component-operator }
+            exp_annotations:
+              summary: A change has broken some apps, and is kept from the rest.
+              description: "2 components wait. Their Warning condition names the ones that failed."

@@ -7,7 +7,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use x509_parser::prelude::{FromDer, GeneralName, X509Certificate};
 
 use super::{
-    key_pair,
+    Lineage, RootMark, key_pair,
     path::{self, Path},
     pem,
 };
@@ -45,6 +45,7 @@ pub struct Leaf {
     pub signers_only: Option<Box<str>>,
     /// For a CA, the root that clients of its leaves must trust.
     pub root: Option<Box<Authority>>,
+    pub lineage: Lineage,
     names: Vec<Box<str>>,
 }
 
@@ -53,6 +54,7 @@ pub struct Leaf {
 pub struct Authority {
     pub fingerprint: Fingerprint,
     pub key: Fingerprint,
+    pub mark: RootMark,
     pub pem: String,
 }
 
@@ -65,9 +67,19 @@ impl Authority {
             .collect()
     }
 
+    /// How many certificates a text announces, readable or not.
+    pub fn count_in(text: &[u8]) -> usize {
+        memchr::memmem::find_iter(text, pem::BEGIN).count()
+    }
+
     fn of(certificate: &X509Certificate) -> Self {
         let der = certificate.as_raw();
-        Self { fingerprint: json::digest(der), key: key_of(certificate), pem: pem::encode(der) }
+        Self {
+            fingerprint: json::digest(der),
+            key: key_of(certificate),
+            mark: RootMark::of(certificate),
+            pem: pem::encode(der),
+        }
     }
 }
 
@@ -86,7 +98,15 @@ impl Leaf {
             anchor_copy: Some(key.clone()),
             stranger: None,
             signers_only: None,
-            root: is_ca.then(|| Box::new(Authority { fingerprint: key.clone(), key: key.clone(), pem: String::new() })),
+            root: is_ca.then(|| {
+                Box::new(Authority {
+                    fingerprint: key.clone(),
+                    key: key.clone(),
+                    mark: RootMark::default(),
+                    pem: String::new(),
+                })
+            }),
+            lineage: Lineage::under(RootMark::default()),
             names: names.map(|name| canonical(name).into()).collect(),
             key,
         }
@@ -124,6 +144,7 @@ impl Leaf {
             stranger: trusted.first().filter(|first| !path.includes(first)).map(key_of),
             signers_only: (anchors.len() < trusted.len()).then(|| signers.as_str().into()),
             root: leaf.is_ca().then(|| Box::new(Authority::of(path.root))),
+            lineage: Lineage::of(&path, &trusted),
             names: names(leaf),
         };
         Ok((read, signers))

@@ -57,6 +57,10 @@ impl<'a> Path<'a> {
         self.links.iter().any(|link| has_same_key(link.latest, certificate))
     }
 
+    pub fn certificates(&self) -> impl Iterator<Item = Certificate<'a>> {
+        self.links.iter().map(|link| link.latest)
+    }
+
     /// When all of it is valid.
     pub fn validity(&self) -> Range<Timestamp> {
         self.links.iter().fold(Timestamp::MIN..Timestamp::MAX, |all, link| {
@@ -109,14 +113,14 @@ fn is_within_rings_range(signer: Certificate, child: Certificate) -> bool {
         }
 }
 
-fn authority_key_id<'a>(certificate: Certificate<'a>) -> Option<&'a [u8]> {
+pub(super) fn authority_key_id<'a>(certificate: Certificate<'a>) -> Option<&'a [u8]> {
     certificate.iter_extensions().find_map(|extension| match extension.parsed_extension() {
         ParsedExtension::AuthorityKeyIdentifier(authority) => Some(authority.key_identifier.as_ref()?.0),
         _ => None,
     })
 }
 
-fn subject_key_id<'a>(certificate: Certificate<'a>) -> Option<&'a [u8]> {
+pub(super) fn subject_key_id<'a>(certificate: Certificate<'a>) -> Option<&'a [u8]> {
     certificate.iter_extensions().find_map(|extension| match extension.parsed_extension() {
         ParsedExtension::SubjectKeyIdentifier(identifier) => Some(identifier.0),
         _ => None,

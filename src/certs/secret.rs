@@ -85,6 +85,10 @@ impl SecretFacts {
         Self { content, material: None, has_data: true, has_key_stores: false, leaf: Ok(leaf) }
     }
 
+    pub fn is_imagined(&self) -> bool {
+        self.leaf.as_ref().is_ok_and(|leaf| leaf.fingerprint.is_empty())
+    }
+
     /// The certificate if a pod could serve it now, or else why not.
     pub fn usable(&self, now: Timestamp) -> Result<&Leaf, String> {
         let leaf = self.leaf.as_ref().map_err(|defect| (*defect).to_owned())?;

@@ -1,12 +1,16 @@
 //! What cert-manager's objects say about themselves, in any API version.
 
-use std::{fmt, time::Duration};
+use std::{fmt, str::FromStr, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::{GROUP, KeyStore};
-use crate::{api::IssuerRef, json::Json, time::later};
+use crate::{
+    api::{IssuerRef, is_lower_case_dns_name},
+    json::Json,
+    time::later,
+};
 
 /// An issuer reference with its defaults filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +27,16 @@ impl Issuer {
         Self::new(spec.text("/issuerRef/name"), spec.text("/issuerRef/kind"), spec.text("/issuerRef/group"))
     }
 
+    /// An Issuer in the Certificate's namespace.
+    pub fn local(name: &str) -> Self {
+        Self::new(name, "", "")
+    }
+
+    /// External issuers follow cert-manager in how they name their kinds.
+    pub fn is_cluster_wide(&self) -> bool {
+        self.kind.contains("Cluster")
+    }
+
     fn new(name: &str, kind: &str, group: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -35,6 +49,28 @@ impl Issuer {
 impl From<&IssuerRef> for Issuer {
     fn from(issuer: &IssuerRef) -> Self {
         Self::new(&issuer.name, issuer.kind.as_deref().unwrap_or_default(), issuer.group.as_deref().unwrap_or_default())
+    }
+}
+
+impl From<&Issuer> for IssuerRef {
+    fn from(Issuer { name, kind, external_group }: &Issuer) -> Self {
+        let is_default = kind == "Issuer" && external_group.is_none();
+        Self { name: name.clone(), kind: (!is_default).then(|| kind.clone()), group: external_group.clone() }
+    }
+}
+
+/// Reads what `Display` writes.
+impl FromStr for Issuer {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let (kind, name) = text.split_once('/').ok_or(())?;
+        let (kind, group) = kind.split_once('.').unwrap_or((kind, GROUP));
+        let is_kind =
+            kind.starts_with(|c: char| c.is_ascii_uppercase()) && kind.chars().all(|c| c.is_ascii_alphanumeric());
+        let is_known = group != GROUP || matches!(kind, "Issuer" | "ClusterIssuer");
+        let is_valid = is_kind && is_known && is_lower_case_dns_name(group) && is_lower_case_dns_name(name);
+        is_valid.then(|| Self::new(name, kind, group)).ok_or(())
     }
 }
 
@@ -102,11 +138,17 @@ pub struct CertificateState {
     pub next_revision: i64,
     /// From when cert-manager has work here that it has not begun. That may lie ahead.
     pub due_since: Option<Timestamp>,
+    is_paced: bool,
+    /// Someone has asked for this very certificate to reach the pods at once.
+    pub is_urgent: bool,
 }
 
 impl CertificateState {
     /// The Go operator deletes the TLS Secret when it finds this changed, so it is passed on untouched.
     pub const ISSUER_MARK: &str = "rc.app.stacks/cm-issuer-version";
+    /// While it is being replaced, this Certificate counts against the limit on rollouts.
+    pub const PACED: &str = "rc.app.stacks/paced";
+    pub const URGENT_REVISION: &str = "rc.app.stacks/urgent-revision";
 
     pub fn read(certificate: &Value, last_write: &str) -> Self {
         let conditions = certificate.items("/status/conditions");
@@ -133,7 +175,16 @@ impl CertificateState {
             }),
             next_revision: certificate.number("/status/revision").unwrap_or(0).saturating_add(1),
             due_since: due_since(certificate, is_ready, last_write).filter(|_| under_way.or(failed).is_none()),
+            is_paced: certificate.annotation(Self::PACED).is_some(),
+            is_urgent: (certificate.annotation(Self::URGENT_REVISION).and_then(|text| text.parse().ok()))
+                .is_some_and(|revision| Some(revision) == certificate.number("/status/revision")),
         }
+    }
+
+    /// An issuer that does not answer holds the fleet up for no longer than this.
+    pub fn holds_slot_until(&self) -> Option<Timestamp> {
+        let began = self.issuance.as_ref().map(|it| it.since).or(self.due_since.filter(|_| !self.is_ready))?;
+        (self.is_paced && self.next_revision > 1).then(|| later(began, Duration::from_secs(60)))
     }
 
     /// Whether cert-manager has work here, begun or not.
@@ -214,6 +265,7 @@ impl RequestState {
 #[derive(Clone, Debug, PartialEq)]
 pub struct IssuerState {
     pub is_self_signed: bool,
+    pub is_acme: bool,
     pub ca_secret: Option<String>,
     /// What the issuer says while its Ready condition is False.
     pub complaint: Option<String>,
@@ -227,6 +279,7 @@ impl IssuerState {
         let is_current = ready.is_none_or(|ready| is_current(issuer, ready));
         Self {
             is_self_signed: issuer.at("/spec/selfSigned").is_object(),
+            is_acme: issuer.at("/spec/acme").is_object(),
             ca_secret: issuer.at("/spec/ca/secretName").as_str().map(str::to_owned),
             complaint: ready
                 .filter(|ready| is_current && ready.text("/status") == "False")

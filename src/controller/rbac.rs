@@ -51,6 +51,7 @@ impl Needs {
         let all = self.0.entry((purpose, group, resource.to_owned())).or_default();
         all.extend(verbs);
         all.sort_unstable();
+        all.dedup();
     }
 
     fn add_kind(&mut self, kind: Kind) {

@@ -12,7 +12,10 @@ use super::{
 use crate::{
     certs::{self, InstalledFields},
     cluster::{Error, Reply, discovery, events, fields, fields::Takeover},
-    plan::{Key, Kind, Live, Need, Notice, Owner, Pod, PodQuery, Query, Reason, Serving, Settings, Step, World},
+    plan::{
+        Census, Key, Kind, Live, Need, Notice, Owner, Pod, PodQuery, Query, Question, Reason, Serving, Settings, Step,
+        Topic, World,
+    },
 };
 
 /// What a request gave, or why it failed. A failure is an answer too, for the plan to report.
@@ -102,6 +105,16 @@ impl<'a> View<'a> {
         self.pods.borrow_mut().insert(query, answer);
     }
 
+    /// A copy that has yet to be listed must not be taken for one that is gone.
+    fn sees_whole(&self, topic: &Topic) -> Step {
+        let Operator { apis, options, .. } = self.operator;
+        let see = |namespace| topic.kinds().iter().try_for_each(|kind| apis.is_available(*kind, &namespace).map(drop));
+        match topic.namespace() {
+            Some(namespace) => see(namespace.clone()),
+            None => options.namespaces.iter().try_for_each(|namespace| see(namespace.as_str().into())),
+        }
+    }
+
     fn is_available(&self, key: &Key) -> Step<bool> {
         self.operator.apis.is_available(key.kind, &key.namespace)
     }
@@ -186,6 +199,24 @@ impl World for View<'_> {
     fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool> {
         self.operator.apis.is_available(kind, &self.component.namespace)?;
         Ok(self.operator.cache.any(kind, &self.component.namespace, test))
+    }
+
+    fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
+        self.sees_whole(topic)?;
+        Ok(self.operator.cache.related(topic))
+    }
+
+    fn follow(&self, topic: &Topic) {
+        self.operator.cache.follow(self.component, topic.key());
+    }
+
+    fn census(&self, question: &Question) -> Step<Rc<Census>> {
+        self.sees_whole(&question.circle)?;
+        Ok(self.operator.cache.census(self.component, question))
+    }
+
+    fn own_namespace(&self) -> String {
+        self.operator.namespace()
     }
 
     fn has_rollout_slot(&self) -> bool {

@@ -5,13 +5,14 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::memory::State;
 use crate::{
-    api::Status,
+    api::{RotationStatus, Status},
     plan::{Expiries, Key, Plan, Reason, status},
     telemetry::Gauges,
 };
 
 /// A webhook or Knative may give any text as its reason.
 const LONGEST_REASON: usize = 64;
+const MOST_AWAITED: usize = 5;
 
 /// What is kept of a component's last plan.
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Vitals {
     /// Every warning. The condition has room for only one's reason, which could hide a failing renewal.
     warnings: Box<[Reason]>,
     expiries: Expiries,
+    rotation: Option<Box<RotationStatus>>,
 }
 
 impl Vitals {
@@ -33,6 +35,7 @@ impl Vitals {
             reason: why_not_ready(status).map(|reason| reason.chars().take(LONGEST_REASON).collect()),
             warnings: plan.warnings.iter().map(|warning| warning.reason.clone()).collect(),
             expiries: Expiries { secret, pods, ..read },
+            rotation: status.rotation.clone().map(|it| RotationStatus { message: None, ..it }.into()),
         }
     }
 
@@ -42,6 +45,8 @@ impl Vitals {
             gauges.unhealthy.push([namespace, name, state.name(), reason].map(String::from));
         }
         gauges.warnings.extend(self.warnings.iter().map(|reason| [namespace, name, reason.name()].map(String::from)));
+
+        self.rotation.iter().for_each(|rotation| add_rotation(gauges, component, rotation));
 
         let Expiries { secret, pods, route } = self.expiries;
         for (certificate, expiry) in [("secret", secret), ("pods", pods), ("route", route)] {
@@ -54,6 +59,18 @@ impl Vitals {
             }
         }
     }
+}
+
+/// A suspended member keeps the status that it had, which anyone may have written.
+fn add_rotation(gauges: &mut Gauges, member: &Key, rotation: &RotationStatus) {
+    let Some(phase) = RotationStatus::PHASES.into_iter().find(|phase| *phase == rotation.phase) else { return };
+    *gauges.rotating.entry(phase).or_default() += 1;
+    if let Some(since) = rotation.since.as_ref().map(|time| time.0.as_second()) {
+        gauges.rotating_since.entry(phase).and_modify(|first| *first = since.min(*first)).or_insert(since);
+    }
+    let awaited = rotation.waiting_for.iter().take(MOST_AWAITED).filter_map(|name| name.split_once('/'));
+    let others = awaited.filter(|awaited| *awaited != (&member.namespace, &member.name));
+    gauges.awaited.extend(others.map(|(namespace, name)| [namespace, name].map(String::from)));
 }
 
 /// The reason of `Ready`, or where that only points to another condition, that one's.

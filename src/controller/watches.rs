@@ -24,7 +24,7 @@ use crate::{
         store::Epoch,
         watch::{Event, Item, Scope, Siblings, Watch},
     },
-    plan::{INSTANCE_LABEL, Key, Kind, Role, Settings, SettingsReader},
+    plan::{Key, Kind, Role, Settings, SettingsReader},
 };
 
 /// For a watch that we can do without. At its cap this costs what a working watch does.
@@ -42,7 +42,7 @@ pub fn restart(operator: &Rc<Operator>, kind: Kind) {
     for namespace in namespaces {
         let scope = match kind.info().role {
             Role::Queried(_) => return,
-            Role::Child => Scope::WithLabel(INSTANCE_LABEL),
+            Role::Child => Scope::WithLabel(kind.watched_label()),
             Role::Referenced { .. } => Scope::Changes,
             Role::Primary | Role::ChildAmongOthers | Role::Observed => Scope::Everything,
         };

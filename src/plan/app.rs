@@ -2,7 +2,12 @@
 
 use std::{collections::BTreeMap, sync::LazyLock};
 
-use super::{kind::Kind, names::PART_OF, settings::Settings, status};
+use super::{
+    kind::Kind,
+    names::{PART_OF, SERVICE_CA_ANNOTATIONS},
+    settings::Settings,
+    status,
+};
 use crate::api::{Api, Component, Route, Service, Spec};
 
 pub type Strings = BTreeMap<String, String>;
@@ -104,6 +109,16 @@ impl<'a> App<'a> {
         format!("{}-headless", self.name)
     }
 
+    /// The name of the Service's Certificate.
+    pub fn certificate_name(self) -> String {
+        format!("{}-{}", self.name, if self.is_legacy() { "svc-crt" } else { "svc-tls-cm" })
+    }
+
+    /// The annotation with which the user asks OpenShift's service CA for a certificate, and the Secret that it names.
+    pub fn service_ca_request(self) -> Option<(&'static str, &'a String)> {
+        SERVICE_CA_ANNOTATIONS.into_iter().find_map(|key| Some((key, self.service.annotations.get(key)?)))
+    }
+
     /// The Service's name inside the cluster, short of the cluster's domain.
     pub fn service_host(self) -> String {
         format!("{}.{}.svc", self.name, self.namespace)
@@ -142,6 +157,12 @@ impl<'a> App<'a> {
     /// Whether the Go operator wrote the last status.
     pub fn follows_go_operator(self) -> bool {
         self.component.status.references.contains_key(GO_OPERATOR_REFERENCE)
+    }
+
+    /// Whether the status says that it has had pods.
+    pub fn has_launched(self) -> bool {
+        let status = &self.component.status;
+        status.references.contains_key(status::SECRET_REFERENCE) || status::reconciled_generation(status).is_some()
     }
 
     /// Whether the spec has changed since it was last carried out in full.

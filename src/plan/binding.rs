@@ -15,7 +15,7 @@ use super::{
     tls::{Mount, Tls},
     world::Step,
 };
-use crate::certs::{secret_keys, secret_value};
+use crate::certs::{Authority, secret_keys, secret_value};
 
 pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
     let app = draft.app;
@@ -57,7 +57,10 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
         if let Some(secret) = tls.mount.secret_name() {
             let secret = draft.read_secret(secret)?;
             let chain = ["tls.crt", "ca.crt"].map(|key| secret_value(&secret, key).unwrap_or_default()).concat();
-            fill("certificates", String::from_utf8_lossy(&chain).into_owned());
+            let (own, changing) = (Authority::parse_all(&chain), tls.changing_roots(draft)?);
+            let others = Authority::parse_all(changing.as_bytes()).into_iter().filter(|root| !own.contains(root));
+            let others: String = others.map(|root| format!("\n{}", root.pem)).collect();
+            fill("certificates", String::from_utf8_lossy(&chain).into_owned() + &others);
         }
         if let Some(uri) = draft.plan.status.endpoints.first().and_then(|endpoint| endpoint.uri.as_ref()) {
             fill("ingress-uri", format!("{}{base_path}", uri.replacen("://*", "://", 1)));

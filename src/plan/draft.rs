@@ -12,7 +12,7 @@ use super::{
     kind::Kind,
     metadata::{self, Metadata},
     names::{MANAGED_BY, OPERATOR},
-    observed::Live,
+    observed::{Census, Circle, Live, Question, Topic},
     outcome::{FollowUp, Plan, Prerequisite, Write},
     ownership,
     reason::Reason,
@@ -20,7 +20,7 @@ use super::{
     settings::Settings,
     world::{Need, Query, Serving, Step, World},
 };
-use crate::{api::Status, json};
+use crate::{api::Status, certs::RootId, json};
 
 pub struct Draft<'a> {
     pub app: App<'a>,
@@ -71,6 +71,16 @@ impl<'a> Draft<'a> {
 
     pub fn key(&self, kind: Kind, name: &str) -> Key {
         self.component.sibling(kind, name)
+    }
+
+    pub fn component(&self) -> &Key {
+        &self.component
+    }
+
+    /// Who in a circle lacks one of `roots`, and who presents any other.
+    pub fn census(&self, circle: &Circle, roots: &[RootId]) -> Step<Rc<Census>> {
+        let (circle, passed_over) = (Topic::circle(self.app.namespace, circle), self.settings.passed_over.clone());
+        self.world.census(&Question { circle, roots: roots.to_vec(), passed_over })
     }
 
     pub fn is_openshift(&self) -> Step<bool> {
@@ -144,9 +154,14 @@ impl<'a> Draft<'a> {
     }
 
     /// Asks for an object that the namespace shares. It has no owner, and nothing of any component's.
-    pub fn write_shared(&mut self, name: &str, mut child: impl Child) -> Step {
+    pub fn write_shared<C: Child>(&mut self, name: &str, child: C) -> Step {
+        self.write_shared_at(&self.key(C::KIND, name), child)
+    }
+
+    /// The same in any namespace.
+    pub fn write_shared_at(&mut self, key: &Key, mut child: impl Child) -> Step {
         child.metadata().labels = Some(metadata::strings([(MANAGED_BY, OPERATOR)]));
-        self.push(name, child)?.is_shared = true;
+        self.push_at(key.clone(), child)?.is_shared = true;
         Ok(())
     }
 
@@ -186,14 +201,18 @@ impl<'a> Draft<'a> {
     }
 
     /// Asks for an object exactly as it is given, whoever owns the one that is there.
-    pub fn push<C: Child>(&mut self, name: &str, mut child: C) -> Step<&mut Write> {
+    pub fn push<C: Child>(&mut self, name: &str, child: C) -> Step<&mut Write> {
+        self.push_at(self.key(C::KIND, name), child)
+    }
+
+    fn push_at<C: Child>(&mut self, key: Key, mut child: C) -> Step<&mut Write> {
         let metadata = child.metadata();
-        (metadata.name, metadata.namespace) = (Some(name.to_owned()), Some(self.app.namespace.to_owned()));
+        (metadata.name, metadata.namespace) = (Some(key.name.to_string()), Some(key.namespace.to_string()));
         let mut object = json::tree(&child);
         json::set(&mut object, "/apiVersion", self.api_version(C::KIND)?.into());
         json::set(&mut object, "/kind", C::KIND.info().kind.into());
         let write = Write {
-            key: self.key(C::KIND, name),
+            key,
             object,
             unenforced: Map::new().into(),
             preserved: Vec::new(),

@@ -1,6 +1,7 @@
 //! Every kind of object that the operator touches. This one table drives discovery, the watches
 //! and the RBAC rules.
 
+use super::names::{COPY, INSTANCE};
 use crate::{
     api::{Api, Component, Operation},
     certs,
@@ -61,6 +62,7 @@ kinds! {
     LegacyComponent:  Api::Legacy.group(),     LEGACY,  Component::KIND,           Component::PLURAL,          Primary;
     LegacyOperation:  Api::Legacy.group(),     LEGACY,  Operation::KIND,           Operation::PLURAL,          Primary;
     Secret:           "",                      V1,      "Secret",                  "secrets",                  Referenced { written: true };
+    Copy:             "",                      V1,      "Secret",                  "secrets",                  Child;
     ConfigMap:        "",                      V1,      "ConfigMap",               "configmaps",               Referenced { written: true };
     ServiceAccount:   "",                      V1,      "ServiceAccount",          "serviceaccounts",          ChildAmongOthers;
     Service:          "",                      V1,      "Service",                 "services",                 Child;
@@ -110,6 +112,11 @@ impl Kind {
 
     pub fn is_referenced(self) -> bool {
         matches!(self.info().role, Role::Referenced { .. })
+    }
+
+    /// The label that the watch on a kind of child selects by. Of all Secrets, only members' copies are listed.
+    pub fn watched_label(self) -> &'static str {
+        if self == Self::Copy { COPY } else { INSTANCE }
     }
 
     pub fn is_namespaced(self) -> bool {

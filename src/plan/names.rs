@@ -15,7 +15,23 @@ pub const PULL_SECRETS: &str = "rc.app.stacks/pull-secrets";
 
 pub const APP_CONTAINER: &str = "app";
 pub const TLS_DIR: &str = "TLS_DIR";
+pub const DEFAULT_TLS_DIR: &str = "/etc/x509/certs";
 pub const CERTIFICATE_VOLUME: &str = "svc-certificate";
+
+/// The member's name, on each of its copies.
+pub const COPY: &str = "rc.app.stacks/copy";
+/// The keys in a copy that hold its roots, and their names in `$TRUST_DIR`. The dot hides them in `$TLS_DIR`.
+pub const TRUST_FILES: [(&str, &str); 2] = [(".roots-pem", "ca.crt"), (".roots-p12", "truststore.p12")];
+pub const IDENTITY_STORE: &str = "identity.p12";
+
+pub const CA_SECRET: &str = "rco-ca-tls";
+pub const CUSTOM_CA_SECRET: &str = "rco-custom-ca-tls";
+pub const CUSTOM_ISSUER: &str = "rco-custom-issuer";
+
+/// The ConfigMap and key in which OpenShift publishes the root of its service CA, in every namespace.
+pub const SERVICE_CA: (&str, &str) = ("openshift-service-ca.crt", "service-ca.crt");
+pub const SERVICE_CA_ANNOTATIONS: [&str; 2] =
+    ["service.beta.openshift.io/serving-cert-secret-name", "service.alpha.openshift.io/serving-cert-secret-name"];
 
 /// The annotation on a pod that holds the digest of its TLS Secret.
 pub fn certificate_digest_key(secret: &str) -> String {

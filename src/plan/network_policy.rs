@@ -4,17 +4,22 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::{
     api::networking::v1::{
-        NetworkPolicy, NetworkPolicyIngressRule, NetworkPolicyPeer, NetworkPolicyPort, NetworkPolicySpec,
+        NetworkPolicy, NetworkPolicyEgressRule, NetworkPolicyIngressRule, NetworkPolicyPeer, NetworkPolicyPort,
+        NetworkPolicySpec,
     },
-    apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
+    apimachinery::pkg::{
+        apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
+        util::intstr::IntOrString,
+    },
 };
 
 use super::{
     app::{App, Strings, given, is_on},
     draft::Draft,
     kind::Kind,
+    member::Membership,
     metadata::{matching, strings},
-    names::{COMPONENT, PART_OF},
+    names::{COMPONENT, INSTANCE, PART_OF},
     ports,
     reason::Reason,
     removal::When,
@@ -28,7 +33,7 @@ pub fn is_wanted(app: App) -> bool {
     !app.is_legacy() && !app.is_knative() && !app.spec.network_policy.as_ref().is_some_and(|it| is_on(it.disable))
 }
 
-pub fn plan(draft: &mut Draft) -> Step {
+pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step {
     let app = draft.app;
     let asked = app.spec.network_policy.clone().unwrap_or_default();
     if !is_wanted(app) {
@@ -41,7 +46,16 @@ pub fn plan(draft: &mut Draft) -> Step {
         protocol: port.protocol,
         end_port: None,
     });
-    let rule = NetworkPolicyIngressRule { ports: Some(ports.collect()), from: Some(callers(draft, &asked)?) };
+    let ports = Some(ports.collect());
+    let mut from = callers(draft, &asked)?;
+    for entry in member.iter().flat_map(|member| &member.spec.admitted) {
+        from.extend(connected(draft, &entry.namespace, entry.name.as_deref())?);
+    }
+    let rule = NetworkPolicyIngressRule { ports, from: Some(from) };
+    let mut egress = asked.egress.clone();
+    if let Some((rules, member)) = egress.as_mut().zip(member) {
+        rules.extend(to_callees(draft, member)?);
+    }
     let types = ["Ingress"].into_iter().chain(asked.egress.is_some().then_some("Egress"));
     let own_label = draft.metadata.labels.get(COMPONENT).map(|name| (COMPONENT, name.as_str()));
     // Knative's pods have our labels too, and the policy would shut out the proxy through which they are called.
@@ -60,9 +74,59 @@ pub fn plan(draft: &mut Draft) -> Step {
         pod_selector: Some(pods),
         policy_types: Some(types.map(str::to_owned).collect()),
         ingress: Some(vec![rule]),
-        egress: asked.egress.and_then(non_empty),
+        egress: egress.and_then(non_empty),
     };
     draft.write(app.name, NetworkPolicy { spec: Some(spec), ..NetworkPolicy::default() }).map(drop)
+}
+
+/// One component's pods, or all of a namespace's.
+fn connected(draft: &mut Draft, namespace: &str, component: Option<&str>) -> Step<Option<NetworkPolicyPeer>> {
+    let is_own = namespace == draft.app.namespace;
+    if !is_own && !are_namespaces_labelled(draft)? {
+        let message = format!(
+            "The NetworkPolicy cannot name namespace {namespace}: this Kubernetes does not set {NAMESPACE_NAME}"
+        );
+        draft.warn(Reason::CallersShutOut, message);
+        return Ok(None);
+    }
+    Ok(Some(NetworkPolicyPeer {
+        namespace_selector: (!is_own).then(|| matching(strings([(NAMESPACE_NAME, namespace)]))),
+        pod_selector: Some(component.map(|name| matching(strings([(INSTANCE, name)]))).unwrap_or_default()),
+        ip_block: None,
+    }))
+}
+
+fn to_callees(draft: &mut Draft, member: &Membership) -> Step<Vec<NetworkPolicyEgressRule>> {
+    let port = |protocol: &str, number| NetworkPolicyPort {
+        port: Some(IntOrString::Int(number)),
+        protocol: Some(protocol.to_owned()),
+        end_port: None,
+    };
+    let mut rules = Vec::new();
+    for (callee, listening) in member.egress() {
+        let Some(listening) = listening else {
+            let message =
+                format!("Callee {callee} is called through Knative's gateway; allow that in spec.networkPolicy.egress");
+            draft.warn(Reason::ConnectionNotLive, message);
+            continue;
+        };
+        let to = connected(draft, &callee.namespace, Some(&callee.name))?;
+        rules.extend(
+            to.map(|to| NetworkPolicyEgressRule { to: Some(vec![to]), ports: Some(vec![port("TCP", listening)]) }),
+        );
+    }
+    if member.egress().next().is_some() {
+        // With no peer, since a resolver may be a pod, or a cache on the node. OpenShift's listens on 5353.
+        let numbers = [53].into_iter().chain(draft.is_openshift()?.then_some(5353));
+        let ports = numbers.flat_map(|number| [port("UDP", number), port("TCP", number)]);
+        rules.push(NetworkPolicyEgressRule { to: None, ports: Some(ports.collect()) });
+    }
+    Ok(rules)
+}
+
+/// Namespaces have their name as a label since Kubernetes 1.21, which also brought this API.
+fn are_namespaces_labelled(draft: &Draft) -> Step<bool> {
+    draft.world.serves(Kind::DisruptionBudget)
 }
 
 fn callers(draft: &mut Draft, asked: &api::NetworkPolicy) -> Step<Vec<NetworkPolicyPeer>> {
@@ -98,8 +162,7 @@ fn peers(draft: &mut Draft, asked: &api::NetworkPolicy) -> Step<NetworkPolicyPee
         pod_selector: Some(selector(&asked.from_labels, PART_OF, app.application_name())),
         ..namespaces(selector(&asked.namespace_labels, NAMESPACE_NAME, app.namespace))
     };
-    // Namespaces have their name as a label since Kubernetes 1.21, which also brought this API.
-    if !draft.world.serves(Kind::DisruptionBudget)? {
+    if !are_namespaces_labelled(draft)? {
         match &asked.namespace_labels {
             // Without a namespace selector, a peer means the policy's own namespace.
             None => peers.namespace_selector = None,

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{
     key::Key,
     kind::Kind,
-    observed::{Bundle, Facts, Live, Pod, Provenance, Record},
+    observed::{Bundle, ConfigMap, Facts, Live, Pod, Provenance, Record, Topic},
     outcome::Plan,
     reason::Severity,
     round::{Action, Effect, Round},
@@ -129,7 +129,9 @@ impl Imagined<'_> {
         json::set(&mut object, "/status/conditions", json!([{"type": "Ready", "status": "True"}]));
         let ours = Provenance { is_stamped: true, last_write: "", owned: &|| object.clone() };
         let mut live = Live::read(key.kind, &object, &ours);
-        if let Facts::ConfigMap { bundle: Some(bundle), .. } = &mut live.facts {
+        if let Facts::ConfigMap(config_map) = &mut live.facts
+            && let Some(bundle) = &mut config_map.bundle
+        {
             // The imagined CA has no certificate to parse.
             bundle.authorities.extend(certs::Leaf::imagined(std::iter::empty(), true).root.map(|root| *root));
         }
@@ -185,6 +187,10 @@ impl World for Imagined<'_> {
         Ok(self.get(key)?.or_else(|| match key.kind {
             _ if is_optional => None,
             Kind::Secret => Some(secret(std::iter::empty(), false)),
+            Kind::ConfigMap => {
+                let facts = Facts::ConfigMap(ConfigMap::imagined().into());
+                Some(Live { facts, ..Live::read(Kind::Pod, &Value::Null, &Provenance::UNKNOWN) }.into())
+            }
             kind => Some(Live::read(kind, &Value::Null, &Provenance::UNKNOWN).into()),
         }))
     }
@@ -207,6 +213,11 @@ impl World for Imagined<'_> {
 
     fn any(&self, _: Kind, _: &dyn Fn(&Live) -> bool) -> Step<bool> {
         Ok(false)
+    }
+
+    fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
+        let related = self.objects.iter().filter(|(key, live)| Topic::all_of(key, live).contains(topic));
+        Ok(related.map(|(key, live)| (key.clone(), live.clone())).collect())
     }
 
     fn has_rollout_slot(&self) -> bool {

@@ -56,6 +56,8 @@ reasons! {
     Failed: ApiUnavailable, Forbidden, InternalError, Invalid, Timeout, WebhookRefused, WebhookUnavailable;
     Waiting: ApiNotServed, CertManagerUnavailable, CertificateNotReady, Contested, DependencyMissing, NameTaken,
         RouteNotAccepted, SecretConflict, SecretNotUsable;
+    Waiting: ConnectionPending, RootUnknown, TrustPending;
+    Warning: ConnectionNotLive, IssuerRootChanged, PromotedEarly, RolloutsHalted;
     Warning: CaChanging, CallersShutOut, CaExpiresFirst, FieldIgnored, FieldUnsupported, IssuerNotReady, KeyNotChecked,
         OwnershipUnknown, PlainTextIngress, PlainTextPort,
         ReissueUnsupported, RenewalFailing, RolloutRateLimited, StorageUnchanged, TemplateRestored;
@@ -65,6 +67,8 @@ reasons! {
     Routine:
         /// Issuance is under way, and nothing suggests that it is stuck.
         CertificatePending as CertificateNotReady,
+        /// A callee has agreed, and what is left needs nobody's help.
+        ConnectionStarting as ConnectionPending,
         /// The gateway has not answered yet.
         RoutePending as RouteNotAccepted,
         /// A write waits for another child, whose own notice says what is wrong.
@@ -77,7 +81,7 @@ reasons! {
     Normal: MinimumReplicasAvailable, MinimumReplicasUnavailable, NotCreated, ReplicaSetUpdating, ServiceNotCreated,
         ServiceNotReady, ServiceReady, ServiceStatusNotFound;
     // Events.
-    Normal: CertificateRenewed, ConfigChanged, PullSecretAdded, ReissueRequested, SpecChanged;
+    Normal: CertificateRenewed, ConfigChanged, PullSecretAdded, ReissueRequested, SpecChanged, TrustChanged;
     // RuntimeOperations.
     Normal: Started, Succeeded, Error, TimedOut, Interrupted;
 }

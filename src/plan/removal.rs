@@ -39,6 +39,8 @@ impl Draft<'_> {
     pub fn remove(&mut self, kind: Kind, name: &str, when: When) -> Step {
         match self.get(kind, name) {
             Ok(Some(live)) if ownership::owns(self.app, &live) && !live.is_terminating => {}
+            // An orphaned copy is never written again, so never adopted, and would hold up every change of root.
+            Ok(Some(live)) if kind == Kind::Copy && ownership::obstacle(self.app, &live).is_none() => {}
             Err(need @ Need::Lookup(_)) => return Err(need),
             _ => return Ok(()),
         }

@@ -1,13 +1,19 @@
 //! The operator's ConfigMap.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+    time::Duration,
+};
 
 use serde_json::Value;
 use tracing::Level;
 
+use super::{key::Key, kind::Kind};
 use crate::{
     api::{is_lower_case_dns_name, parse_duration},
     backoff::Backoff,
+    certs::{Issuer, RootId},
     json::{self, Json},
 };
 
@@ -28,6 +34,14 @@ pub struct Settings {
     pub max_concurrent_rollouts: usize,
     pub min_rollout_interval: Duration,
     pub trust_bundle_delay: Duration,
+    pub service_issuer: Option<Issuer>,
+    pub service_issuer_roots: Option<String>,
+    /// Zero means never.
+    pub max_failed_rollouts: usize,
+    pub holds_rotation: bool,
+    /// The components that no change of root waits for.
+    pub passed_over: Rc<BTreeSet<Key>>,
+    pub distrusted_roots: Vec<RootId>,
 }
 
 /// Remembers the last good value of each key. Going back to a default over a typo could reissue every
@@ -96,6 +110,12 @@ impl Default for Settings {
             min_rollout_interval: Duration::from_secs(60),
             // A kubelet can take a minute and a half to refresh a mounted ConfigMap.
             trust_bundle_delay: Duration::from_secs(120),
+            service_issuer: None,
+            service_issuer_roots: None,
+            max_failed_rollouts: 3,
+            holds_rotation: false,
+            passed_over: Rc::default(),
+            distrusted_roots: Vec::new(),
         }
     }
 }
@@ -116,9 +136,13 @@ impl Settings {
             "reconcileIntervalMinimum" => self.backoff.first = seconds(value)?,
             "reconcileIntervalFailureMaximum" => self.backoff.cap = seconds(value)?,
             "showReconcileInterval" => self.show_reconcile_interval = boolean(value)?,
-            "maxConcurrentRollouts" => {
-                self.max_concurrent_rollouts = value.parse().map_err(|_| format!("{value:?} is not a whole number"))?;
-            }
+            "maxConcurrentRollouts" => self.max_concurrent_rollouts = count(value)?,
+            "maxFailedRollouts" => self.max_failed_rollouts = count(value)?,
+            "serviceIssuer" => self.service_issuer = Some(issuer(value)?),
+            "serviceIssuerRoots" => self.service_issuer_roots = Some(domain(value)?),
+            "holdRotation" => self.holds_rotation = boolean(value)?,
+            "passOver" => self.passed_over = Rc::new(list(value).map(component).collect::<Result<_, _>>()?),
+            "distrustedRoots" => self.distrusted_roots = list(value).map(str::parse).collect::<Result<_, _>>()?,
             "minRolloutInterval" => self.min_rollout_interval = parse_duration(value)?,
             "trustBundleDelay" => self.trust_bundle_delay = parse_duration(value)?,
             // The Go operator's, for polling and bindings that do not happen here.
@@ -137,6 +161,29 @@ fn domain(value: &str) -> Result<String, String> {
     } else {
         Err(format!("{value:?} is not a lower-case DNS name"))
     }
+}
+
+fn count(value: &str) -> Result<usize, String> {
+    value.parse().map_err(|_| format!("{value:?} is not a whole number"))
+}
+
+fn issuer(value: &str) -> Result<Issuer, String> {
+    let issuer = value.parse().ok().filter(Issuer::is_cluster_wide);
+    issuer.ok_or_else(|| {
+        format!("{value:?} is neither ClusterIssuer/NAME nor an external cluster issuer's KIND.GROUP/NAME")
+    })
+}
+
+fn list(value: &str) -> impl Iterator<Item = &str> {
+    value.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
+}
+
+fn component(value: &str) -> Result<Key, String> {
+    let parts =
+        value.split_once('/').filter(|(namespace, name)| [namespace, name].iter().all(|it| is_lower_case_dns_name(it)));
+    parts
+        .map(|(namespace, name)| Key::new(Kind::Component, namespace, name))
+        .ok_or_else(|| format!("{value:?} is not NAMESPACE/NAME"))
 }
 
 fn boolean(value: &str) -> Result<bool, String> {

@@ -183,6 +183,8 @@ impl Plan {
                 let warns = |reason| self.warnings.iter().any(|warning| warning.reason == reason);
                 let message = if self.slot_request.is_some() || warns(Reason::RolloutRateLimited) {
                     "The pods are ready, and their next rollout waits for its turn"
+                } else if warns(Reason::RolloutsHalted) {
+                    "The pods are ready, and their next rollout is halted"
                 } else if warns(Reason::OldPodsKept) {
                     "This generation has rolled out as far as its update strategy allows"
                 } else {
@@ -208,7 +210,9 @@ impl Plan {
 
     fn warning(&self, conditions: &Conditions) -> Option<Condition> {
         let all = sentences(self.warnings.iter().map(|warning| &warning.message));
-        self.warnings.first().map(|first| conditions.make(WARNING, true, &first.reason, &all))
+        // The condition has room for one reason, and a halt is what people look for.
+        let halt = self.warnings.iter().find(|warning| warning.reason == Reason::RolloutsHalted);
+        halt.or(self.warnings.first()).map(|first| conditions.make(WARNING, true, &first.reason, &all))
     }
 
     fn dependencies(&self, conditions: &Conditions) -> Condition {

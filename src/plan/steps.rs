@@ -8,6 +8,7 @@ use super::{
     exposure, ineffective,
     kind::Kind,
     legacy_bindings,
+    member::{self, Membership},
     metadata::Metadata,
     monitor, network_policy,
     outcome::Plan,
@@ -48,12 +49,17 @@ pub(super) fn children(draft: &mut Draft) -> Step {
     draft.metadata = Metadata::of(draft.app, draft.world, Edition::LATEST)?;
     ineffective::warn(draft);
     let account = draft.attempt(service_account::plan)?.unwrap_or(AccountState::Unusable);
-    draft.attempt(network_policy::plan)?;
-    legacy_bindings::plan(draft)?;
-    // Without knowing what runs, nothing that touches the pods can be decided.
-    let Some(tls) = draft.attempt(tls::plan)? else {
+    let Some(member) = draft.attempt(Membership::read)? else {
         return Ok(());
     };
+    draft.attempt(|draft| network_policy::plan(draft, member.as_ref()))?;
+    legacy_bindings::plan(draft)?;
+    // Without knowing what runs, nothing that touches the pods can be decided.
+    let Some(tls) = draft.attempt(|draft| tls::plan(draft, member.as_ref()))? else {
+        return Ok(());
+    };
+    let wanted_copy = tls.promotion.as_ref().and_then(|promotion| promotion.wanted.as_deref());
+    draft.attempt(|draft| member::remove_unused_copies(draft, member.as_ref(), wanted_copy))?;
     match tls.gate {
         Gate::Open => {
             draft.attempt(service::headless)?;

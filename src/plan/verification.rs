@@ -8,6 +8,7 @@ use super::{
     key::Key,
     kind::Kind,
     metadata::strings,
+    names::SERVICE_CA,
     observed::{Bundle, Workload},
     outcome::Prerequisite,
     reason::Reason,
@@ -21,8 +22,6 @@ use crate::{
 };
 
 pub const ROOTS_KEY: &str = "ca.crt";
-/// Where OpenShift publishes the root of its service CA, in every namespace.
-const SERVICE_CA: (&str, &str) = ("openshift-service-ca.crt", "service-ca.crt");
 
 pub struct Verification {
     pub host: String,
@@ -92,7 +91,7 @@ fn publish_roots(draft: &mut Draft, tls: &Tls, secret: &str) -> Step<Option<Root
     let current = match tls.service_annotation {
         Some(_) => roots_in_config_map(draft, SERVICE_CA)?,
         // Such a `ca.crt` is often the CA of the app's clients, and could verify nothing that the pods serve.
-        None if tls.mount.leaf().is_some_and(|leaf| leaf.anchor.is_none()) => Vec::new(),
+        None if tls.served().is_some_and(|it| it.anchor.is_none() && it.root.is_none()) => Vec::new(),
         None => Authority::parse_all(&tls.roots(draft, secret)?),
     };
     if current.is_empty() && tls.mount.is_final() {

@@ -12,8 +12,8 @@ use serde_json::Value;
 use super::{
     key::Key,
     kind::Kind,
-    names::{COMPONENT, INSTANCE},
-    observed::{Live, Pod},
+    names::{COMPONENT, INSTANCE, OPERATOR},
+    observed::{Census, Live, Pod, Question, Topic},
     reason::Notice,
     settings::Settings,
 };
@@ -142,6 +142,21 @@ pub trait World {
 
     /// Whether any cached object of this kind in the component's namespace passes the test.
     fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool>;
+
+    /// The cached objects of a topic, in any namespace, in the order of their keys.
+    fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>>;
+
+    /// Has the component planned again when an object of the topic changes.
+    fn follow(&self, _: &Topic) {}
+
+    fn census(&self, question: &Question) -> Step<Rc<Census>> {
+        Ok(Census::take(question, self.related(&question.circle)?.iter().map(|(key, live)| (key, live))).into())
+    }
+
+    /// Where the operator's settings are.
+    fn own_namespace(&self) -> String {
+        OPERATOR.to_owned()
+    }
 
     /// Whether the component may start a rollout that its user did not ask for.
     fn has_rollout_slot(&self) -> bool;

@@ -1,6 +1,10 @@
 //! Prometheus metrics. None has a series for every component.
 
-use std::{collections::BTreeMap, sync::LazyLock, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::LazyLock,
+    time::Duration,
+};
 
 use prometheus_client::{
     encoding::text::encode,
@@ -37,6 +41,12 @@ pub struct Gauges {
     pub warnings: Vec<[String; 3]>,
     /// The time and the component's name, by namespace and kind of certificate.
     pub first_expiries: BTreeMap<(String, &'static str), (i64, String)>,
+    /// How many members are in each phase of a change of root.
+    pub rotating: BTreeMap<&'static str, usize>,
+    /// When the first of them entered it, in seconds since the epoch.
+    pub rotating_since: BTreeMap<&'static str, i64>,
+    /// The namespace and name of each member that another waits for.
+    pub awaited: BTreeSet<[String; 2]>,
     pub children_held: usize,
     pub cert_manager_version: Option<&'static str>,
     pub watches_failing: usize,
@@ -113,6 +123,21 @@ impl Metrics {
             "component_warning",
             "Each warning about a component",
             labelled(["namespace", "name", "reason"], gauges.warnings.into_iter().map(|it| (it, 1))),
+        );
+        registry.register(
+            "rotation_members",
+            "Members in each phase of a change of root",
+            gauges_by("phase", gauges.rotating),
+        );
+        registry.register(
+            "rotation_phase_start_timestamp_seconds",
+            "When the first of the members in a phase entered it",
+            gauges_by("phase", gauges.rotating_since),
+        );
+        registry.register(
+            "rotation_awaited",
+            "Each member that others name as holding up a change of root",
+            labelled(["namespace", "name"], gauges.awaited.into_iter().map(|it| (it, 1))),
         );
         let first_expiries = (gauges.first_expiries.into_iter())
             .map(|((namespace, certificate), (time, name))| ([namespace, name, certificate.to_owned()], time));

@@ -82,6 +82,30 @@ groups:
           summary: A certificate is not being renewed.
           description: "{{ $labels.namespace }}/{{ $labels.name }} still has a good certificate. Its Warning condition says until when, and what blocks the renewal."
 
+      - alert: RuntimeComponentRotationStuck
+        # A phase of a large fleet takes hours, so it is stuck only if nothing rolls, or after a whole day.
+        expr: |
+          time() - min by (job, phase) (rco_rotation_phase_start_timestamp_seconds{job="runtime-component-operator"}) > 86400
+          or (
+            time() - min by (job, phase) (rco_rotation_phase_start_timestamp_seconds{job="runtime-component-operator"}) > 1800
+            unless on (job) max_over_time(rco_rollouts{job="runtime-component-operator", state="active"}[15m]) > 0
+          )
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A change of CA does not move on.
+          description: "It is in the phase {{ $labels.phase }}. The metric rco_rotation_awaited and `runtime-component-operator status -A` name the members that hold it up."
+
+      - alert: RuntimeComponentRolloutsHalted
+        expr: count by (job) (rco_component_warning{job="runtime-component-operator", reason="RolloutsHalted"}) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A change has broken some apps, and is kept from the rest.
+          description: "{{ $value }} components wait. Their Warning condition names the ones that failed."
+
       - alert: RuntimeComponentChildContested
         expr: max by (job) (rco_children_held{job="runtime-component-operator"}) > 0
         # A hold starts at 30 seconds and doubles, so only a lasting fight reaches this.

@@ -5,11 +5,17 @@ effective:
   - clusterDomain
   - defaultHostname
   - defaultIssuer
+  - distrustedRoots
+  - holdRotation
   - maxConcurrentRollouts
+  - maxFailedRollouts
   - minRolloutInterval
   - operatorLogLevel
+  - passOver
   - reconcileIntervalFailureMaximum
   - reconcileIntervalMinimum
+  - serviceIssuer
+  - serviceIssuerRoots
   - showReconcileInterval
   - trustBundleDelay
   - useClusterIssuer

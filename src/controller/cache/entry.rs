@@ -43,10 +43,12 @@ impl Entry {
             false => Value::Null,
         };
         let provenance = Provenance { is_stamped, last_write: managed_fields.last_write(), owned: &owned };
+        let live = Live::read(kind, &body, &provenance);
+        let source = (kind.info().role == Role::Primary).then(|| Source::read(&mut body, spec_text));
         Rc::new(Self {
             version: version_of(&body),
-            live: Live::read(kind, &body, &provenance).into(),
-            source: (kind.info().role == Role::Primary).then(|| Source::read(&mut body, spec_text)),
+            live: live.with_spec(kind, source.as_ref().map_or("", |source| &source.json)).into(),
+            source,
             owned_fields: OwnedFields::of(body, &managed_fields),
         })
     }

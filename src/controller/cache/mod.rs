@@ -3,6 +3,7 @@
 //! An object is kept for one of three reasons, and readers need not know which: a watch lists it,
 //! some component refers to it by name, or a running pass has come across it.
 
+mod censuses;
 mod entry;
 mod interests;
 mod listed;
@@ -12,6 +13,7 @@ mod wake;
 
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
+use censuses::Censuses;
 pub use entry::Entry;
 use interests::Interests;
 pub use interests::Ticket;
@@ -22,7 +24,7 @@ pub use wake::{Urgency, Wake};
 use crate::{
     cluster::{Error, Object, Reply, store::Epoch},
     json::Json,
-    plan::{INSTANCE_LABEL, Key, Kind, Live, Notice, Role},
+    plan::{Census, Key, Kind, Live, Notice, Question, Role, Topic, Topics},
 };
 
 /// An object, the knowledge that there is none, or why it could not be read.
@@ -42,6 +44,8 @@ pub struct Cache(RefCell<State>);
 #[derive(Default)]
 struct State {
     listed: Listed,
+    topics: Topics,
+    censuses: Censuses,
     interests: Interests,
     passes: HashMap<Key, Pass>,
 }
@@ -79,6 +83,10 @@ impl Cache {
         self.0.borrow().listed.linked(link).map(|(key, entry)| (key, entry.live.clone())).collect()
     }
 
+    pub fn related(&self, topic: &Topic) -> Vec<(Key, Rc<Live>)> {
+        self.0.borrow().topics.related(topic)
+    }
+
     pub fn was_deleted(&self, key: &Key) -> bool {
         self.0.borrow().listed.store.was_deleted(key)
     }
@@ -100,6 +108,16 @@ impl Cache {
         if !followed.contains(key) {
             followed.push(interests.register(key, reader));
         }
+    }
+
+    /// Also has `reader` woken when the answer changes.
+    pub fn census(&self, reader: &Key, question: &Question) -> Rc<Census> {
+        let (answer, handle) = {
+            let State { topics, censuses, .. } = &mut *self.0.borrow_mut();
+            censuses.ask(topics, question)
+        };
+        self.follow(reader, &handle);
+        answer
     }
 
     /// From here on `reader` follows only what it has followed in this pass.
@@ -216,7 +234,7 @@ impl State {
             return Ok((known, Vec::new()));
         }
         let object: Object = reply.parse()?;
-        let is_watched = key.kind.info().role != Role::Child || object.body.label(INSTANCE_LABEL).is_some();
+        let is_watched = key.kind.info().role != Role::Child || object.body.label(key.kind.watched_label()).is_some();
         let entry = Entry::read(key.kind, object);
         let wakes = match self.listed.store.is_news(key, entry.version) {
             _ if !is_watched => self.evict(key, origin),
@@ -231,17 +249,33 @@ impl State {
             return self.evict(key, origin);
         }
         let before = self.listed.insert(key, entry.clone());
-        wake::for_change(&self.listed, &self.interests, key, [before.as_deref(), Some(&entry)], origin)
+        self.changed(key, [before.as_deref(), Some(&entry)], origin)
     }
 
     fn remove(&mut self, key: &Key, deleted_at: u64, origin: Origin) -> Vec<Wake> {
         let before = self.listed.remove(key, deleted_at);
-        wake::for_change(&self.listed, &self.interests, key, [before.as_deref(), None], origin)
+        self.changed(key, [before.as_deref(), None], origin)
     }
 
     fn evict(&mut self, key: &Key, origin: Origin) -> Vec<Wake> {
         let before = self.listed.evict(key);
-        wake::for_change(&self.listed, &self.interests, key, [before.as_deref(), None], origin)
+        self.changed(key, [before.as_deref(), None], origin)
+    }
+
+    fn changed(&mut self, key: &Key, [before, after]: [Option<&Entry>; 2], origin: Origin) -> Vec<Wake> {
+        let mut wakes = wake::for_change(&self.listed, &self.interests, key, [before, after], origin);
+        let [before, after] = [before, after].map(|entry| entry.map(|entry| &entry.live));
+        let topics = self.topics.replace(key, before.map(Rc::as_ref), after);
+        // An edit that a member's peers cannot see is none of their business.
+        let [was, is] = [before, after].map(|live| live.map(|live| (&live.facts, live.is_terminating)));
+        if !topics.is_empty() && was != is {
+            for topic in &topics {
+                let answers = self.censuses.update(&self.topics, &self.interests, topic);
+                let followed = answers.iter().chain([topic.key()]);
+                wakes.extend(followed.filter_map(|key| wake::readers(&self.interests, key, origin)));
+            }
+        }
+        wakes
     }
 
     /// Drops the fetched copy of an object that has changed.

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use super::*;
+use crate::plan::INSTANCE_LABEL;
 
 fn key(kind: Kind, name: &str) -> Key {
     Key::new(kind, "shop", name)

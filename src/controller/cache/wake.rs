@@ -15,7 +15,7 @@ pub enum Wake {
     Owner(Key, Urgency),
     /// Something that these components follow has changed.
     Readers(Vec<Key>, Urgency),
-    /// Until when this workload counts against the limit on rollouts.
+    /// Until when this workload or Certificate counts against the limit on rollouts.
     Workload(Key, Option<Timestamp>),
 }
 
@@ -67,8 +67,9 @@ pub fn for_change(
     }
 
     let mut wakes = Vec::new();
-    if Kind::WORKLOADS.contains(&key.kind) {
-        wakes.push(Wake::Workload(key.clone(), after.and_then(|entry| entry.live.workload()?.holds_slot_until())));
+    let [held, holds] = [before, after].map(|entry| entry?.live.holds_slot_until());
+    if Kind::WORKLOADS.contains(&key.kind) || held.or(holds).is_some() {
+        wakes.push(Wake::Workload(key.clone(), holds));
     }
     let urgency = if is_step_of_issuance(before, after) { Urgency::Passing } else { origin.urgency() };
     for entry in before.into_iter().chain(after) {

@@ -14,7 +14,7 @@ use crate::{
     cluster::{Error, Object, Reply},
     controller::{cache::Entry, operator::Operator},
     json::Json,
-    plan::{Key, Kind, Live, Role},
+    plan::{Key, Kind, Live, Role, Topics},
 };
 
 /// Nearly every Secret that a plan reads is of this type, and the large ones, such as Helm's, are not.
@@ -25,6 +25,7 @@ pub struct Snapshot {
     slots: RefCell<BTreeMap<Key, Slot>>,
     /// Each link that an object has ever had, as a key of the object's own kind, and then its name.
     links: RefCell<BTreeSet<(Key, Rc<str>)>>,
+    pub topics: RefCell<Topics>,
     pub are_cluster_issuers_hidden: Cell<bool>,
 }
 
@@ -102,11 +103,15 @@ impl Snapshot {
                 self.change(&key, |slot| slot.found = Some((Entry::read(kind, object), reply.clone())));
             }
         };
-        let (scope, query) = (if kind.is_namespaced() { scope } else { "" }, [TLS_SECRETS]);
-        match client.list_each(apis.resource(kind), scope, if kind == Kind::Secret { &query } else { &[] }, keep).await
-        {
+        let query = match kind {
+            Kind::Secret => Some(TLS_SECRETS),
+            Kind::Copy => Some(("labelSelector", kind.watched_label())),
+            _ => None,
+        };
+        let scope = if kind.is_namespaced() { scope } else { "" };
+        match client.list_each(apis.resource(kind), scope, query.as_slice(), keep).await {
             // Secrets are then read by name, requests only explain a wait, and the operator can do without the third.
-            Err(error) if error.is_forbidden() && matches!(kind, Kind::Secret | Kind::Request) => {}
+            Err(error) if error.is_forbidden() && matches!(kind, Kind::Secret | Kind::Copy | Kind::Request) => {}
             Err(error) if error.is_forbidden() && kind == Kind::ClusterIssuer => {
                 self.are_cluster_issuers_hidden.set(true)
             }
@@ -137,7 +142,9 @@ impl Snapshot {
     fn change(&self, key: &Key, change: impl FnOnce(&mut Slot)) {
         let mut slots = self.slots.borrow_mut();
         let slot = slots.entry(key.clone()).or_default();
+        let before = slot.live();
         change(slot);
+        self.topics.borrow_mut().replace(key, before.as_deref(), slot.live().as_ref());
         let link = slot.live().and_then(|live| Some(key.sibling(key.kind, live.link()?)));
         self.links.borrow_mut().extend(link.map(|link| (link, key.name.clone())));
     }

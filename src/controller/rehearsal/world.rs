@@ -13,7 +13,7 @@ use crate::{
     cluster::{Error, fields},
     controller::{cache::Outcome, view::View},
     json::Json,
-    plan::{self, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Serving, Settings, Step, World},
+    plan::{self, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Serving, Settings, Step, Topic, World},
 };
 
 pub struct Stage<'a> {
@@ -127,6 +127,10 @@ impl World for Stage<'_> {
 
     fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool> {
         Ok(self.snapshot.any(kind, &self.view.component.namespace, test))
+    }
+
+    fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
+        Ok(self.snapshot.topics.borrow().related(topic))
     }
 
     /// A rollout that has to wait for its turn restarts the pods all the same.

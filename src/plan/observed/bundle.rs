@@ -1,10 +1,13 @@
-//! What the namespace's trust bundle holds.
+//! What a namespace's trust bundle holds, or an issuer's ledger.
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::excerpt::{Named, excerpt, excerpts};
-use crate::{certs::Authority, json::Json};
+use crate::{
+    certs::{Authority, RootId},
+    json::Json,
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Bundle {
@@ -13,6 +16,9 @@ pub struct Bundle {
     pub trusted_from: Option<Timestamp>,
     /// When the earlier CAs go.
     pub retire_at: Option<Timestamp>,
+    /// In a ledger, the roots that the issuer signs under now, and since when.
+    pub current: Vec<RootId>,
+    pub changed_at: Option<Timestamp>,
 }
 
 excerpts! {
@@ -31,15 +37,21 @@ impl Bundle {
     pub const NAME: &str = "rco-trust-bundle";
     pub const TRUSTED_FROM: &str = "rc.app.stacks/trusted-from";
     pub const RETIRE_AT: &str = "rc.app.stacks/retire-at";
+    pub const LEDGER_PREFIX: &str = "rco-roots-";
+    pub const CURRENT: &str = "rc.app.stacks/current-roots";
+    pub const CHANGED_AT: &str = "rc.app.stacks/changed-at";
 
     /// `None` for any other ConfigMap.
     pub fn read(config_map: &Value) -> Option<Self> {
         let Object { metadata, data } = excerpt(config_map);
         let time = |key| config_map.annotation(key)?.parse().ok();
-        (metadata.name == Self::NAME).then(|| Self {
+        let current = config_map.annotation(Self::CURRENT).unwrap_or_default();
+        (metadata.name == Self::NAME || metadata.name.starts_with(Self::LEDGER_PREFIX)).then(|| Self {
             authorities: Authority::parse_all(data.roots.as_bytes()),
             trusted_from: time(Self::TRUSTED_FROM),
             retire_at: time(Self::RETIRE_AT),
+            current: current.split(',').filter_map(|id| id.parse().ok()).collect(),
+            changed_at: time(Self::CHANGED_AT),
         })
     }
 

@@ -1,20 +1,26 @@
 //! One object: who owns it, and the facts of its kind.
 
+use std::rc::Rc;
+
+use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::{
     account::Account,
     bundle::Bundle,
+    config_map::ConfigMap,
+    copy::Copy,
     excerpt::{Head, OwnerReference, excerpt},
     image_stream,
     ingress::Challenge,
+    member::Member,
     route::{Answer, Route},
     workload::Workload,
 };
 use crate::{
     api::{Api, Component},
     certs::{CertificateState, IssuerState, RequestState, SecretFacts},
-    json::{self, Json},
+    json::Json,
     plan::{
         key::Key,
         kind::Kind,
@@ -56,10 +62,10 @@ pub enum Facts {
     Request(Box<RequestState>),
     Issuer(Box<IssuerState>),
     Secret(Box<SecretFacts>),
-    ConfigMap {
-        digest: Box<str>,
-        bundle: Option<Box<Bundle>>,
-    },
+    Copy(Rc<Copy>),
+    /// A component that is a member. Others have no facts.
+    Member(Box<Member>),
+    ConfigMap(Box<ConfigMap>),
     Account(Box<Account>),
     Ingress(Box<[Challenge]>),
     Route(Box<Route>),
@@ -92,10 +98,8 @@ impl Live {
             Kind::Request => Facts::Request(RequestState::read(object).into()),
             Kind::Issuer | Kind::ClusterIssuer => Facts::Issuer(IssuerState::read(object).into()),
             Kind::Secret => Facts::Secret(SecretFacts::read(object).into()),
-            Kind::ConfigMap => Facts::ConfigMap {
-                digest: json::digest(format!("{}{}", object.at("/data"), object.at("/binaryData"))).into(),
-                bundle: Bundle::read(object).map(Box::new),
-            },
+            Kind::ConfigMap => Facts::ConfigMap(ConfigMap::read(object).into()),
+            Kind::Copy => Copy::read(object).map_or(Facts::None, |copy| Facts::Copy(copy.into())),
             Kind::ServiceAccount => Facts::Account(Account::read(object).into()),
             Kind::Ingress => Facts::Ingress(Challenge::read_all(object)),
             Kind::Route => Facts::Route(Route::read(object, &owned()).into()),
@@ -146,7 +150,36 @@ impl Live {
     }
 
     pub fn bundle(&self) -> Option<&Bundle> {
-        if let Facts::ConfigMap { bundle, .. } = &self.facts { bundle.as_deref() } else { None }
+        self.config_map()?.bundle.as_deref()
+    }
+
+    pub fn secret(&self) -> Option<&SecretFacts> {
+        match &self.facts {
+            Facts::Secret(secret) => Some(secret),
+            Facts::Copy(copy) => Some(&copy.secret),
+            _ => None,
+        }
+    }
+
+    pub fn copy(&self) -> Option<&Rc<Copy>> {
+        if let Facts::Copy(copy) = &self.facts { Some(copy) } else { None }
+    }
+
+    /// Adds what a component's text says. Its spec is never part of the tree that the rest is read from.
+    pub fn with_spec(self, kind: Kind, text: &str) -> Self {
+        match (kind == Kind::Component).then(|| Member::read(text)).flatten() {
+            Some(member) => Self { facts: Facts::Member(member.into()), ..self },
+            None => self,
+        }
+    }
+
+    /// Until when it counts against the limit on rollouts.
+    pub fn holds_slot_until(&self) -> Option<Timestamp> {
+        match &self.facts {
+            Facts::Workload(workload) => workload.holds_slot_until(),
+            Facts::Certificate(certificate) => certificate.holds_slot_until(),
+            _ => None,
+        }
     }
 }
 
@@ -165,7 +198,8 @@ accessors! {
     certificate: Certificate => CertificateState,
     request: Request => RequestState,
     issuer: Issuer => IssuerState,
-    secret: Secret => SecretFacts,
+    config_map: ConfigMap => ConfigMap,
+    member: Member => Member,
     account: Account => Account,
     challenges: Ingress => [Challenge],
     route: Route => Route,

@@ -2,26 +2,36 @@
 
 mod account;
 mod bundle;
+mod census;
 mod claim;
+mod config_map;
+mod copy;
 pub(super) mod excerpt;
 mod image_stream;
 mod ingress;
 mod live;
+mod member;
 mod pod;
 mod progress;
 mod record;
 mod route;
 mod symptom;
 pub(super) mod template;
+mod topic;
 mod workload;
 
 pub use bundle::Bundle;
+pub use census::{Census, Holders, Question};
 pub use claim::ClaimTemplate;
+pub use config_map::ConfigMap;
+pub use copy::{Callee, Circle, Copy, Notes};
 pub use ingress::Challenge;
 pub use live::{Facts, Live, Owner, Provenance};
+pub use member::{Address, Member, Signing};
 pub use pod::{Dependency, Pod};
 pub use progress::{PROGRESS_DEADLINE, Progress, Stage, Strategy};
 pub use record::{Record, Served};
 pub use route::{Answer, Parent, Route};
 pub use symptom::{Exit, Symptom};
+pub use topic::{Topic, Topics};
 pub use workload::Workload;

@@ -10,6 +10,7 @@ use super::{
     symptom::Symptom,
 };
 use crate::{
+    api::Trust,
     json::Json,
     plan::{
         kind::Kind,
@@ -26,6 +27,7 @@ const OVERSTAY: Duration = Duration::from_secs(60);
 pub enum Dependency<'a> {
     Account(&'a str),
     TlsSecret(&'a str),
+    Copy(&'a str),
     /// It gives the pods of a StatefulSet their names.
     HeadlessService,
 }
@@ -35,6 +37,8 @@ pub enum Dependency<'a> {
 pub struct PodSetup {
     account: Box<str>,
     pub tls_secret: Option<String>,
+    /// For a member, the copy that it mounts.
+    pub copy: Option<Box<str>>,
     /// The ports of the app's container. The last is most likely ours, since a patch puts its own first.
     pub ports: Box<[i32]>,
     is_stateful: bool,
@@ -106,10 +110,11 @@ impl PodSetup {
     pub(super) fn read(pod: &PodObject, is_stateful: bool) -> Self {
         let Spec { service_account_name, containers, volumes } = &pod.spec;
         let app = containers.iter().find(|container| container.name == APP_CONTAINER);
-        let certificate = volumes.iter().find(|volume| volume.name == CERTIFICATE_VOLUME);
+        let secret = |name| volumes.iter().find(|volume| volume.name == name)?.secret.secret_name;
         Self {
             account: (*service_account_name).into(),
-            tls_secret: certificate.and_then(|volume| volume.secret.secret_name).map(str::to_owned),
+            tls_secret: secret(CERTIFICATE_VOLUME).map(str::to_owned),
+            copy: secret(Trust::VOLUME).map(Into::into),
             ports: app.iter().flat_map(|app| &app.ports).map(|port| port.container_port).collect(),
             is_stateful,
         }
@@ -119,6 +124,7 @@ impl PodSetup {
         match dependency {
             Dependency::Account(name) => *self.account == *name,
             Dependency::TlsSecret(name) => self.tls_secret.as_deref() == Some(name),
+            Dependency::Copy(name) => self.copy.as_deref() == Some(name),
             Dependency::HeadlessService => self.is_stateful,
         }
     }

@@ -29,6 +29,8 @@ pub struct Progress {
     pub deadline: Duration,
     /// Knative has a revision of the current template that could take calls.
     pub has_ready_revision: bool,
+    /// The current template has been rolled out in full, whatever has become of its pods since.
+    pub was_completed: bool,
     is_reported_by_knative: bool,
 }
 
@@ -96,6 +98,7 @@ excerpts! {
         available_replicas: i32,
         updated_replicas: i32,
         update_revision: Option<&'a str>,
+        current_revision: Option<&'a str>,
         conditions: Vec<Condition<'a>>,
     }
 }
@@ -129,6 +132,10 @@ impl Progress {
             deadline: spec.progress_deadline_seconds.map_or(PROGRESS_DEADLINE, Duration::from_secs),
             has_ready_revision: is_knative
                 && (stage == Stage::Complete || find(current, "ConfigurationsReady", "True").is_some()),
+            was_completed: find(current, "Progressing", "True").is_some_and(|it| it.reason == "NewReplicaSetAvailable")
+                || (is_observed
+                    && status.current_revision.is_some()
+                    && status.current_revision == status.update_revision),
             is_reported_by_knative: is_knative && !status.conditions.is_empty(),
         }
     }

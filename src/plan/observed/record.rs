@@ -7,8 +7,9 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::copy::Circle;
 use crate::{
-    certs::{Fingerprint, Leaf},
+    certs::{Fingerprint, Leaf, RootId},
     json::{self, Json},
     plan::edition::{Correction, Edition},
 };
@@ -23,6 +24,8 @@ pub struct Record {
     /// Set while the template is one that we took over: its digest, by which drift is seen.
     pub inherited: Option<String>,
     pub secret: Option<String>,
+    /// For a member, the copy of it that the template names.
+    pub copy: Option<Box<str>>,
     /// The content of that Secret for which pods were last restarted.
     #[serde(rename = "certificateMark")]
     pub certificate_digest: Option<String>,
@@ -35,6 +38,14 @@ pub struct Record {
     /// The content of the ConfigMaps and Secrets that `rollout.onConfigChange` tracks.
     #[serde(rename = "configMark")]
     pub config_digest: Option<String>,
+    /// The same for each of them, by which the cause of the next rollout is told.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub contents: Vec<String>,
+    /// The new contents and roots for which the operator started the latest rollout, unless the app was broken already.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub causes: Vec<String>,
+    /// The shared root that pods of an earlier template may present.
+    pub former_root: Option<RootId>,
     /// The digest of the pull secrets that others had added to the account, as last seen.
     pub pull_secrets_seen: Option<String>,
     /// The same, as pods were last restarted for it.
@@ -60,6 +71,10 @@ pub struct Served {
     pub anchor: Option<Fingerprint>,
     pub expires: Option<Time>,
     pub uses_trust_bundle: bool,
+    /// Noted for a member, and under `serviceIssuer`.
+    pub root: Option<RootId>,
+    /// Noted under `serviceIssuer` for a component that is no member, and so has no copy to say it.
+    pub circle: Option<Circle>,
 }
 
 impl Record {
@@ -101,6 +116,7 @@ impl Record {
 impl Served {
     pub fn of(leaf: &Leaf, uses_trust_bundle: bool) -> Self {
         let Leaf { fingerprint, anchor, expires, .. } = leaf;
-        Self { leaf: fingerprint.clone(), anchor: anchor.clone(), expires: Some(Time(*expires)), uses_trust_bundle }
+        let (leaf, anchor, expires) = (fingerprint.clone(), anchor.clone(), Some(Time(*expires)));
+        Self { leaf, anchor, expires, uses_trust_bundle, ..Self::default() }
     }
 }

@@ -9,11 +9,17 @@ use super::{
     claim::ClaimTemplate,
     excerpt::{excerpt, excerpts},
     pod::{Dependency, Pod, PodObject, PodSetup},
-    progress::{Progress, Strategy},
+    progress::{Progress, Stage, Strategy},
     record::{Record, Served},
     template,
 };
-use crate::{api::Component, certs::Leaf, json::Json, plan::kind::Kind, time::later};
+use crate::{
+    api::Component,
+    certs::{Authority, Leaf, RootId},
+    json::Json,
+    plan::kind::Kind,
+    time::later,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Workload {
@@ -82,9 +88,37 @@ impl Workload {
     /// Whether a pod that the status counts, or a new one, could need this. An earlier template is
     /// unknown, so any pod that runs one could.
     pub fn may_depend_on(&self, dependency: Dependency) -> bool {
-        let could_have_before = !matches!(dependency, Dependency::HeadlessService);
-        self.template.depends_on(dependency)
-            || (could_have_before && self.progress.may_have_pods() && !self.progress.has_only_current_pods())
+        let could_have_before = match dependency {
+            Dependency::HeadlessService => false,
+            // Until the end, an earlier template may yet replace a pod that it has just lost.
+            Dependency::Copy(_) => !self.progress.is_complete(),
+            _ => self.progress.may_have_pods() && !self.progress.has_only_current_pods(),
+        };
+        self.template.depends_on(dependency) || could_have_before
+    }
+
+    /// For a member, the copy that we last gave it.
+    pub fn copy(&self) -> Option<&str> {
+        self.record.as_ref().map_or(self.template.copy.as_deref(), |record| record.copy.as_deref())
+    }
+
+    /// The noted roots that its pods may present.
+    pub fn presented_roots(&self) -> impl Iterator<Item = RootId> {
+        let former =
+            self.record.as_ref().and_then(|it| it.former_root).filter(|_| !self.progress.has_only_current_pods());
+        self.served().and_then(|served| served.root).into_iter().chain(former)
+    }
+
+    /// The causes of a rollout that has not succeeded, or not yet.
+    pub fn unproven_causes(&self) -> &[String] {
+        let record = self.record.as_ref().filter(|_| !self.progress.is_done() && !self.progress.was_completed);
+        record.map_or(&[], |record| &record.causes)
+    }
+
+    /// A rollout has failed from the moment at which it gives up its slot unfinished.
+    pub fn has_failed(&self, now: Timestamp) -> bool {
+        let is_held_by_user = self.progress.stage == Stage::Paused || self.progress.strategy == Strategy::OnDelete;
+        !self.progress.is_done() && !is_held_by_user && self.holds_slot_until().is_none_or(|until| until <= now)
     }
 
     /// Pods that we did not start are taken to have had one, if they mount any.
@@ -112,14 +146,20 @@ impl Workload {
             && self.served().is_some_and(|it| it.leaf == leaf.fingerprint && it.anchor == leaf.anchor)
     }
 
-    /// Whether some pod may serve a certificate from the trust bundle that `anchor` did not sign.
-    pub fn needs_trust_beyond(&self, anchor: &str) -> bool {
+    /// Whether some pod may serve a certificate from the trust bundle that none of `roots` signed.
+    pub fn needs_trust_beyond(&self, roots: &[Authority]) -> bool {
+        let is_under = |it: &Served| {
+            roots.iter().any(|root| it.root.map_or(it.anchor.as_ref() == Some(&root.key), |id| id == root.mark.id))
+        };
         let served = self.served().filter(|served| served.uses_trust_bundle);
-        served.is_some_and(|served| served.anchor.as_deref() != Some(anchor) || !self.progress.has_only_current_pods())
+        served.is_some_and(|served| !is_under(served) || !self.progress.has_only_current_pods())
     }
 
     /// Whether one of its pods was started for an earlier certificate, which may be from the trust bundle.
     pub fn has_outgrown(&self, pod: &Pod) -> bool {
+        if pod.setup.copy.is_some() {
+            return pod.setup.copy.as_deref() != self.copy();
+        }
         let digest = self.record.as_ref().and_then(|record| record.certificate_digest.as_deref());
         let mounts_former_secret = pod.setup.tls_secret.as_ref() != self.tls_secret();
         (self.uses_trust_bundle() || mounts_former_secret)

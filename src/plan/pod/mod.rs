@@ -3,6 +3,7 @@
 //! What an edition renders for an unchanged component must never change between releases: that would
 //! restart every such pod on an upgrade. A correction goes into a new edition.
 
+mod copy;
 mod placement;
 mod probes;
 mod references;
@@ -11,6 +12,7 @@ mod variables;
 
 use std::collections::HashMap;
 
+pub use copy::name_copy;
 use k8s_openapi::api::core::v1::{
     Container, ContainerPort, EnvVar, HostAlias, PodSpec, PodTemplateSpec, SecretVolumeSource, Volume, VolumeMount,
 };
@@ -21,16 +23,17 @@ use super::{
     app::{App, given, is_on},
     edition::{Correction, Edition},
     legacy_bindings,
+    member::Environment,
     metadata::{Metadata, unless_empty},
-    names::{APP_CONTAINER, CERTIFICATE_VOLUME, PULL_SECRETS, TLS_DIR},
+    names::{APP_CONTAINER, CERTIFICATE_VOLUME, DEFAULT_TLS_DIR, PULL_SECRETS, TLS_DIR},
 };
 use crate::json::non_empty;
-
-const DEFAULT_TLS_DIR: &str = "/etc/x509/certs";
 
 pub struct Parts<'a> {
     pub image: &'a str,
     pub tls_secret: Option<&'a str>,
+    /// Set for a member.
+    pub member: Option<&'a Environment>,
     /// The claim to mount at the storage's `mountPath`.
     pub claim: Option<&'a str>,
     /// The server's release, if it is known.
@@ -49,7 +52,10 @@ pub fn template(
         annotations.insert(PULL_SECRETS.to_owned(), names);
     }
     let metadata = ObjectMeta { labels: Some(labels), annotations: unless_empty(annotations), ..ObjectMeta::default() };
-    let spec = if app.is_knative() { knative_pod(app, parts, edition) } else { pod(app, parts, edition) };
+    let mut spec = if app.is_knative() { knative_pod(app, parts, edition) } else { pod(app, parts, edition) };
+    if let Some(member) = parts.member {
+        copy::mount_roots(&mut spec, &member.trust_directory);
+    }
     PodTemplateSpec { metadata: Some(metadata), spec: Some(legacy_bindings::add_to_pod(app, spec)) }
 }
 
@@ -124,7 +130,7 @@ fn container(app: App, parts: &Parts, edition: Edition) -> Container {
         command: non_empty(spec.command.clone()),
         args: non_empty(spec.args.clone()),
         ports: Some(vec![port]),
-        env: non_empty(env(app, parts.tls_secret.is_some() && !app.is_knative(), edition)),
+        env: non_empty(env(app, parts, edition)),
         env_from: non_empty(spec.env_from.clone()),
         resources: spec.resources.clone().filter(|resources| *resources != Default::default()),
         volume_mounts: non_empty(spec.volume_mounts.clone()),
@@ -136,8 +142,9 @@ fn container(app: App, parts: &Parts, edition: Edition) -> Container {
     }
 }
 
-fn env(app: App, has_certificate: bool, edition: Edition) -> Vec<EnvVar> {
-    let mut env = app.spec.env.clone();
+fn env(app: App, parts: &Parts, edition: Edition) -> Vec<EnvVar> {
+    let has_certificate = parts.tls_secret.is_some() && !app.is_knative();
+    let mut env = parts.member.map_or(&app.spec.env, |member| &member.variables).clone();
     if has_certificate && app.is_legacy() {
         env.retain(|variable| variable.name != TLS_DIR);
     }

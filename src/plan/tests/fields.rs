@@ -23,6 +23,9 @@ const ABOUT_TIMING: &[&str] = &["suspend", "rollout.onCertificateRenewal", "serv
 /// Fields that say where a value is read from, for which a preview has only a placeholder. Other tests cover them.
 const ABOUT_SOURCES: &str = "service.provides.auth";
 
+/// Fields that need a second component. The tests of connections cover them.
+const ABOUT_PEERS: &[&str] = &["connections.to"];
+
 /// A claim template has the type of a whole claim, whose other parts ask for nothing.
 const NOT_A_REQUEST: &[&str] =
     &["volumeClaimTemplate.apiVersion", "volumeClaimTemplate.kind", "volumeClaimTemplate.status"];
@@ -32,6 +35,7 @@ fn context(api: Api, path: &str) -> Value {
     let mut rows = vec![
         ("", json!({"applicationImage": "registry.example/app:1", "manageTLS": false})),
         ("autoscaling", json!({"autoscaling": {"maxReplicas": 9}})),
+        ("connections.from", json!({"connections": {"from": [{"name": "base", "namespace": "base"}]}})),
         ("disruptionBudget.minAvailable", json!({"disruptionBudget": {"minAvailable": 9}})),
         ("disruptionBudget.maxUnavailable", json!({"disruptionBudget": {"maxUnavailable": 9}})),
         ("route", json!({"expose": true, "route": {"host": "base.example"}})),
@@ -154,7 +158,10 @@ struct Walk {
 impl Walk {
     fn visit(&mut self, ancestors: &[Place], place: Place) {
         let path = place.path.as_str();
-        if ABOUT_TIMING.contains(&path) || path == ABOUT_SOURCES || NOT_A_REQUEST.iter().any(|end| path.ends_with(end))
+        if ABOUT_TIMING.contains(&path)
+            || ABOUT_PEERS.contains(&path)
+            || path == ABOUT_SOURCES
+            || NOT_A_REQUEST.iter().any(|end| path.ends_with(end))
         {
             return;
         }

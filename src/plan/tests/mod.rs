@@ -2,12 +2,15 @@
 
 mod bundle;
 mod chain;
+mod connections;
 mod entrances;
 mod expiries;
 mod failures;
 mod fields;
+mod fleet;
 mod gate;
 mod generations;
+mod halts;
 mod key_stores;
 mod legacy_bindings;
 mod meaning;
@@ -18,6 +21,9 @@ mod progress;
 mod properties;
 mod reissues;
 mod rollouts;
+mod rotation_simulation;
+mod rotations;
+mod runtimes;
 mod simulation;
 mod stability;
 mod stalls;

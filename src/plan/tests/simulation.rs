@@ -20,14 +20,18 @@ const APPS: [&str; 2] = [APP, "other"];
 const CUSTOM_CA: &str = "rco-custom-ca-tls";
 const WORKLOADS: [Kind; 2] = [Kind::Deployment, Kind::StatefulSet];
 
-#[test]
-fn no_history_harms_a_running_app() {
-    let seeds = std::env::var("SIMULATION_SEEDS").map_or(SEEDS, |range| {
+pub fn seeds(default: Range<u64>) -> Range<u64> {
+    let seeds = std::env::var("SIMULATION_SEEDS").map_or(default, |range| {
         let (first, end) = range.split_once("..").expect("SIMULATION_SEEDS is a range, such as 0..100");
         first.parse().unwrap()..end.parse().unwrap()
     });
     assert!(!seeds.is_empty());
-    for seed in seeds {
+    seeds
+}
+
+#[test]
+fn no_history_harms_a_running_app() {
+    for seed in seeds(SEEDS) {
         let mut history = History::new(seed);
         if let Err(violation) = history.run() {
             panic!("{}\nseed {seed}: {violation}", history.log.join("\n"));

@@ -27,9 +27,10 @@ fn children(api: Api, options: &PreviewOptions, spec: Value) -> String {
 }
 
 /// No correction touches these specs, so a workload of the first edition must get just the same.
+/// It gains the list of `contents` only with its next rollout.
 fn forget_edition(child: &mut Value) {
     if let Some(record) = Record::read(child) {
-        let record = Record { edition: Edition::FIRST, ..record };
+        let record = Record { edition: Edition::FIRST, contents: Vec::new(), ..record };
         child["metadata"]["annotations"][Record::ANNOTATION] = record.encode().into();
     }
 }

@@ -1,21 +1,23 @@
 //! A component's own Certificates.
 
 use super::{
-    chain::{self, Signer},
+    chain::Signer,
     encoding::encode,
     gate::{self, Pending},
+    issuer::{self, Choice, Present, Reach},
     key_stores::KeyStores,
     mount::{Awaited, Delivery, Mounted},
     order, reissue,
 };
 use crate::{
-    api::{CertificateSpec, CertificateStatus, IssuerRef},
+    api::{CertificateSpec, CertificateStatus},
     certs::{CertificateState, Issuer},
     json,
     plan::{
         child::CustomSpec,
         draft::Draft,
         kind::Kind,
+        member::Membership,
         observed::Workload,
         reason::Reason,
         removal::When,
@@ -26,10 +28,14 @@ use crate::{
 /// Releases of the Go operator up to 1.3.3 asked for only this many of the default names.
 const OLD_NAME_COUNT: usize = 2;
 
-/// Also returns whether clients trust the certificate through the namespace's bundle.
-pub fn for_service(draft: &mut Draft, running: Option<&Workload>, stores: &KeyStores) -> Step<(Delivery, bool)> {
+pub fn for_service(
+    draft: &mut Draft,
+    running: Option<&Workload>,
+    member: Option<&Membership>,
+    stores: &KeyStores,
+) -> Step<(Delivery, Reach)> {
     let app = draft.app;
-    let name = order::service_certificate_name(app);
+    let name = app.certificate_name();
     let asked = app.service.certificate.clone().unwrap_or_default();
     let mut spec = order::for_service(app, draft.settings);
     let live = draft.child(Kind::Certificate, &name)?;
@@ -44,12 +50,11 @@ pub fn for_service(draft: &mut Draft, running: Option<&Workload>, stores: &KeySt
     }
     let secret = spec.secret_name.clone().unwrap_or_default();
 
-    let (mut signer, mut has_bundle) = (Signer::Ready, false);
-    if spec.issuer_ref.is_none() {
-        let chain = chain::plan(draft, running.map(|_| secret.as_str()))?;
-        (signer, has_bundle) = (chain.signer, chain.has_bundle);
-        let issuer = live.filter(|_| !matches!(signer, Signer::Ready)).map_or(chain.issuer, |live| &live.issuer.name);
-        spec.issuer_ref = Some(IssuerRef { name: issuer.to_owned(), kind: None, group: None });
+    let present = Present { secret: &secret, certificate: live, workload: running, member };
+    let Choice { issuer, signer, outdated, reach } = issuer::choose(draft, spec.issuer_ref.take(), &present)?;
+    spec.issuer_ref = Some(issuer);
+    if reach.is_paced {
+        spec.annotations.insert(CertificateState::PACED.to_owned(), "true".to_owned());
     }
     draft.plan.status.certificate = Some(CertificateStatus {
         name: Some(name.clone()),
@@ -65,13 +70,17 @@ pub fn for_service(draft: &mut Draft, running: Option<&Workload>, stores: &KeySt
                 draft.warn(Reason::IssuerNotReady, cause);
             }
             write(draft, &name, &spec, &asked, live)?;
-            let follows_ca = matches!(signer, Signer::Ready);
+            let follows_ca = matches!(signer, Signer::Ready) && outdated.is_none();
             let checked = gate::check(draft, &name, &spec)?;
             // A reissue also mends a Secret whose CA has expired, which cert-manager does not notice.
             let reissue = match checked {
                 Ok(_) | Err(Pending::BadSecret(_)) => reissue::plan(draft, &name, running, follows_ca, stores)?,
                 Err(_) => None,
             };
+            // What the pods have stays good until it is replaced, so this is nothing to wait for.
+            if let Some(why) = outdated.filter(|_| reissue.is_none()) {
+                reissue::for_new_root(draft, &name, &present, &why)?;
+            }
             checked.and_then(|secret| reissue.map_or(Ok(secret), |why| Err(Pending::Because(why))))
         }
     };
@@ -83,7 +92,7 @@ pub fn for_service(draft: &mut Draft, running: Option<&Workload>, stores: &KeySt
             Err(Awaited { secret: Some(secret), is_defect_reported })
         }
     };
-    Ok((delivery, has_bundle))
+    Ok((delivery, reach))
 }
 
 /// Returns whether the public host has its certificate, or needs none from us.

@@ -9,24 +9,28 @@ use super::{
     encoding::encode,
     gate::{self, Pending},
     order,
-    trust_bundle::{self, Trust},
+    trust_bundle::{self, Trust, Wanted},
 };
 use crate::{
     api::{CertificateSpec, IssuerRef, PrivateKey},
-    certs::{Authority, IssuerState},
-    plan::{child::CustomSpec, draft::Draft, kind::Kind, observed::Live, world::Step},
+    certs::{Authority, Issuer, IssuerState},
+    plan::{
+        child::CustomSpec,
+        draft::Draft,
+        kind::Kind,
+        names::{CA_SECRET, CUSTOM_CA_SECRET, CUSTOM_ISSUER},
+        observed::Live,
+        origin::Probe,
+        world::Step,
+    },
 };
 
 const ROOT_ISSUER: &str = "rco-self-signed";
 const CA_CERTIFICATE: &str = "rco-ca-cert";
-const CA_SECRET: &str = "rco-ca-tls";
 const CA_ISSUER: &str = "rco-ca-issuer";
-const CUSTOM_CA_SECRET: &str = "rco-custom-ca-tls";
-const CUSTOM_ISSUER: &str = "rco-custom-issuer";
 
 pub struct Chain {
-    /// The Issuer to sign with.
-    pub issuer: &'static str,
+    pub issuer: IssuerRef,
     pub signer: Signer,
     pub has_bundle: bool,
 }
@@ -62,15 +66,17 @@ impl CustomSpec for IssuerSpec<'_> {
 }
 
 /// `served_secret` is the Secret that this component's pods mount, once there are any.
-pub fn plan(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
+pub fn plan(draft: &mut Draft, served_secret: Option<&str>, is_urgent: bool) -> Step<Chain> {
+    let wanted = Wanted { served_secret, is_urgent, ..Wanted::default() };
     match draft.get(Kind::Issuer, CUSTOM_ISSUER)? {
-        Some(custom) => with_custom_issuer(draft, &custom, served_secret),
-        None => with_own_issuer(draft, served_secret),
+        Some(custom) => with_custom_issuer(draft, &custom, wanted),
+        None => with_own_issuer(draft, wanted),
     }
 }
 
-fn with_custom_issuer(draft: &mut Draft, issuer: &Live, served_secret: Option<&str>) -> Step<Chain> {
-    let root = match issuer.issuer().and_then(|issuer| issuer.ca_secret.as_deref()) {
+fn with_custom_issuer(draft: &mut Draft, issuer: &Live, wanted: Wanted) -> Step<Chain> {
+    let custom = Issuer::local(CUSTOM_ISSUER);
+    let wanted = match issuer.issuer().and_then(|issuer| issuer.ca_secret.as_deref()) {
         Some(name) => {
             // It may sign with the generated CA, which is needed then after all.
             if name == CA_SECRET {
@@ -78,23 +84,27 @@ fn with_custom_issuer(draft: &mut Draft, issuer: &Live, served_secret: Option<&s
                 generated_ca(draft).map(drop)?;
             }
             let secret = draft.lookup(Kind::Secret, name)?;
-            root(draft, name, secret.as_deref()).ok()
+            wanted.with_root(root(draft, name, secret.as_deref()).ok())
         }
-        // The root of any other kind of issuer shows only in what it issues.
-        None => None,
+        // The root of any other kind of issuer shows only in what it issues. Where there are members, a probe asks.
+        None => {
+            let probe = Probe::of(draft.world, draft.app.namespace, &custom)?;
+            let ledger = probe.map(|probe| probe.read_ledger(draft.world)).transpose()?.flatten().unwrap_or_default();
+            wanted.with_root(ledger.authorities.into_iter().find(|it| ledger.current.contains(&it.mark.id)))
+        }
     };
-    let (trust, has_bundle) = trust_bundle::plan(draft, root, served_secret)?;
-    Ok(Chain { issuer: CUSTOM_ISSUER, signer: trust.into(), has_bundle })
+    let (trust, has_bundle) = trust_bundle::plan(draft, wanted)?;
+    Ok(Chain { issuer: (&custom).into(), signer: trust.into(), has_bundle })
 }
 
-fn with_own_issuer(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain> {
+fn with_own_issuer(draft: &mut Draft, wanted: Wanted) -> Step<Chain> {
     ensure_issuer(draft, ROOT_ISSUER, IssuerSpec::SelfSigned {})?;
     let (ca_secret, ca) = match draft.lookup(Kind::Secret, CUSTOM_CA_SECRET)? {
         Some(custom) => (CUSTOM_CA_SECRET, Ok(custom)),
         None => (CA_SECRET, generated_ca(draft)?),
     };
     let root = ca.and_then(|secret| root(draft, ca_secret, Some(&secret)));
-    let (trust, has_bundle) = trust_bundle::plan(draft, root.as_ref().ok().cloned(), served_secret)?;
+    let (trust, has_bundle) = trust_bundle::plan(draft, wanted.with_root(root.as_ref().ok().cloned()))?;
 
     let issuer = draft.get(Kind::Issuer, CA_ISSUER)?;
     let issuer = issuer.as_ref().and_then(|live| live.issuer());
@@ -111,7 +121,7 @@ fn with_own_issuer(draft: &mut Draft, served_secret: Option<&str>) -> Step<Chain
         }
         _ => trust.into(),
     };
-    Ok(Chain { issuer: CA_ISSUER, signer, has_bundle })
+    Ok(Chain { issuer: (&Issuer::local(CA_ISSUER)).into(), signer, has_bundle })
 }
 
 /// An Issuer that is already right is left unwritten: the Go operator, should it come back, reissues

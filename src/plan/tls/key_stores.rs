@@ -66,7 +66,7 @@ pub fn check(draft: &mut Draft) -> Step<KeyStores> {
 fn is_inherited_fault(draft: &Draft, store: &Value) -> Step<bool> {
     let running = draft.running()?;
     let knows_passwords = |it: &Workload| it.record.as_ref().is_some_and(|record| record.store_passwords.is_some());
-    let certificate = draft.get(Kind::Certificate, &order::service_certificate_name(draft.app))?;
+    let certificate = draft.get(Kind::Certificate, &draft.app.certificate_name())?;
     let is_issuing = certificate.is_some_and(|live| live.certificate().is_some_and(|state| state.is_issuing));
     if running.wanted().is_none_or(knows_passwords) || is_issuing || draft.app.has_pending_edit() {
         return Ok(false);
@@ -85,7 +85,7 @@ fn asked_for(spec: &Value, format: KeyStore) -> Option<&Value> {
 
 /// cert-manager then neither adds a store nor renews, and its Certificate stays Ready.
 fn warn_of_missing_passwords(draft: &mut Draft, spec: &Value) -> Step {
-    let certificate = draft.get(Kind::Certificate, &order::service_certificate_name(draft.app))?;
+    let certificate = draft.get(Kind::Certificate, &draft.app.certificate_name())?;
     // An issuance that this holds up says so itself.
     if certificate.as_ref().and_then(|live| live.certificate()).is_none_or(|state| state.is_issuing) {
         return Ok(());

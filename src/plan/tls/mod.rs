@@ -5,7 +5,9 @@ mod chain;
 mod encoding;
 mod expiries;
 mod gate;
+mod issuer;
 mod key_stores;
+mod ledger;
 mod mount;
 mod order;
 mod reissue;
@@ -16,6 +18,7 @@ mod trust_bundle;
 
 pub use expiries::note_expiries;
 use gate::Pending;
+use issuer::Reach;
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use key_stores::KeyStores;
 pub use mount::Mount;
@@ -27,13 +30,19 @@ use super::{
     draft::Draft,
     key::Key,
     kind::Kind,
-    observed::{Bundle, Workload},
+    member::{self, Membership, Offer, Promotion},
+    observed::{Bundle, Circle, Live, Served, Workload},
     reason::Reason,
+    roots,
     running::Running,
     status,
     world::Step,
 };
-use crate::{api::CertificateStatus, certs::secret_value};
+use crate::{
+    api::CertificateStatus,
+    certs::{RootId, secret_value},
+    json,
+};
 
 /// What the other steps need to know.
 pub struct Tls {
@@ -57,6 +66,9 @@ pub struct Tls {
     pub service_annotation: Option<(String, String)>,
     /// The Secret for the public host.
     pub route_secret: Option<String>,
+    /// Set for a member. `mount` is then the certificate that has been promoted.
+    pub promotion: Option<Promotion>,
+    shared_root: Option<(RootId, Circle)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,6 +81,9 @@ pub enum Gate {
 impl Tls {
     /// The roots that callers should take from the mounted Secret. A user's own `ca.crt` counts in full.
     pub fn roots(&self, draft: &Draft, secret: &str) -> Step<Vec<u8>> {
+        if let Some(promotion) = self.promotion.as_ref().filter(|it| !it.own_roots.is_empty()) {
+            return Ok(roots::pem(draft.world, &promotion.own_roots)?.into());
+        }
         let signers =
             self.mount.leaf().and_then(|leaf| leaf.signers_only.as_deref()).filter(|_| self.material.is_some());
         // If the issuer itself gave no signer, callers may know the missing link.
@@ -76,6 +91,35 @@ impl Tls {
             Some(pem) => Ok(pem.into()),
             None => Ok(secret_value(&*draft.read_secret(secret)?, "ca.crt").unwrap_or_default()),
         }
+    }
+
+    /// Where a change of root is managed, every root that the pods may present before it is over.
+    pub fn changing_roots(&self, draft: &Draft) -> Step<String> {
+        match &self.promotion {
+            Some(promotion) => roots::pem(draft.world, &promotion.own_roots),
+            None if self.uses_trust_bundle && draft.settings.service_issuer.is_some() => Ok(draft
+                .lookup(Kind::ConfigMap, Bundle::NAME)?
+                .as_deref()
+                .and_then(Live::bundle)
+                .map(Bundle::pem)
+                .unwrap_or_default()),
+            None => Ok(String::new()),
+        }
+    }
+
+    /// What pods that start now serve.
+    pub fn served(&self) -> Option<Served> {
+        let (root, circle) = match &self.promotion {
+            Some(promotion) => (promotion.root, None),
+            None => self.shared_root.clone().unzip(),
+        };
+        Some(Served { root, circle, ..Served::of(self.mount.leaf()?, self.uses_trust_bundle) })
+    }
+
+    /// Whether someone has asked for the present certificate to reach the pods at once.
+    pub fn is_urgent(&self, draft: &Draft) -> bool {
+        let live = self.certificate.as_ref().and_then(|key| draft.world.get(key).ok()?);
+        live.is_some_and(|live| live.certificate().is_some_and(|state| state.is_urgent))
     }
 
     /// For a plan that is about to restart the pods. If they could not open a key store, this asks for the reissue.
@@ -95,7 +139,7 @@ impl Tls {
     }
 }
 
-pub fn plan(draft: &mut Draft) -> Step<Tls> {
+pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step<Tls> {
     let (app, running) = (draft.app, draft.running()?);
     let serves_tls = running.serving().map(|serving| serving.tls_secret().is_some());
     let former_expiries = running.former().filter_map(|former| former.record.as_ref()?.served_until());
@@ -108,8 +152,9 @@ pub fn plan(draft: &mut Draft) -> Step<Tls> {
     let is_issued = matches!(source, Some(Source::CertManager { users_secret: None }));
     let stores = if is_issued { draft.attempt(key_stores::check)? } else { Some(KeyStores::Unknown) };
     let delivery = (source.as_ref().zip(stores.as_ref()))
-        .map(|(source, stores)| draft.attempt(|draft| source.deliver(draft, running, stores)));
-    let (delivery, has_bundle) = delivery.transpose()?.flatten().unwrap_or((Err(Awaited::default()), false));
+        .map(|(source, stores)| draft.attempt(|draft| source.deliver(draft, running, member, stores)));
+    let (delivery, Reach { has_bundle, shared_root, .. }) =
+        delivery.transpose()?.flatten().unwrap_or((Err(Awaited::default()), Reach::default()));
     let is_delivered = delivery.is_ok();
     let mount = match (mount(draft, delivery, former)?, &stores) {
         (Mount::Interim(it), Some(KeyStores::Outdated { secret, .. })) if it.name == *secret => {
@@ -118,7 +163,14 @@ pub fn plan(draft: &mut Draft) -> Step<Tls> {
         (Mount::Interim(it), None) => Mount::Unusable(Some(it.name)),
         (mount, _) => mount,
     };
-    report(draft, &mount, running.is_some(), former_expiry);
+    let (mount, promotion) = match member {
+        None => (mount, None),
+        Some(member) => {
+            promote(draft, member, mount, is_issued, stores.as_ref()).map(|(mount, it)| (mount, Some(it)))?
+        }
+    };
+    report(draft, &mount, running.is_some(), former_expiry, promotion.as_ref().and_then(|it| it.root));
+    let is_promoted = promotion.as_ref().is_none_or(|it| it.copy.is_some());
 
     let (store_passwords, stale_stores) = match stores {
         Some(KeyStores::Current { passwords }) => (Some(passwords), None),
@@ -132,15 +184,16 @@ pub fn plan(draft: &mut Draft) -> Step<Tls> {
     };
     let is_route_ready = draft.attempt(certificate::for_route)?.unwrap_or(false);
     // The legacy API waits for both. In v1 an ACME challenge may need the Ingress first.
-    let is_open = has_launched || (is_delivered && (is_route_ready || !app.is_legacy()));
+    let is_open = has_launched || (is_delivered && is_promoted && (is_route_ready || !app.is_legacy()));
     let bundle = draft.key(Kind::ConfigMap, Bundle::NAME);
     Ok(Tls {
         gate: if is_open { Gate::Open } else { Gate::Closed },
         is_switching: serves_tls.is_some_and(|serves_tls| serves_tls != mount.is_wanted()),
-        uses_trust_bundle: has_bundle || (!is_delivered && running.is_some_and(Workload::uses_trust_bundle)),
+        uses_trust_bundle: (has_bundle && is_bundle_enough(draft, promotion.as_ref())?)
+            || (!is_delivered && running.is_some_and(Workload::uses_trust_bundle)),
         awaits_trust_bundle: !has_bundle && draft.plan.writes.iter().any(|it| it.key == bundle),
         certificate: matches!(source, Some(Source::CertManager { .. }))
-            .then(|| draft.key(Kind::Certificate, &order::service_certificate_name(app))),
+            .then(|| draft.key(Kind::Certificate, &app.certificate_name())),
         store_passwords,
         stale_stores,
         material: mount.facts().filter(|_| is_issued).and_then(|facts| facts.material.clone()),
@@ -149,7 +202,47 @@ pub fn plan(draft: &mut Draft) -> Step<Tls> {
             .map(str::to_owned)
             .or_else(|| order::for_route(app, draft.settings)?.secret_name),
         mount,
+        promotion,
+        shared_root,
     })
+}
+
+/// A member's pods get a copy of the certificate, and only once all who follow are ready for it.
+fn promote(
+    draft: &mut Draft,
+    member: &Membership,
+    mount: Mount,
+    is_issued: bool,
+    stores: Option<&KeyStores>,
+) -> Step<(Mount, Promotion)> {
+    let passwords = match stores {
+        // Pods that started now would get a password that opens none of the stores, in the Secret or in a copy.
+        None | Some(KeyStores::Outdated { .. }) if !mount.is_final() => return Ok((mount, Promotion::default())),
+        Some(KeyStores::Current { passwords }) => passwords.as_str(),
+        _ => "",
+    };
+    let offer = mount.mounted().zip(mount.facts()).map(|(Mounted { name, secret }, facts)| {
+        let material = facts.material.as_ref().filter(|_| is_issued).unwrap_or(&facts.content);
+        Offer { name, secret, digest: json::digest([material, passwords].concat()), is_final: mount.is_final() }
+    });
+    let promotion = draft.attempt(|draft| member::promote(draft, member, offer))?.unwrap_or_default();
+    let name = mount.secret_name().map(str::to_owned);
+    let mount = match name.clone().zip(promotion.certificate.clone()) {
+        _ if !mount.is_wanted() => Mount::None,
+        Some((name, secret)) if mount.is_final() => Mount::Final(Mounted { name, secret }),
+        Some((name, secret)) => Mount::Interim(Mounted { name, secret }),
+        None => Mount::Unusable(name),
+    };
+    Ok((mount, promotion))
+}
+
+/// A member that comes from an issuer of its own keeps that root for a while, and the bundle lacks it.
+fn is_bundle_enough(draft: &Draft, promotion: Option<&Promotion>) -> Step<bool> {
+    let Some(Promotion { root: Some(root), .. }) = promotion else { return Ok(true) };
+    let live = draft.lookup(Kind::ConfigMap, Bundle::NAME)?;
+    let is_listed =
+        live.as_deref().and_then(Live::bundle).is_some_and(|it| it.authorities.iter().any(|it| it.mark.id == *root));
+    Ok(is_listed || draft.running()?.latest().is_none_or(Workload::uses_trust_bundle))
 }
 
 /// While the wanted certificate is not there, edits go ahead on the one that pods mount already.
@@ -174,13 +267,14 @@ fn mount(draft: &mut Draft, delivery: Delivery, former: Option<&String>) -> Step
 }
 
 /// A former workload gets no renewals, and nor do pods that a strategy keeps, so theirs may be the first to expire.
-fn report(draft: &mut Draft, mount: &Mount, is_running: bool, former_expiry: Option<Timestamp>) {
+fn report(draft: &mut Draft, mount: &Mount, is_running: bool, former_expiry: Option<Timestamp>, root: Option<RootId>) {
     if is_running {
         status::set_reference(&mut draft.plan.status, status::SECRET_REFERENCE, mount.secret_name().map(Into::into));
     }
     let Some(name) = mount.secret_name() else { return };
     let certificate = draft.plan.status.certificate.get_or_insert_with(CertificateStatus::default);
     certificate.secret_name = Some(name.to_owned());
+    certificate.root = root.map(String::from);
     certificate.not_after =
         mount.leaf().map(|leaf| Time(leaf.chain_expires.min(former_expiry.unwrap_or(Timestamp::MAX))));
     if let Some(leaf) = mount.leaf().filter(|leaf| leaf.chain_expires < leaf.expires) {

@@ -52,11 +52,15 @@ impl Mount {
         matches!(self, Self::Final(_))
     }
 
-    pub fn facts(&self) -> Option<&SecretFacts> {
+    pub fn mounted(&self) -> Option<&Mounted> {
         match self {
-            Self::Final(mounted) | Self::Interim(mounted) => mounted.secret.secret(),
+            Self::Final(mounted) | Self::Interim(mounted) => Some(mounted),
             Self::None | Self::Unusable(_) => None,
         }
+    }
+
+    pub fn facts(&self) -> Option<&SecretFacts> {
+        self.mounted()?.secret.secret()
     }
 
     pub fn leaf(&self) -> Option<&Leaf> {

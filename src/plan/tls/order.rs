@@ -17,10 +17,6 @@ const LEGACY_RENEW_BEFORE: Duration = Duration::from_secs(744 * 3600);
 /// Releases up to 1.3 renew this long before expiry by default, and refuse a shorter lifetime.
 const OLD_RENEW_BEFORE: Duration = Duration::from_secs(720 * 3600);
 
-pub fn service_certificate_name(app: App) -> String {
-    format!("{}-{}", app.name, if app.is_legacy() { "svc-crt" } else { "svc-tls-cm" })
-}
-
 pub fn route_certificate_name(app: App) -> String {
     format!("{}-route-crt", app.name)
 }
@@ -41,7 +37,7 @@ pub fn for_service(app: App, settings: &Settings) -> CertificateSpec {
         spec.common_name = if spec.dns_names.is_empty() { own_name } else { common_name(&spec.dns_names) };
     }
     default_to(&mut spec.dns_names, service_names(app, settings));
-    finish(app, spec, service_certificate_name(app), settings)
+    finish(app, spec, app.certificate_name(), settings)
 }
 
 pub fn asked_for_route<'a>(app: App<'a>) -> Option<&'a CertificateSpec> {
@@ -77,7 +73,7 @@ fn service_names(app: App, settings: &Settings) -> Vec<String> {
     [names(app.name), names(&headless), names(&format!("*.{headless}"))].concat()
 }
 
-fn common_name(candidates: &[String]) -> Option<String> {
+pub fn common_name(candidates: &[String]) -> Option<String> {
     candidates.iter().find(|name| name.len() <= COMMON_NAME_LIMIT).cloned()
 }
 

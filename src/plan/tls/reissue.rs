@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::{encoding, gate, key_stores::KeyStores, stall};
+use super::{encoding, gate, issuer::Present, key_stores::KeyStores, stall};
 use crate::{
-    certs::{CertificateState, Leaf},
+    certs::{CertificateState, Leaf, SecretFacts},
     plan::{
         draft::Draft,
+        key::Key,
         kind::Kind,
         observed::{Live, Workload},
         outcome::Reissue,
@@ -50,28 +51,59 @@ pub fn plan(
         return Ok(None);
     };
 
-    if !encoding::version(draft)?.has_manual_trigger() {
-        draft.warn(
-            Reason::ReissueUnsupported,
-            format!("{why}, but cert-manager before 0.16 cannot be asked to issue again"),
-        );
+    if !is_supported(draft, &why)? {
         return Ok(None);
     }
     draft.wait_for(Kind::Certificate, name);
     draft.wait_for(Kind::Secret, &state.secret_name);
+    if is_possible(draft, state)? && issuer.is_none_or(|issuer| issuer.is_ready()) {
+        request(draft, &draft.key(Kind::Certificate, name), live, state, facts, &why);
+    }
+    Ok(Some(why))
+}
+
+/// Asks for a certificate from the issuer's present root, in its turn.
+pub fn for_new_root(draft: &mut Draft, name: &str, present: &Present, why: &str) -> Step {
+    let (live, secret) = (draft.get(Kind::Certificate, name)?, draft.lookup(Kind::Secret, present.secret)?);
+    let (Some(live), Some(state), Some(facts)) = (&live, present.certificate, secret.as_deref().and_then(Live::secret))
+    else {
+        return Ok(());
+    };
+    let issuer = stall::issuer_object(draft, &state.issuer).flatten();
+    let can_sign = issuer.as_ref().and_then(|live| live.issuer()).is_none_or(|issuer| issuer.is_ready());
+    if is_supported(draft, why)? && state.is_ready && can_sign && is_possible(draft, state)? && present.has_turn(draft)
+    {
+        request(draft, &draft.key(Kind::Certificate, name), live, state, facts, why);
+    }
+    Ok(())
+}
+
+fn is_supported(draft: &mut Draft, why: &str) -> Step<bool> {
+    let is_supported = encoding::version(draft)?.has_manual_trigger();
+    if !is_supported {
+        draft.warn(
+            Reason::ReissueUnsupported,
+            format!("{why}, but cert-manager before 0.16 cannot be asked to issue again"),
+        );
+    }
+    Ok(is_supported)
+}
+
+pub fn is_possible(draft: &mut Draft, state: &CertificateState) -> Step<bool> {
     // cert-manager does not retry a manual trigger that failed, so we do, at its own pace.
     let may_retry =
         state.failure.as_ref().is_none_or(|failure| failure.retry_at.is_some_and(|at| draft.has_reached(at)));
-    if !state.is_issuing && may_retry && issuer.is_none_or(|issuer| issuer.is_ready()) {
-        draft.plan.reissue = Some(Reissue {
-            certificate: draft.key(Kind::Certificate, name),
-            secret: draft.key(Kind::Secret, &state.secret_name),
-            content: facts.content.clone(),
-            trigger: trigger(draft, live, state, &why),
-            why: why.clone(),
-        });
-    }
-    Ok(Some(why))
+    Ok(may_retry && !state.is_issuing && encoding::version(draft)?.has_manual_trigger())
+}
+
+pub fn request(draft: &mut Draft, key: &Key, live: &Live, state: &CertificateState, found: &SecretFacts, why: &str) {
+    draft.plan.reissue = Some(Reissue {
+        certificate: key.clone(),
+        secret: key.sibling(Kind::Secret, &state.secret_name),
+        content: found.content.clone(),
+        trigger: trigger(draft, live, state, why),
+        why: why.to_owned(),
+    });
 }
 
 fn reason(state: &CertificateState, leaf: &Leaf, ca: Option<&Leaf>, running: Option<&Workload>) -> Option<String> {

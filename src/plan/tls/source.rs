@@ -2,22 +2,21 @@
 
 use super::{
     certificate, gate,
+    issuer::Reach,
     key_stores::KeyStores,
     mount::{Awaited, Delivery, Mounted},
-    order,
 };
 use crate::plan::{
     app::given,
     draft::Draft,
     kind::Kind,
+    member::Membership,
+    names::SERVICE_CA_ANNOTATIONS,
     observed::{Dependency, Workload},
     reason::Reason,
     removal::When,
     world::{Serving, Step},
 };
-
-const SERVICE_CA_ANNOTATIONS: [&str; 2] =
-    ["service.beta.openshift.io/serving-cert-secret-name", "service.alpha.openshift.io/serving-cert-secret-name"];
 
 pub enum Source<'a> {
     NoTls,
@@ -38,11 +37,9 @@ impl<'a> Source<'a> {
     pub fn choose(draft: &Draft<'a>) -> Step<Self> {
         let app = draft.app;
         let users_secret = given(&app.service.certificate_secret_ref);
-        let annotated =
-            SERVICE_CA_ANNOTATIONS.into_iter().find_map(|key| Some((key, app.service.annotations.get(key)?)));
         let asks_issuer = app.service.certificate.as_ref().is_some_and(|it| app.is_legacy() || it.issuer_ref.is_some());
         let is_managed = if app.is_legacy() { asks_issuer } else { app.assumes_https() && users_secret.is_none() };
-        Ok(match annotated {
+        Ok(match app.service_ca_request() {
             _ if app.is_knative() => Self::NoTls,
             _ if !is_managed => users_secret.map_or(Self::NoTls, Self::UsersSecret),
             Some((annotation, secret)) if !app.is_legacy() => Self::ServiceCa { annotation, secret: secret.clone() },
@@ -55,15 +52,22 @@ impl<'a> Source<'a> {
         })
     }
 
-    /// Also returns whether clients trust this source through the namespace's bundle.
-    pub fn deliver(&self, draft: &mut Draft, running: Option<&Workload>, stores: &KeyStores) -> Step<(Delivery, bool)> {
+    pub fn deliver(
+        &self,
+        draft: &mut Draft,
+        running: Option<&Workload>,
+        member: Option<&Membership>,
+        stores: &KeyStores,
+    ) -> Step<(Delivery, Reach)> {
         let delivery = match self {
-            Self::CertManager { users_secret: None } => return certificate::for_service(draft, running, stores),
+            Self::CertManager { users_secret: None } => {
+                return certificate::for_service(draft, running, member, stores);
+            }
             Self::CertManager { users_secret: Some(name) } => {
-                let (issued, _) = certificate::for_service(draft, running, stores)?;
+                let (issued, _) = certificate::for_service(draft, running, member, stores)?;
                 let awaited = |_| Awaited { secret: Some((*name).to_owned()), is_defect_reported: false };
                 let provided = provided(draft, name, running)?;
-                return Ok((provided.and_then(|mounted| issued.map(|_| mounted).map_err(awaited)), false));
+                return Ok((provided.and_then(|mounted| issued.map(|_| mounted).map_err(awaited)), Reach::default()));
             }
             Self::NoTls => Ok(None),
             Self::UsersSecret(name) => provided(draft, name, running)?,
@@ -74,7 +78,7 @@ impl<'a> Source<'a> {
         if let Ok(mounted) = &delivery {
             remove_certificate(draft, mounted.as_ref())?;
         }
-        Ok((delivery, false))
+        Ok((delivery, Reach::default()))
     }
 
     pub fn service_annotation(self) -> Option<(String, String)> {
@@ -103,7 +107,7 @@ fn provided(draft: &mut Draft, name: &str, running: Option<&Workload>) -> Step<D
 
 /// cert-manager may be set to delete a Secret with its Certificate, so that stays while pods mount it.
 fn remove_certificate(draft: &mut Draft, successor: Option<&Mounted>) -> Step {
-    let name = order::service_certificate_name(draft.app);
+    let name = draft.app.certificate_name();
     let live = draft.get(Kind::Certificate, &name).ok().flatten();
     let Some(secret) = live.as_ref().and_then(|live| live.certificate()).map(|state| &state.secret_name) else {
         return Ok(());

@@ -9,12 +9,13 @@ use k8s_openapi::{api::core::v1::ConfigMap, jiff::Timestamp};
 
 use super::roots_in_use::{SERVING_KINDS, roots_in_use};
 use crate::{
-    certs::{Authority, secret_value},
+    certs::{Authority, RootId, secret_value},
+    json::non_empty,
     plan::{
         draft::Draft,
         kind::Kind,
         metadata::strings,
-        observed::{Bundle, Live, Pod},
+        observed::{Bundle, Circle, Live, Owner, Pod, Workload},
         reason::Reason,
         world::{Need, PodQuery, Step},
     },
@@ -36,38 +37,61 @@ pub enum Trust {
     Established,
 }
 
+/// What the namespace's issuer needs of the bundle.
+#[derive(Default)]
+pub struct Wanted<'a> {
+    /// Empty where the issuer's roots show only in what it issues.
+    pub authorities: Vec<Authority>,
+    /// Those of them that it signs under now.
+    pub current: Vec<RootId>,
+    /// Set if it signs for other namespaces too.
+    pub circle: Option<Circle>,
+    /// The Secret that this component's pods mount, if its root is to be added.
+    pub served_secret: Option<&'a str>,
+    /// This component's certificate must be replaced now, whoever is not ready.
+    pub is_urgent: bool,
+}
+
+impl Wanted<'_> {
+    pub fn with_root(self, root: Option<Authority>) -> Self {
+        Self { current: root.iter().map(|it| it.mark.id).collect(), authorities: Vec::from_iter(root), ..self }
+    }
+}
+
 /// Also returns whether the bundle exists.
-pub fn plan(draft: &mut Draft, current: Option<Authority>, served_secret: Option<&str>) -> Step<(Trust, bool)> {
+pub fn plan(draft: &mut Draft, mut wanted: Wanted) -> Step<(Trust, bool)> {
     let live = draft.lookup(Kind::ConfigMap, NAME)?;
     if live.as_ref().is_some_and(|live| !live.is_shared_by_us()) {
         draft.warn(Reason::NameTaken, format!("ConfigMap {NAME} is not the operator's, so no trust bundle is kept"));
         return Ok((Trust::Established, false));
     }
     let mut bundle = live.as_deref().and_then(Live::bundle).cloned().unwrap_or_default();
-    let is_published = current.as_ref().is_none_or(|current| bundle.with_key(&current.key).is_some());
-    if let Some(current) = current.as_ref().filter(|current| !bundle.authorities.contains(current)) {
-        if !is_published && is_another_ca_served(draft, current)? {
-            bundle.trusted_from = Some(after(draft, draft.settings.trust_bundle_delay));
+    let is_distrusted = |it: &Authority| draft.settings.distrusted_roots.contains(&it.mark.id);
+    let is_ca_known = !wanted.authorities.is_empty();
+    wanted.authorities.retain(|it| !is_distrusted(it));
+    let unpublished: Vec<_> =
+        wanted.authorities.iter().filter(|it| bundle.with_key(&it.key).is_none()).cloned().collect();
+    if !unpublished.is_empty() && is_another_ca_served(draft, &unpublished)? {
+        bundle.trusted_from = Some(after(draft, draft.settings.trust_bundle_delay));
+    }
+    for authority in &wanted.authorities {
+        if !bundle.authorities.contains(authority) {
+            bundle.authorities.push(authority.clone());
         }
-        bundle.authorities.push(current.clone());
     }
-    if let Some(name) = served_secret {
-        add_served_root(draft, name, &mut bundle, current.is_some())?;
+    if let Some(name) = wanted.served_secret {
+        add_served_root(draft, name, &mut bundle, is_ca_known)?;
     }
-    let spreading_until = bundle.trusted_from.filter(|time| !draft.has_reached(*time));
-    if let Some(time) = spreading_until {
-        let message =
-            format!("A new CA is in ConfigMap {NAME}; certificates follow at {time}, once clients have seen it");
-        draft.warn(Reason::CaChanging, message);
-    }
+    bundle.authorities.retain(|it| !is_distrusted(it));
 
-    if bundle.authorities.len() > 1 && (current.is_some() || served_secret.is_some()) {
-        let needed = match current {
-            _ if spreading_until.is_some() => None,
-            Some(current) => (!is_another_ca_served(draft, &current)?).then(|| vec![current]),
-            None => roots_in_use(draft, &bundle.authorities)?,
+    let is_spreading = !must_leave(draft, &wanted)? && is_spreading(draft, &bundle, &wanted)?;
+    if bundle.authorities.len() > wanted.authorities.len().max(1) && (is_ca_known || wanted.served_secret.is_some()) {
+        let needed = match wanted.authorities {
+            _ if is_spreading => None,
+            current if is_ca_known => (!is_another_ca_served(draft, &current)?).then_some(current),
+            _ => roots_in_use(draft, &bundle.authorities)?,
         };
-        match needed {
+        match needed.filter(|needed| !needed.is_empty() && !draft.settings.holds_rotation) {
             Some(needed) if needed.len() < bundle.authorities.len() => retire_others(draft, &mut bundle, needed)?,
             _ => {
                 bundle.retire_at = None;
@@ -75,15 +99,47 @@ pub fn plan(draft: &mut Draft, current: Option<Authority>, served_secret: Option
             }
         }
     }
-    if !bundle.authorities.is_empty() {
+    if !bundle.authorities.is_empty() || (live.is_some() && !draft.settings.distrusted_roots.is_empty()) {
         draft.write_shared(NAME, config_map(&bundle))?;
     }
-    let trust = match spreading_until {
-        _ if !is_published => Trust::Unpublished,
-        Some(_) => Trust::Spreading,
-        None => Trust::Established,
+    let trust = match is_spreading {
+        _ if !unpublished.is_empty() => Trust::Unpublished,
+        true => Trust::Spreading,
+        false => Trust::Established,
     };
     Ok((trust, live.is_some()))
+}
+
+/// Whether this component cannot wait for anyone.
+fn must_leave(draft: &Draft, wanted: &Wanted) -> Step<bool> {
+    if wanted.is_urgent || draft.settings.distrusted_roots.is_empty() {
+        return Ok(wanted.is_urgent);
+    }
+    let running = draft.running()?;
+    let secret = running.latest().and_then(Workload::tls_secret).map(|name| draft.lookup(Kind::Secret, name));
+    let root = secret.transpose()?.flatten().and_then(|live| live.secret()?.leaf.as_ref().ok()?.lineage.anchor);
+    Ok(root.is_some_and(|root| draft.settings.distrusted_roots.contains(&root.id)))
+}
+
+/// Whether some client, or some member's pod, may still lack the current root. If so, a warning says why.
+fn is_spreading(draft: &mut Draft, bundle: &Bundle, wanted: &Wanted) -> Step<bool> {
+    let is_changing =
+        !wanted.current.is_empty() && bundle.authorities.iter().any(|it| !wanted.current.contains(&it.mark.id));
+    let mut lacking = None;
+    for circle in [Circle::Namespace].iter().chain(&wanted.circle).filter(|_| is_changing) {
+        lacking = lacking.or(draft.census(circle, &wanted.current)?.lacking.clone());
+    }
+    let when = match (bundle.trusted_from.filter(|time| !draft.has_reached(*time)), lacking) {
+        (Some(time), _) => format!("at {time}, once clients have seen it"),
+        (None, Some(holders)) => format!("once every member trusts it. {} does not yet", holders.last),
+        (None, None) if is_changing && draft.settings.holds_rotation => "once holdRotation is lifted".to_owned(),
+        (None, None) => return Ok(false),
+    };
+    // A member's status has a part of its own for this.
+    if !draft.app.component.is_member() {
+        draft.warn(Reason::CaChanging, format!("A new CA is in ConfigMap {NAME}; certificates follow {when}"));
+    }
+    Ok(true)
 }
 
 fn retire_others(draft: &mut Draft, bundle: &mut Bundle, needed: Vec<Authority>) -> Step {
@@ -108,9 +164,15 @@ fn after(draft: &Draft, delay: Duration) -> Timestamp {
     whole_seconds(later(draft.now, delay))
 }
 
-fn config_map(bundle: &Bundle) -> ConfigMap {
-    let times = [(Bundle::TRUSTED_FROM, bundle.trusted_from), (Bundle::RETIRE_AT, bundle.retire_at)];
+pub fn config_map(bundle: &Bundle) -> ConfigMap {
+    let times = [
+        (Bundle::TRUSTED_FROM, bundle.trusted_from),
+        (Bundle::RETIRE_AT, bundle.retire_at),
+        (Bundle::CHANGED_AT, bundle.changed_at),
+    ];
     let annotations = times.into_iter().filter_map(|(key, time)| Some((key.to_owned(), time?.to_string())));
+    let current: Vec<_> = bundle.current.iter().map(RootId::to_string).collect();
+    let annotations = annotations.chain(non_empty(current.join(",")).map(|ids| (Bundle::CURRENT.to_owned(), ids)));
     let mut config_map = ConfigMap { data: Some(strings([("ca.crt", &*bundle.pem())])), ..ConfigMap::default() };
     config_map.metadata.annotations = Some(annotations.collect());
     config_map
@@ -131,9 +193,16 @@ fn add_served_root(draft: &Draft, name: &str, bundle: &mut Bundle, is_ca_known: 
     Ok(())
 }
 
-fn is_another_ca_served(draft: &Draft, current: &Authority) -> Step<bool> {
-    let test = |live: &Live| live.workload().is_some_and(|workload| workload.needs_trust_beyond(&current.key));
+fn is_another_ca_served(draft: &Draft, current: &[Authority]) -> Step<bool> {
+    let test = |live: &Live| {
+        live.workload().is_some_and(|workload| workload.needs_trust_beyond(current))
+            && !matches!(&live.owner, Owner::Component { name, .. } if is_passed_over(draft, name))
+    };
     SERVING_KINDS.into_iter().try_fold(false, |is_found, kind| Ok(is_found || draft.world.any(kind, &test)?))
+}
+
+fn is_passed_over(draft: &Draft, component: &str) -> bool {
+    draft.settings.passed_over.contains(&draft.key(Kind::Component, component))
 }
 
 /// A workload's status leaves out the pods that are terminating, and those may still be taking calls.
@@ -141,6 +210,7 @@ fn has_old_pod(draft: &Draft) -> Step<bool> {
     let is_old = |pod: &Pod| {
         let mut workloads = SERVING_KINDS.into_iter().filter_map(|kind| draft.get(kind, &pod.component).ok()?);
         workloads.any(|live| live.workload().is_some_and(|workload| workload.has_outgrown(pod)))
+            && !is_passed_over(draft, &pod.component)
     };
     Ok(draft.world.pods(PodQuery::EveryV1Component)?.iter().any(|pod| pod.may_be_running(draft.now) && is_old(pod)))
 }

@@ -36,6 +36,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, account: AccountState) -> Step {
     let parts = pod::Parts {
         image: &image,
         tls_secret: tls.mount.secret_name(),
+        member: tls.promotion.as_ref().map(|promotion| &promotion.environment),
         claim: claim.as_deref(),
         kubernetes: draft.world.kubernetes(),
     };
@@ -57,7 +58,11 @@ pub fn plan(draft: &mut Draft, tls: &Tls, account: AccountState) -> Step {
         Change::Keep => Vec::new(),
         Change::Create | Change::Restart(_) => prerequisites(draft, &running, tls, account),
     };
-    object::write(draft, &running, rollout)?.after.extend(after);
+    let write = object::write(draft, &running, rollout)?;
+    write.after.extend(after);
+    if let (Some(event), Some(early)) = (&mut write.event, tls.promotion.as_ref().and_then(|it| it.early.clone())) {
+        *event = early;
+    }
     let mut former_kinds = Kind::WORKLOADS.into_iter().filter(|other| *other != kind);
     former_kinds.try_for_each(|former| draft.remove(former, app.name, When::WorkloadReplaced))
 }
@@ -69,7 +74,8 @@ fn may_start_pods(running: &Running, tls: &Tls, account: AccountState) -> bool {
         Mount::Interim(_) => !running.awaits_successor(),
         Mount::Unusable(_) => false,
     };
-    has_certificate && account != AccountState::Unusable
+    let has_copy = tls.promotion.as_ref().is_none_or(|promotion| promotion.copy.is_some());
+    has_certificate && has_copy && account != AccountState::Unusable
 }
 
 /// What must be written before the new pods start.

@@ -1,15 +1,10 @@
-//! When a rollout that the user did not ask for may start.
+//! How often new content may restart one app.
 
 use k8s_openapi::jiff::Timestamp;
 
 use super::rollout::Cause;
 use crate::{
-    plan::{
-        draft::Draft,
-        observed::{PROGRESS_DEADLINE, Record},
-        outcome::SlotRequest,
-        reason::Reason,
-    },
+    plan::{draft::Draft, observed::Record, reason::Reason},
     time::{earlier, later, whole_seconds},
 };
 
@@ -40,17 +35,4 @@ pub fn is_rate_limited(draft: &mut Draft, record: &Record, cause: &Cause, expire
 pub fn count_restart(draft: &Draft, record: &Record) -> Timestamp {
     let now = whole_seconds(draft.now);
     later(record.renewals_until.as_ref().map_or(now, |until| until.0.max(now)), draft.settings.min_rollout_interval)
-}
-
-/// Whether the rollout may start under `maxConcurrentRollouts`. If not, the plan asks for a slot.
-/// `expires` is the end of the certificate that the rollout would replace.
-pub fn has_slot(draft: &mut Draft, expires: Option<Timestamp>) -> bool {
-    // A rollout takes time, so waiting ends that long before the expiry.
-    if draft.world.has_rollout_slot() || expires.is_some_and(|at| draft.has_reached(earlier(at, PROGRESS_DEADLINE))) {
-        return true;
-    }
-    let limit = draft.settings.max_concurrent_rollouts;
-    draft.plan.slot_request = Some(SlotRequest { expires: expires.unwrap_or(Timestamp::MAX) });
-    draft.plan.remarks.push(format!("A rollout is queued: at most {limit} run at once (maxConcurrentRollouts)"));
-    false
 }

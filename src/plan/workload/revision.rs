@@ -12,7 +12,7 @@ use crate::{
         kind::Kind,
         legacy_bindings,
         metadata::Metadata,
-        observed::{Facts, Record, Served},
+        observed::{Facts, Record},
         pod::{self, Parts},
         reason::Reason,
         tls::Tls,
@@ -33,6 +33,7 @@ impl Revision {
             if edition == Edition::LATEST { draft.metadata.clone() } else { Metadata::of(app, draft.world, edition)? };
         let template = json::tree(&pod::template(app, metadata, parts, edition));
         let tracks_config = app.spec.rollout.as_ref().is_some_and(|rollout| is_on(rollout.on_config_change));
+        let contents = if tracks_config { contents(draft, &template, parts.tls_secret)? } else { None };
         let record = Record {
             source: json::digest(json::encode(&template) + if tracks_config { "+config" } else { "" }),
             edition,
@@ -41,24 +42,34 @@ impl Revision {
             material: tls.material.clone(),
             store_passwords: tls.store_passwords.clone(),
             config_digest: if tracks_config {
-                config_digest(draft, &template, parts.tls_secret)?
+                contents.as_ref().map(|lines| json::digest(lines.concat()))
             } else {
                 legacy_bindings::revision(draft)?
             },
+            contents: contents.iter().flatten().map(|line| json::digest([app.namespace, line].join("/"))).collect(),
             pull_secrets_seen: edition
                 .has(Correction::LatePullSecrets)
                 .then(|| pull_secrets::added_by_others(draft))
                 .flatten(),
-            served: tls.mount.leaf().map(|leaf| Served::of(leaf, tls.uses_trust_bundle)),
+            served: tls.served(),
             ..Record::default()
+        };
+        let record = match &tls.promotion {
+            // The copy's name says all there is to say about its content.
+            Some(promotion) => {
+                let copy = promotion.copy.as_deref().map(Into::into);
+                Record { copy, certificate_digest: None, material: None, ..record }
+            }
+            None => record,
         };
         Ok(Self { template, record })
     }
 }
 
-/// `None` while something that pods need is missing: restarting them onto that would stop the app.
-fn config_digest(draft: &mut Draft, template: &Value, tls_secret: Option<&str>) -> Step<Option<String>> {
-    let mut contents = Some(String::new());
+/// A line for each ConfigMap and Secret. `None` while one that pods need is missing: restarting them onto that would
+/// stop the app.
+fn contents(draft: &mut Draft, template: &Value, tls_secret: Option<&str>) -> Step<Option<Vec<String>>> {
+    let mut contents = Some(Vec::new());
     let references = pod::references(template);
     draft.prefetch(references.keys().copied())?;
     for ((kind, name), is_required) in references {
@@ -68,7 +79,7 @@ fn config_digest(draft: &mut Draft, template: &Value, tls_secret: Option<&str>) 
         let live = draft.lookup(kind, name)?;
         let content = match live.as_ref().map(|live| &live.facts) {
             Some(Facts::Secret(secret)) => secret.content.as_str(),
-            Some(Facts::ConfigMap { digest, .. }) => digest,
+            Some(Facts::ConfigMap(config_map)) => &config_map.digest,
             _ if is_required => {
                 draft.warn(Reason::DependencyMissing, format!("{kind} {name}, which the pods use, does not exist"));
                 contents = None;
@@ -76,7 +87,7 @@ fn config_digest(draft: &mut Draft, template: &Value, tls_secret: Option<&str>) 
             }
             _ => "",
         };
-        contents.iter_mut().for_each(|all| all.push_str(&format!("{kind}/{name}={content}\n")));
+        contents.iter_mut().for_each(|all| all.push(format!("{kind}/{name}={content}\n")));
     }
-    Ok(contents.map(json::digest))
+    Ok(contents)
 }

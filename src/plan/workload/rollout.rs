@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{inherit, pacing, pull_secrets, revision::Revision};
 use crate::{
+    certs::RootId,
     json::{self, Json},
     plan::{
         app::{App, Strings},
@@ -12,10 +13,11 @@ use crate::{
         edition::Edition,
         names::certificate_digest_key,
         observed::{Record, Strategy, Workload, template},
-        pod::Parts,
+        pod::{self, Parts},
         reason::{Notice, Reason},
         status,
         tls::Tls,
+        turn,
         world::{Query, Step},
     },
     time::whole_seconds,
@@ -23,6 +25,8 @@ use crate::{
 
 const PULL_SECRETS_DIGEST: &str = "rc.app.stacks/added-pull-secrets";
 const CONFIG_DIGEST: &str = "rc.app.stacks/config";
+/// A list of public roots can add hundreds at once, and the first few tell that change from any other.
+const MOST_ROOTS_NOTED: usize = 8;
 
 pub struct Rollout {
     pub change: Change,
@@ -40,7 +44,11 @@ pub enum Change {
 #[derive(PartialEq)]
 pub enum Cause {
     Edit,
-    Renewal { secret: String },
+    Renewal {
+        secret: String,
+    },
+    /// A member's roots have changed.
+    Trust,
     Config,
     PullSecret,
 }
@@ -81,7 +89,7 @@ pub fn decide(
         }
         true => {
             record.pull_secrets_seen.clone_from(&current.record.pull_secrets_seen);
-            new_content(draft, &mut record, &current.record, tls)
+            new_content(draft, &mut record, &current.record, tls)?
         }
     };
     let is_latest = current.record.edition == Edition::LATEST;
@@ -92,8 +100,13 @@ pub fn decide(
         return Ok(Some(Rollout::new(Change::Keep, record, current)));
     };
     let next = if is_latest { current } else { render(draft, Edition::LATEST)? };
+    let was_well = live.is_some_and(|live| live.progress.is_done());
+    let is_ours = !matches!(cause, Cause::Edit | Cause::PullSecret);
+    let presented = live.into_iter().flat_map(Workload::presented_roots).filter(|_| tls.promotion.is_none());
     let record = Record {
         restarted_at: Some(Time(whole_seconds(draft.now))),
+        causes: if was_well && is_ours { causes(&record, &next.record, tls) } else { Vec::new() },
+        former_root: presented.filter(|root| Some(*root) != next.record.served.as_ref().and_then(|it| it.root)).last(),
         ..record_after(draft, &cause, record, next.record.clone())
     };
     Ok(Some(Rollout::new(Change::Restart(cause), record, next)))
@@ -116,7 +129,9 @@ fn adopt(
     let template = template::of(&owned);
     for edition in Edition::newest_first() {
         let revision = render(draft, edition)?;
-        if !inherit::is_equivalent(draft.app, &revision.template, template) {
+        let (mut rendered, copy) = (revision.template.clone(), live.template.copy.clone());
+        copy.iter().for_each(|copy| pod::name_copy(&mut rendered, copy, revision.record.secret.is_some()));
+        if copy.is_some() != revision.record.copy.is_some() || !inherit::is_equivalent(draft.app, &rendered, template) {
             continue;
         }
         let (fresh, before) = (revision.record.clone(), live.record.clone().unwrap_or_default());
@@ -130,6 +145,7 @@ fn adopt(
             material: same_content.map_or(certificate_digest.clone(), |it| it.material.clone()),
             store_passwords: same_content.and_then(|it| it.store_passwords.clone()),
             certificate_digest,
+            copy,
             paced_at: before.paced_at,
             renewals_until: before.renewals_until,
             ..fresh
@@ -140,20 +156,47 @@ fn adopt(
 }
 
 /// The cause, if what the pods mount has changed and their turn has come.
-fn new_content(draft: &mut Draft, record: &mut Record, fresh: &Record, tls: &Tls) -> Option<Cause> {
-    let reloads = draft.app.component.reloads_certificate();
-    let is_renewed = tls.mount.is_final() && !reloads && record.has_other_certificate_than(fresh);
-    if tls.mount.is_final() && !is_renewed {
+fn new_content(draft: &mut Draft, record: &mut Record, fresh: &Record, tls: &Tls) -> Step<Option<Cause>> {
+    let leaf = |record: &Record| record.served.as_ref().map(|served| served.leaf.clone());
+    let (has_new_files, is_renewed) = match &tls.promotion {
+        Some(_) => (record.copy != fresh.copy, record.copy != fresh.copy && leaf(record) != leaf(fresh)),
+        None => {
+            let reloads = draft.app.component.reloads_certificate();
+            let is_renewed = tls.mount.is_final() && !reloads && record.has_other_certificate_than(fresh);
+            (is_renewed, is_renewed)
+        }
+    };
+    if tls.mount.is_final() && !has_new_files {
         record.served.clone_from(&fresh.served);
     }
-    let is_reconfigured = fresh.config_digest.is_some() && record.config_digest != fresh.config_digest;
-    let renewal = fresh.secret.clone().filter(|_| is_renewed).map(|secret| Cause::Renewal { secret });
-    let cause = renewal.or(is_reconfigured.then_some(Cause::Config))?;
+    let cause = match fresh.secret.clone() {
+        Some(secret) if is_renewed => Cause::Renewal { secret },
+        _ if has_new_files => Cause::Trust,
+        _ if fresh.config_digest.is_some() && record.config_digest != fresh.config_digest => Cause::Config,
+        _ => return Ok(None),
+    };
+    let is_asked_for = tls.promotion.as_ref().is_some_and(|it| has_new_files && it.skips_queue);
+    if is_asked_for || (is_renewed && tls.is_urgent(draft)) {
+        return Ok(Some(cause));
+    }
     let expires = record.served_until().filter(|_| is_renewed);
     let needs_slot = !(is_renewed && has_edit_awaited_certificate(draft.app));
-    let is_held =
-        pacing::is_rate_limited(draft, record, &cause, expires) || (needs_slot && !pacing::has_slot(draft, expires));
-    (!is_held).then_some(cause)
+    let is_held = turn::is_halted(draft, &causes(record, fresh, tls), expires)?
+        || pacing::is_rate_limited(draft, record, &cause, expires)
+        || (needs_slot && !turn::has_slot(draft, expires));
+    Ok((!is_held).then_some(cause))
+}
+
+/// Each new content and each root that other components may be restarted for too.
+fn causes(before: &Record, fresh: &Record, tls: &Tls) -> Vec<String> {
+    let contents =
+        fresh.contents.iter().filter(|it| before.config_digest != fresh.config_digest && !before.contents.contains(it));
+    let root = |record: &Record| record.served.as_ref().and_then(|it| it.root.map(String::from).or(it.anchor.clone()));
+    let mut causes: Vec<_> = contents.cloned().chain(root(fresh).filter(|_| root(fresh) != root(before))).collect();
+    causes.extend(tls.promotion.iter().flat_map(|it| &it.changed_roots).take(MOST_ROOTS_NOTED).map(RootId::to_string));
+    causes.sort_unstable();
+    causes.dedup();
+    causes
 }
 
 /// The new certificate is then part of that edit, such as a new DNS name, and edits do not queue.
@@ -169,10 +212,12 @@ fn record_after(draft: &Draft, cause: &Cause, before: Record, fresh: Record) -> 
             let seen = fresh.pull_secrets_seen;
             return Record { pull_secrets_digest: seen.clone(), pull_secrets_seen: seen, ..before };
         }
-        Cause::Renewal { .. } | Cause::Config => Some(Time(pacing::count_restart(draft, &before))),
+        Cause::Renewal { .. } | Cause::Trust | Cause::Config => Some(Time(pacing::count_restart(draft, &before))),
     };
     Record {
-        inherited: before.inherited,
+        // Only a template of our own can name another copy.
+        inherited: before.inherited.filter(|_| before.copy == fresh.copy),
+        contents: if fresh.config_digest.is_some() { fresh.contents } else { before.contents },
         config_digest: fresh.config_digest.or(before.config_digest),
         paced_at: Some(Time(whole_seconds(draft.now))),
         renewals_until,
@@ -189,6 +234,7 @@ impl Rollout {
         let digests = certificate.into_iter().chain(config).chain(pull_secrets);
         let template = if record.source == revision.record.source && record.inherited.is_none() {
             let mut template = revision.template;
+            record.copy.iter().for_each(|copy| pod::name_copy(&mut template, copy, record.secret.is_some()));
             digests.for_each(|(key, it)| json::set_below(&mut template, ["metadata", "annotations", &key], it.into()));
             Template::Rendered(template)
         } else {
@@ -208,6 +254,7 @@ impl Cause {
             Self::PullSecret => {
                 (Reason::PullSecretAdded, "none is ready, and their account has gained a pull secret".to_owned())
             }
+            Self::Trust => (Reason::TrustChanged, "the roots that they trust have changed".to_owned()),
             Self::Config => (Reason::ConfigChanged, "a ConfigMap or Secret that they use has changed".to_owned()),
         };
         reason.because(match strategy {

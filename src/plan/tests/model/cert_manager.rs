@@ -8,11 +8,11 @@ use ring::digest::{SHA1_FOR_LEGACY_USE_ONLY, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Cluster, key};
+use super::{Cluster, NAMESPACE, key};
 use crate::{
-    certs::{Authority, Leaf, SecretFacts, content_digest, secret_value},
+    certs::{Authority, Leaf, Lineage, RootId, SecretFacts, content_digest, secret_value},
     json::{self, Json},
-    plan::{Key, Kind, observed::Facts},
+    plan::{Key, Kind},
     time::later,
 };
 
@@ -23,6 +23,8 @@ pub enum Ca {
     Generated,
     Custom,
     Other,
+    /// The generated CA of any other namespace.
+    Elsewhere,
     /// A self-signed certificate.
     Itself(u8),
 }
@@ -34,7 +36,7 @@ static AUTHORITIES: LazyLock<[Authority; 16]> = LazyLock::new(|| {
 
 impl Ca {
     fn all() -> impl Iterator<Item = Self> {
-        [Self::Generated, Self::Custom, Self::Other].into_iter().chain((0..13).map(Self::Itself))
+        [Self::Generated, Self::Custom, Self::Other, Self::Elsewhere].into_iter().chain((0..12).map(Self::Itself))
     }
 
     fn authority(self) -> &'static Authority {
@@ -43,6 +45,14 @@ impl Ca {
 
     pub fn pem(self) -> &'static str {
         &self.authority().pem
+    }
+
+    pub fn id(self) -> RootId {
+        self.authority().mark.id
+    }
+
+    pub fn all_in(pem: &str) -> Vec<Self> {
+        Self::all().filter(|ca| pem.contains(ca.pem())).collect()
     }
 
     pub fn with_key(key: &str) -> Self {
@@ -67,14 +77,20 @@ pub struct Issued {
     /// The password of `keystore.jks`, if there is one.
     pub store_password: Option<String>,
     pub salt: u64,
+    /// The name in its Certificate's `issuerRef`.
+    pub issuer: String,
 }
 
 impl Issued {
     pub fn read(secret: &Value) -> Option<Self> {
-        Self::deserialize(secret.get("issued")?).ok()
+        match secret.get("issued") {
+            Some(issued) => Self::deserialize(issued).ok(),
+            // A copy has only the files.
+            None => serde_json::from_slice(&secret_value(secret, "tls.key")?).ok(),
+        }
     }
 
-    pub(super) fn facts(&self) -> Facts {
+    pub(super) fn facts(&self) -> SecretFacts {
         let (authority, time) = (self.signer.authority(), |second| Timestamp::from_second(second).unwrap());
         let mut leaf = Leaf::imagined(self.names.iter().map(String::as_str), false);
         leaf.fingerprint = self.serial.to_string();
@@ -84,13 +100,15 @@ impl Issued {
         (leaf.chain_starts, leaf.stranger) = (time(self.starts), self.stranger.map(|ca| ca.authority().key.clone()));
         leaf.signers_only = self.stranger.map(|_| if self.has_ca_crt { authority.pem.as_str() } else { "" }.into());
         leaf.signer.clone_from(&leaf.anchor);
+        leaf.lineage = Lineage::under(authority.mark);
+        leaf.lineage.anchor.take_if(|_| !self.has_ca_crt);
         if self.is_ca {
             (leaf.key, leaf.root) = (authority.key.clone(), Some(authority.clone().into()));
         }
         let content = content_digest(&self.secret());
         let material = content_digest(&Self { stranger: None, salt: 0, store_password: None, ..self.clone() }.secret());
         let (material, has_key_stores) = (Some(material).filter(|it| *it != content), self.store_password.is_some());
-        Facts::Secret(SecretFacts { material, has_key_stores, ..SecretFacts::imagined(content, leaf) }.into())
+        SecretFacts { material, has_key_stores, ..SecretFacts::imagined(content, leaf) }
     }
 
     fn secret(&self) -> Value {
@@ -132,6 +150,7 @@ impl Cluster {
             stranger: None,
             store_password: None,
             salt: 0,
+            issuer: String::new(),
         }
     }
 
@@ -146,8 +165,24 @@ impl Cluster {
     }
 
     pub fn put_ca(&mut self, name: &str, ca: Ca) {
+        self.put_ca_at(&key(Kind::Secret, name), ca);
+    }
+
+    pub fn put_ca_at(&mut self, secret: &Key, ca: Ca) {
         let leaf = self.leaf_from(ca);
-        self.put_secret(name, Issued { is_ca: true, expires: leaf.signer_expires, ..leaf });
+        self.put(secret, Issued { is_ca: true, expires: leaf.signer_expires, ..leaf }.secret());
+    }
+
+    /// Creates the ClusterIssuer `company`, or replaces the CA behind it.
+    pub fn put_company_ca(&mut self, ca: Ca) {
+        self.put_ca_at(&Key::new(Kind::Secret, "", "company"), ca);
+        self.put(&Key::new(Kind::ClusterIssuer, "", "company"), json!({"spec": {"ca": {"secretName": "company"}}}));
+    }
+
+    /// An app's Secret, whatever its Certificate says.
+    pub fn forge(&mut self, secret: &Key, signer: Ca) {
+        let before = Issued::read(self.json(secret)).unwrap();
+        self.put(secret, Issued { names: before.names, issuer: before.issuer, ..self.leaf_from(signer) }.secret());
     }
 
     /// As a renewal or a manual trigger does.
@@ -163,29 +198,32 @@ impl Cluster {
 
     pub fn step_certificate(&mut self, key: &Key) -> bool {
         let certificate = self.json(key);
-        let (spec, secret) = (certificate.at("/spec").clone(), certificate.text("/spec/secretName").to_owned());
+        let spec = certificate.at("/spec").clone();
+        let (secret, name) = (key.sibling(Kind::Secret, spec.text("/secretName")), spec.text("/issuerRef/name"));
         let names: Vec<_> = spec.items("/dnsNames").iter().map(|name| name.text("").to_owned()).collect();
         if certificate.condition("Issuing").is_none() {
-            let is_current = self.issued(&secret).is_some_and(|issued| issued.names == names);
+            let fits = |it: Issued| it.names == names && (it.issuer.is_empty() || it.issuer == name);
+            let is_current = Issued::read(self.json(&secret)).is_some_and(fits);
             return self.report(key, is_current, !is_current);
         }
-        let issuer = self.json(&key.sibling(Kind::Issuer, spec.text("/issuerRef/name")));
-        let store_password = self.password_of(spec.at("/keystores/jks"));
-        match self.issued(issuer.text("/spec/ca/secretName")) {
-            Some(ca) => self.put_secret(
-                &secret,
-                Issued { names, store_password, signer_expires: ca.expires, ..self.leaf_from(ca.signer) },
-            ),
-            None if *spec.at("/isCA") == true && issuer.is_object() => self.put_ca(&secret, Ca::Generated),
-            None if issuer.at("/spec/selfSigned").is_object() => {
-                self.self_signed += 1;
-                self.put_secret(&secret, Issued { names, ..self.leaf_from(Ca::Itself(self.self_signed)) });
-            }
-            None if spec.text("/issuerRef/kind") == "ClusterIssuer" => {
-                self.put_secret(&secret, Issued { names, ..self.leaf_from(Ca::Other) });
-            }
-            None => return false,
-        }
+        let kind = if spec.text("/issuerRef/kind") == "ClusterIssuer" { Kind::ClusterIssuer } else { Kind::Issuer };
+        let (issuer_key, store_password) = (key.sibling(kind, name), self.password_of(spec.at("/keystores/jks")));
+        let issuer = self.json(&issuer_key);
+        let issued =
+            match Issued::read(self.json(&issuer_key.sibling(Kind::Secret, issuer.text("/spec/ca/secretName")))) {
+                Some(ca) => Issued { store_password, signer_expires: ca.expires, ..self.leaf_from(ca.signer) },
+                None if *spec.at("/isCA") == true && issuer.is_object() => {
+                    self.put_ca_at(&secret, if *key.namespace == *NAMESPACE { Ca::Generated } else { Ca::Elsewhere });
+                    return self.report(key, true, false);
+                }
+                None if issuer.at("/spec/selfSigned").is_object() => {
+                    self.self_signed += 1;
+                    self.leaf_from(Ca::Itself(self.self_signed))
+                }
+                None if kind == Kind::ClusterIssuer => self.leaf_from(Ca::Other),
+                None => return false,
+            };
+        self.put(&secret, Issued { names, issuer: name.to_owned(), ..issued }.secret());
         self.report(key, true, false)
     }
 

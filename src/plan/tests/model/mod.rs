@@ -12,8 +12,8 @@ use std::{collections::BTreeSet, time::Duration};
 
 pub use cert_manager::{Ca, Issued};
 use k8s_openapi::jiff::Timestamp;
-pub use operator::Fault;
-pub use pods::ModelPod;
+pub use operator::{Fault, Planned};
+pub use pods::{Holdings, ModelPod};
 use serde_json::{Value, json};
 use server::Objects;
 
@@ -25,6 +25,7 @@ use crate::{
 };
 
 pub const APP: &str = "app";
+pub const NAMESPACE: &str = "shop";
 
 pub struct Cluster {
     pub now: Timestamp,
@@ -35,6 +36,9 @@ pub struct Cluster {
     pub unreadable: BTreeSet<Kind>,
     /// Kinds whose every write is refused.
     pub refused: BTreeSet<Kind>,
+    pub unwatched: Option<&'static str>,
+    /// Which pods never turn ready.
+    pub broken: fn(&Cluster, &ModelPod) -> bool,
     pub cert_manager_version: &'static str,
     pub has_rollout_slot: bool,
     pub may_list_pods: bool,
@@ -43,6 +47,8 @@ pub struct Cluster {
     pub certificate_events: Option<Value>,
     /// In any external issuer's group. `None` makes it a mistake to ask.
     pub issuer_kinds: Option<Value>,
+    /// The reason of each Event that a write has led to.
+    pub events: Vec<String>,
     objects: Objects,
     /// What the operator's watches have brought so far.
     cache: Objects,
@@ -52,7 +58,7 @@ pub struct Cluster {
 }
 
 pub fn key(kind: Kind, name: &str) -> Key {
-    Key::new(kind, "shop", name)
+    Key::new(kind, NAMESPACE, name)
 }
 
 impl Cluster {
@@ -68,12 +74,15 @@ impl Cluster {
             absent: [Kind::Route, Kind::ImageStream].into(),
             unreadable: BTreeSet::new(),
             refused: BTreeSet::new(),
+            unwatched: None,
+            broken: |_, _| false,
             cert_manager_version: "v1",
             has_rollout_slot: true,
             may_list_pods: true,
             pods: Vec::new(),
             certificate_events: None,
             issuer_kinds: None,
+            events: Vec::new(),
             objects: Objects::new(),
             cache: Objects::new(),
             last_version: 0,

@@ -1,6 +1,6 @@
 //! The operator: the real plan and the real round, over a cache that may lag.
 
-use std::rc::Rc;
+use std::{collections::BTreeMap, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use crate::{
     certs::{self, InstalledFields},
     plan::{
         self, Action, Effect, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Round, Serving, Settings,
-        Step, World,
+        Step, Topic, World,
     },
 };
 
@@ -21,6 +21,14 @@ pub enum Fault {
     Refusal,
     /// The operator dies before it sends it.
     Crash,
+}
+
+pub struct Planned {
+    pub key: Key,
+    component: Component,
+    plan: Plan,
+    /// What each request must find unchanged.
+    versions: BTreeMap<Key, Option<u64>>,
 }
 
 impl Cluster {
@@ -55,9 +63,19 @@ impl Cluster {
 
     /// One round from the cache as it is. Like a pass, it writes the status only if nothing else was due.
     pub fn round(&mut self, key: &Key, fault: &mut dyn FnMut() -> Option<Fault>) -> Vec<String> {
-        let Some((component, mut plan)) = self.plan_for(key) else {
-            return Vec::new();
-        };
+        self.begin_round(key).map(|planned| self.finish_round(planned, fault)).unwrap_or_default()
+    }
+
+    /// Plans now, to act later. Other components' passes run meanwhile, as they do in the operator.
+    pub fn begin_round(&self, key: &Key) -> Option<Planned> {
+        let (component, plan) = self.plan_for(key)?;
+        let versions = plan.children().chain([key]).map(|key| (key.clone(), self.cache.get(key).map(|it| it.version)));
+        Some(Planned { key: key.clone(), versions: versions.collect(), component, plan })
+    }
+
+    pub fn finish_round(&mut self, planned: Planned, fault: &mut dyn FnMut() -> Option<Fault>) -> Vec<String> {
+        let Planned { ref key, component, mut plan, versions } = planned;
+        let is_as_planned = |cluster: &Self, key: &Key| versions[key] == cluster.cache.get(key).map(|it| it.version);
         let (mut round, mut changes, mut failures) = (Round::new(&plan), Vec::new(), Vec::new());
         while let Some(action) = round.next_action() {
             let target = action.child().unwrap_or(key);
@@ -75,11 +93,12 @@ impl Cluster {
                     failures.push(Reason::WebhookRefused.because(format!("Cannot write {}", target.kind)));
                     Effect::Failed
                 }
+                None if !is_as_planned(self, target) => Effect::Outdated,
                 None => self.send(action, target, &mut changes),
             };
             round.record(action, effect);
         }
-        if !round.needs_new_plan() && self.refresh(key) {
+        if !round.needs_new_plan() && is_as_planned(self, key) && self.refresh(key) {
             let postponed = round.into_postponed();
             plan.blockers.extend(failures.into_iter().chain(postponed));
             self.set_status(key, json!(plan.final_status(&component, self.now)));
@@ -144,7 +163,7 @@ impl View<'_> {
         self.cluster
             .cache
             .iter()
-            .filter(move |(key, _)| key.kind == kind)
+            .filter(move |(key, _)| key.is_within(kind, &self.component.namespace))
             .map(|(key, it)| (key.clone(), it.live.clone()))
     }
 }
@@ -164,6 +183,10 @@ impl World for View<'_> {
             info if info.group == certs::GROUP => Serving::At(self.cluster.cert_manager_version),
             info => Serving::At(info.versions[0]),
         })
+    }
+
+    fn watches(&self, namespace: &str) -> bool {
+        self.cluster.unwatched != Some(namespace)
     }
 
     fn certificate_fields(&self) -> Rc<InstalledFields> {
@@ -195,7 +218,11 @@ impl World for View<'_> {
 
     fn pods(&self, query: PodQuery) -> Step<Rc<[Pod]>> {
         self.check_readable(Kind::Pod)?;
-        let pods = self.cluster.pods.iter().filter(|_| self.cluster.may_list_pods);
+        let pods = self
+            .cluster
+            .pods
+            .iter()
+            .filter(|pod| self.cluster.may_list_pods && pod.workload.namespace == self.component.namespace);
         let selected =
             pods.filter(|pod| query == PodQuery::EveryV1Component || pod.workload.name == self.component.name);
         // A test puts a pod among the objects to give it a status that the model's kubelet never would.
@@ -209,6 +236,11 @@ impl World for View<'_> {
 
     fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool> {
         Ok(self.all(kind).any(|(_, live)| test(&live)))
+    }
+
+    fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
+        let related = self.cluster.cache.iter().filter(|(_, object)| object.topics.contains(topic));
+        Ok(related.map(|(key, object)| (key.clone(), object.live.clone())).collect())
     }
 
     fn has_rollout_slot(&self) -> bool {

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Ca, Cluster, key};
+use super::{Ca, Cluster, Issued};
 use crate::{
+    certs::secret_value,
     json::{self, Json},
-    plan::{Key, Kind, Pod, observed::template},
+    plan::{Key, Kind, Pod, names::TRUST_FILES, observed::template},
     time::later,
 };
 
@@ -18,15 +19,23 @@ pub struct ModelPod {
     pub template: Value,
     /// Who signed the certificate that it read when it started.
     pub signer: Option<Ca>,
+    /// For a member's pod, what it read from its copy.
+    pub holds: Option<Holdings>,
     /// The objects that it needs and that existed when it was created.
     pub found: Vec<Key>,
     pub is_ready: bool,
     pub is_terminating: bool,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Holdings {
+    pub leaf: Option<Issued>,
+    pub trusts: Vec<Ca>,
+}
+
 impl ModelPod {
     pub fn account(&self) -> Key {
-        key(Kind::ServiceAccount, self.template.text("/spec/serviceAccountName"))
+        self.workload.sibling(Kind::ServiceAccount, self.template.text("/spec/serviceAccountName"))
     }
 
     pub fn is_serving(&self) -> bool {
@@ -85,13 +94,14 @@ impl Cluster {
             workload_uid: uid.to_owned(),
             template: template.clone(),
             signer: None,
+            holds: None,
             found: Vec::new(),
             is_ready: false,
             is_terminating: false,
         };
-        let headless =
-            (workload.kind == Kind::StatefulSet).then(|| key(Kind::Service, &format!("{}-headless", workload.name)));
-        let certificate = template::tls_secret(template).map(|secret| key(Kind::Certificate, &secret));
+        let headless = (workload.kind == Kind::StatefulSet)
+            .then(|| workload.sibling(Kind::Service, &format!("{}-headless", workload.name)));
+        let certificate = template::tls_secret(template).map(|secret| workload.sibling(Kind::Certificate, &secret));
         pod.found = headless.into_iter().chain(certificate).filter(|key| self.has(key)).collect();
         self.pods.push(pod);
     }
@@ -99,17 +109,35 @@ impl Cluster {
     /// Starts a pod, stops one whose workload has gone, or ends one that is terminating.
     pub fn step_pod(&mut self, index: usize) -> bool {
         let pod = &self.pods[index];
-        let certificate = template::tls_secret(&pod.template).map(|secret| self.issued(&secret));
+        let holds = self.holdings(&pod.workload, &pod.template);
+        let issued = |secret: String| Issued::read(self.json(&pod.workload.sibling(Kind::Secret, &secret)));
+        let certificate = match &holds {
+            Some(holds) => holds.as_ref().map_or(Some(None), |holds| holds.leaf.clone().map(Some)),
+            None => template::tls_secret(&pod.template).map(issued),
+        };
         if pod.is_terminating {
             self.pods.remove(index);
-        } else if self.json(&pod.workload).text("/metadata/uid") != pod.workload_uid {
+        } else if self.is_deserted(pod) {
             self.pods[index].is_terminating = true;
-        } else if !pod.is_ready && certificate != Some(None) {
+        } else if !pod.is_ready && certificate != Some(None) && !(self.broken)(self, pod) {
+            self.pods[index].holds = holds.flatten();
             (self.pods[index].is_ready, self.pods[index].signer) = (true, certificate.flatten().map(|it| it.signer));
         } else {
             return false;
         }
         true
+    }
+
+    /// What a pod of a member's template would read now. The inner `None` means that its copy is missing.
+    pub fn holdings(&self, workload: &Key, template: &Value) -> Option<Option<Holdings>> {
+        let volume = template.items("/spec/volumes").iter().find(|volume| volume.text("/name") == "rco-trust")?;
+        let copy = self.json(&workload.sibling(Kind::Copy, volume.text("/secret/secretName")));
+        let roots = secret_value(copy, TRUST_FILES[0].0).map(|pem| Ca::all_in(&String::from_utf8(pem).unwrap()));
+        Some(roots.map(|trusts| Holdings { leaf: Issued::read(copy), trusts }))
+    }
+
+    pub fn is_deserted(&self, pod: &ModelPod) -> bool {
+        self.json(&pod.workload).text("/metadata/uid") != pod.workload_uid
     }
 
     pub(super) fn as_listed(&self, pod: &ModelPod) -> Pod {

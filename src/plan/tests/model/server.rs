@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use super::{Cluster, Issued};
 use crate::{
+    certs::{SecretFacts, content_digest},
     json::{self, Json},
-    plan::{Key, Kind, Live, Owner, Provenance, Write},
+    plan::{Facts, Key, Kind, Live, Owner, Provenance, Topic, Write},
 };
 
 pub type Objects = BTreeMap<Key, Rc<Object>>;
@@ -16,6 +17,7 @@ pub struct Object {
     pub version: u64,
     pub json: Value,
     pub live: Rc<Live>,
+    pub topics: Vec<Topic>,
     /// What the operator last sent. Anyone else's change to the object clears it.
     pub applied: Option<Value>,
 }
@@ -86,6 +88,8 @@ impl Cluster {
             }
         }
         json::merge(&mut object, write.in_full());
+        assert!(*live.at("/immutable") != true || live.at("/data") == object.at("/data"), "{} is immutable", write.key);
+        self.events.extend(write.event.iter().map(|event| event.reason.to_string()));
         self.store(&write.key, object, Some(write.object.clone()));
     }
 
@@ -100,12 +104,24 @@ impl Cluster {
 
         let provenance = Provenance { is_stamped: applied.is_some(), last_write: "", owned: &|| object.clone() };
         let mut live = Live::read(key.kind, &object, &provenance);
-        if let Some(issued) = Issued::read(&object) {
-            live.facts = issued.facts();
+        match (&mut live.facts, Issued::read(&object)) {
+            (Facts::Copy(copy), Some(issued)) => {
+                Rc::make_mut(copy).secret = SecretFacts { content: content_digest(&object), ..issued.facts() };
+            }
+            (facts, Some(issued)) => *facts = Facts::Secret(issued.facts().into()),
+            _ if key.kind.is_component() => live = live.with_spec(key.kind, &object.to_string()),
+            _ => {}
         }
         self.objects.insert(
             key.clone(),
-            Object { version: self.last_version, json: object, live: live.into(), applied }.into(),
+            Object {
+                version: self.last_version,
+                topics: Topic::all_of(key, &live),
+                json: object,
+                live: live.into(),
+                applied,
+            }
+            .into(),
         );
     }
 }

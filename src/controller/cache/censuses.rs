@@ -1,0 +1,53 @@
+//! The answers about circles that components rely on. One is worked out again whenever its circle changes,
+//! and its readers are woken only if it has come out differently.
+
+use std::{collections::HashMap, rc::Rc};
+
+use super::interests::Interests;
+use crate::plan::{Census, Key, Question, Topic, Topics};
+
+#[derive(Default)]
+pub struct Censuses {
+    by_circle: HashMap<Topic, Vec<Standing>>,
+    count: u64,
+}
+
+struct Standing {
+    question: Question,
+    answer: Rc<Census>,
+    /// What its readers follow.
+    handle: Key,
+}
+
+impl Censuses {
+    pub fn ask(&mut self, topics: &Topics, question: &Question) -> (Rc<Census>, Key) {
+        let all = self.by_circle.entry(question.circle.clone()).or_default();
+        if let Some(known) = all.iter().find(|it| it.question == *question) {
+            return (known.answer.clone(), known.handle.clone());
+        }
+        self.count += 1;
+        let circle = question.circle.key();
+        let handle = circle.sibling(circle.kind, &format!("census/{}", self.count));
+        let answer = Rc::new(Census::take(question, topics.of(&question.circle)));
+        all.push(Standing { question: question.clone(), answer: answer.clone(), handle: handle.clone() });
+        (answer, handle)
+    }
+
+    /// Returns the handles of the answers that have changed.
+    pub fn update(&mut self, topics: &Topics, interests: &Interests, circle: &Topic) -> Vec<Key> {
+        let Some(all) = self.by_circle.get_mut(circle) else { return Vec::new() };
+        all.retain(|it| interests.readers(&it.handle).next().is_some());
+        let mut changed = Vec::new();
+        for Standing { question, answer, handle } in all.iter_mut() {
+            let fresh = Census::take(question, topics.of(circle));
+            if fresh != **answer {
+                *answer = fresh.into();
+                changed.push(handle.clone());
+            }
+        }
+        if all.is_empty() {
+            self.by_circle.remove(circle);
+        }
+        changed
+    }
+}

@@ -1,0 +1,151 @@
+//! Which callees' addresses the pods get, and what the status says about each connection.
+
+use super::{Membership, peers::Callee};
+use crate::{
+    api::ConnectionStatus,
+    certs::RootId,
+    plan::{
+        draft::Draft,
+        observed::{self, Signing},
+        reason::Reason,
+        roots,
+        world::Step,
+    },
+};
+
+const MOST_CALLERS_LISTED: usize = 100;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum State {
+    Live,
+    /// A callee that does not exist looks the same, so that a stranger learns nothing.
+    AwaitingConsent,
+    AwaitingRoot,
+    AwaitingTrust,
+    Lost,
+    Unwatched,
+}
+
+pub struct Connections {
+    /// Those whose address the pods get.
+    pub callees: Vec<observed::Callee>,
+    /// A first rollout must wait.
+    pub is_incomplete: bool,
+    /// A callee has agreed, and is on its way to trusting this member.
+    pub awaits_trust: bool,
+}
+
+/// `presented` are the roots that the new pods may present.
+pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Step<Connections> {
+    let is_running = draft.running()?.latest().is_some();
+    let mut connections = Connections { callees: Vec::new(), is_incomplete: false, awaits_trust: false };
+    let mut statuses = Vec::new();
+    for callee in &member.callees {
+        let state = state(draft, callee, presented)?;
+        let noted = matches!(state, State::Live | State::Lost).then(|| note(member, callee)).flatten();
+        let message = explain(draft, callee, state);
+        if let Some(message) = message.clone() {
+            match state {
+                State::Lost => draft.warn(Reason::ConnectionNotLive, message),
+                State::AwaitingRoot | State::AwaitingTrust if !is_running => {
+                    draft.block(Reason::ConnectionStarting, message)
+                }
+                State::AwaitingTrust => draft.block(Reason::ConnectionStarting, message),
+                _ if is_running => draft.warn(Reason::ConnectionNotLive, message),
+                _ => draft.block(Reason::ConnectionPending, message),
+            }
+        }
+        connections.is_incomplete |= noted.is_none() && !is_running;
+        connections.awaits_trust |= state == State::AwaitingTrust;
+        statuses.push(ConnectionStatus {
+            direction: ConnectionStatus::TO.to_owned(),
+            name: Some(callee.key.name.to_string()),
+            namespace: callee.key.namespace.to_string(),
+            state: format!("{state:?}"),
+            url: noted.as_ref().map(|it| it.address.url.clone()),
+            message,
+        });
+        connections.callees.extend(noted);
+    }
+    statuses.extend(callers(draft, member));
+    if draft.plan.status.connections != statuses {
+        draft.plan.status.connections = statuses;
+    }
+    Ok(connections)
+}
+
+fn state(draft: &Draft, callee: &Callee, presented: &[RootId]) -> Step<State> {
+    let peer = match (&callee.peer, &callee.known) {
+        (Some(_), Some(_)) => return Ok(State::Live),
+        (Some(peer), None) => peer,
+        (None, Some(_)) => return Ok(State::Lost),
+        (None, None) if draft.world.watches(&callee.key.namespace) => return Ok(State::AwaitingConsent),
+        (None, None) => return Ok(State::Unwatched),
+    };
+    if peer.spec.signing == Signing::Nobody {
+        return Ok(State::Live);
+    }
+    // A certificate from a public CA comes without its root, which the caller then has to list.
+    let lists_roots = draft.app.spec.trust.as_ref().is_some_and(|trust| !trust.config_maps.is_empty());
+    if !peer.origin.is_known || (peer.origin.roots.is_empty() && !lists_roots) {
+        return Ok(State::AwaitingRoot);
+    }
+    let is_trusted = presented.is_empty()
+        || callee.key == *draft.component()
+        || draft.settings.passed_over.contains(&callee.key)
+        || (peer.copies.iter().all(|it| it.copy.notes.trusts_all(presented))
+            && !peer.has_plain_pods(draft, &callee.key)?);
+    Ok(if is_trusted { State::Live } else { State::AwaitingTrust })
+}
+
+fn note(member: &Membership, callee: &Callee) -> Option<observed::Callee> {
+    let mut roots = match &callee.peer {
+        Some(peer) if peer.origin.is_known => roots::ids(&peer.origin.roots),
+        _ => callee.known.as_ref()?.roots.clone(),
+    };
+    roots.retain(|root| !roots::has(&member.origin.roots, *root));
+    let (namespace, name) = (callee.key.namespace.to_string(), callee.key.name.to_string());
+    Some(observed::Callee { namespace, name, address: callee.address()?.clone(), roots })
+}
+
+fn explain(draft: &Draft, callee: &Callee, state: State) -> Option<String> {
+    let (key, name, namespace) = (&callee.key, draft.app.name, draft.app.namespace);
+    let consent =
+        || format!("does not exist, or lacks {{name: {name}, namespace: {namespace}}} in spec.connections.from");
+    Some(match state {
+        State::Live => return None,
+        State::AwaitingConsent => format!("Callee {key} {}", consent()),
+        State::Lost => format!("Callee {key} {}. The pods keep its last address", consent()),
+        State::Unwatched => format!("Callee {key} is in a namespace that the operator does not watch"),
+        State::AwaitingTrust => format!("Waiting for every pod of callee {key} to trust this app's root"),
+        State::AwaitingRoot if callee.peer.as_ref().is_some_and(|peer| peer.origin.is_known) => {
+            format!("The certificate of callee {key} comes without its root. List that in spec.trust.configMaps")
+        }
+        State::AwaitingRoot => format!("Waiting for the root of callee {key} to be known"),
+    })
+}
+
+/// Each entry of `from`, and then each caller that only its namespace's entry admits.
+fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
+    let status = |namespace: &str, name: Option<&str>, state: &str| ConnectionStatus {
+        direction: ConnectionStatus::FROM.to_owned(),
+        name: name.map(str::to_owned),
+        namespace: namespace.to_owned(),
+        state: state.to_owned(),
+        ..ConnectionStatus::default()
+    };
+    let live = || member.callers.iter().filter(|caller| caller.origin.is_some()).map(|caller| &caller.key);
+    let entries = member.spec.admitted.iter().map(|entry| {
+        let with = |state| status(&entry.namespace, entry.name.as_deref(), state);
+        if !draft.world.watches(&entry.namespace) {
+            let message =
+                "The NetworkPolicy admits it. The operator does not watch its namespace, so cannot trust its root";
+            return ConnectionStatus { message: Some(message.to_owned()), ..with("Unwatched") };
+        }
+        let is_live = entry.name.is_some() && live().any(|caller| entry.covers(caller));
+        with(if is_live { ConnectionStatus::LIVE } else { ConnectionStatus::ALLOWED })
+    });
+    let unnamed = live().filter(|caller| !member.spec.admitted.iter().any(|it| it.name.is_some() && it.covers(caller)));
+    let unnamed = unnamed.map(|caller| status(&caller.namespace, Some(&caller.name), ConnectionStatus::LIVE));
+    entries.chain(unnamed.take(MOST_CALLERS_LISTED)).collect()
+}

@@ -1,0 +1,162 @@
+//! A component with `connections` or `trust`: what its pods present, and whom they trust.
+//!
+//! The invariant is that no pod can present a certificate whose root is missing from a pod that follows it.
+//! Two rules keep it. A store holds every root that those it follows present, or are about to
+//! ([`store`]), and a certificate is promoted only once all who follow trust its root ([`clearance`]).
+//! Nothing records a phase: each plan works it out from the copies.
+//!
+//! Two members may decide at the same moment, each unaware of the other. So a member first creates the copy, and mounts
+//! it only if the next plan still wants it. Of any two, at least one then sees the other's copy.
+
+mod clearance;
+mod connections;
+mod copy;
+mod environment;
+mod peers;
+mod promotion;
+mod rotation;
+mod store;
+
+use std::{rc::Rc, time::Duration};
+
+use k8s_openapi::jiff::Timestamp;
+
+pub use copy::remove_unused as remove_unused_copies;
+pub use environment::Environment;
+use peers::{Callee, Caller};
+pub use promotion::{Offer, Promotion, promote};
+
+use super::{
+    draft::Draft,
+    key::Key,
+    observed::{Copy, Live, Member, Notes, Topic},
+    origin::Origin,
+    roots::{self, Root},
+    world::{Step, World},
+};
+use crate::{
+    certs::{Leaf, RootId},
+    time::earlier,
+};
+
+/// How long before its end a certificate is replaced, whoever is not ready for that. A rollout may take ten minutes.
+const LAST_CALL: Duration = Duration::from_secs(15 * 60);
+
+/// What a member's plan starts from.
+pub struct Membership {
+    pub spec: Member,
+    pub origin: Origin,
+    copies: Vec<Stored>,
+    /// The copy that the template names or, failing that, any that there is.
+    held: Option<Stored>,
+    /// The template names that copy.
+    is_mounted: bool,
+    /// The root above the certificate that the template gives pods.
+    served_root: Option<RootId>,
+    callees: Vec<Callee>,
+    callers: Vec<Caller>,
+    /// Why the held certificate must go now, if it must.
+    pub urgency: Option<String>,
+}
+
+/// A copy in the cluster.
+#[derive(Clone)]
+struct Stored {
+    key: Key,
+    live: Rc<Live>,
+    copy: Rc<Copy>,
+}
+
+impl Membership {
+    /// `None` for any other component.
+    pub fn read(draft: &mut Draft) -> Step<Option<Self>> {
+        let (app, world) = (draft.app, draft.world);
+        if !app.component.is_member() {
+            if !app.component.status.connections.is_empty() || app.component.status.rotation.is_some() {
+                (draft.plan.status.connections, draft.plan.status.rotation) = (Vec::new(), None);
+            }
+            return Ok(None);
+        }
+        let (spec, running) = (Member::of(app), draft.running()?);
+        let copies = Stored::all_of(world, draft.component())?;
+        let mounted = running.latest().and_then(|workload| workload.copy());
+        let held = copies.iter().find(|it| Some(&*it.key.name) == mounted).or(copies.last()).cloned();
+        let mounted_notes = held.as_ref().filter(|it| Some(&*it.key.name) == mounted).map(|it| &it.copy.notes);
+        let served_root = match mounted_notes {
+            Some(notes) => notes.root.map(|root| root.id),
+            None => running.latest().and_then(|workload| workload.served()?.root),
+        };
+        // Without a workload, any copy is the only memory of whom it called.
+        let known = mounted_notes.or(held.as_ref().filter(|_| draft.app.has_launched()).map(|it| &it.copy.notes));
+        let expires = match mounted_notes {
+            Some(_) => held.as_ref().and_then(Stored::leaf).map(|leaf| leaf.chain_expires),
+            None => running.latest().and_then(|workload| workload.record.as_ref()?.served_until()),
+        };
+        Ok(Some(Self {
+            is_mounted: mounted_notes.is_some(),
+            origin: Origin::read(world, app.namespace, &spec.signing)?,
+            callees: peers::callees(draft, &spec, known)?,
+            callers: peers::callers(draft, &spec)?,
+            urgency: urgency(draft, expires, served_root),
+            spec,
+            copies,
+            held,
+            served_root,
+        }))
+    }
+
+    /// Whether a certificate from the issuer's present roots could be promoted now, so that it is worth ordering.
+    pub fn is_ready_for_new_root(&self, draft: &mut Draft) -> Step<bool> {
+        Ok(self.urgency.is_some() || clearance::check(draft, self, &roots::ids(&self.origin.roots))?.is_none())
+    }
+
+    /// Each callee that the pods may call, and the port that its pods listen on.
+    pub fn egress(&self) -> impl Iterator<Item = (&Key, Option<i32>)> {
+        self.callees.iter().filter_map(|callee| Some((&callee.key, callee.address()?.port)))
+    }
+
+    /// Whether the template's certificate is from a root that its issuer no longer signs under.
+    fn is_moving(&self) -> bool {
+        !self.origin.roots.is_empty() && self.served_root.is_some_and(|root| !roots::has(&self.origin.roots, root))
+    }
+
+    /// Whether its pods mount a copy of a certificate.
+    fn is_guarded(&self) -> bool {
+        self.is_mounted && self.held_notes().is_some_and(|notes| notes.leaf.is_some())
+    }
+
+    fn held_notes(&self) -> Option<&Notes> {
+        self.held.as_ref().map(|held| &held.copy.notes)
+    }
+}
+
+fn urgency(draft: &mut Draft, expires: Option<Timestamp>, root: Option<RootId>) -> Option<String> {
+    if let Some(root) = root.filter(|root| draft.settings.distrusted_roots.contains(root)) {
+        return Some(format!("its root {root} is distrusted"));
+    }
+    let expires = expires?;
+    draft.has_reached(earlier(expires, LAST_CALL)).then(|| format!("the pods' certificate ends at {expires}"))
+}
+
+impl Stored {
+    fn all_of(world: &dyn World, member: &Key) -> Step<Vec<Self>> {
+        Ok(world.related(&Topic::member(member))?.into_iter().filter_map(Self::new).collect())
+    }
+
+    fn new((key, live): (Key, Rc<Live>)) -> Option<Self> {
+        Some(Self { copy: live.copy()?.clone(), key, live })
+    }
+
+    fn leaf(&self) -> Option<&Leaf> {
+        self.copy.secret.leaf.as_ref().ok()
+    }
+
+    /// The root that its pods present.
+    fn root(&self) -> Option<Root> {
+        self.copy.notes.root.map(|mark| Root::held_in(&self.key, mark))
+    }
+
+    fn store(&self) -> impl Iterator<Item = Root> {
+        self.copy.notes.trusts.iter().map(|mark| Root::held_in(&self.key, *mark))
+    }
+}

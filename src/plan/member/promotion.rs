@@ -1,0 +1,247 @@
+//! Which certificate and which roots a member's next pods get.
+
+use std::rc::Rc;
+
+use super::{
+    Membership, Stored, clearance, connections,
+    copy::{self, Contents, Files},
+    environment::{self, Environment},
+    rotation,
+    store::Store,
+};
+use crate::{
+    certs::{Leaf, RootId},
+    json,
+    plan::{
+        draft::Draft,
+        kind::Kind,
+        observed::{Circle, Live, Notes, Signing},
+        reason::{Notice, Reason},
+        roots::{self, Root},
+        world::Step,
+    },
+};
+
+/// The Secret that a component that is no member would mount.
+pub struct Offer<'a> {
+    pub name: &'a str,
+    pub secret: &'a Rc<Live>,
+    /// A digest of the part of it that is worth a restart.
+    pub digest: String,
+    /// It is what the spec asks for, and not left from before.
+    pub is_final: bool,
+}
+
+#[derive(Default)]
+pub struct Promotion {
+    /// The copy that the next pods get, once it is in place. Until then no pod may be started.
+    pub copy: Option<String>,
+    /// The name of that copy, in place or not.
+    pub wanted: Option<String>,
+    /// The Secret or copy that holds their certificate.
+    pub certificate: Option<Rc<Live>>,
+    pub root: Option<RootId>,
+    /// What a router or a scraper must trust in order to reach any of the pods, now or soon.
+    pub own_roots: Vec<Root>,
+    pub environment: Environment,
+    /// The roots in which it differs from the mounted copy.
+    pub changed_roots: Vec<RootId>,
+    /// The user has asked for the difference, or it must not wait for another reason.
+    pub skips_queue: bool,
+    /// The warning for a certificate that is used before all are ready for it.
+    pub early: Option<Notice>,
+}
+
+/// The certificate that has been chosen.
+struct Choice {
+    files: Files,
+    secret: Rc<Live>,
+    root: Option<Root>,
+    circles: Vec<Circle>,
+    early: Option<Notice>,
+}
+
+pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<Promotion> {
+    let choice = choose(draft, member, offer)?;
+    let root = choice.as_ref().and_then(|choice| choice.root.clone());
+    let presented = if choice.is_some() { roots::ids(root.as_slice()) } else { roots::ids(&member.origin.roots) };
+    let connections = connections::plan(draft, member, &presented)?;
+    let circles = choice.as_ref().map(|choice| choice.circles.clone()).unwrap_or_default();
+    let store = Store::gather(draft, member, &connections.callees, &circles)?;
+    let is_due = rotation::report(draft, member, &store)?;
+
+    let mut own_roots = member.origin.roots.clone();
+    roots::add(&mut own_roots, member.copies.iter().filter_map(Stored::root));
+    let mut promotion = Promotion {
+        certificate: choice.as_ref().map(|choice| choice.secret.clone()),
+        root: root.as_ref().map(|root| root.mark.id),
+        own_roots,
+        early: choice.as_ref().and_then(|choice| choice.early.clone()),
+        ..Promotion::default()
+    };
+    let lacks_certificate = choice.is_none() && member.spec.signing != Signing::Nobody;
+    if lacks_certificate || connections.is_incomplete || (store.lacks_listed_roots && member.held.is_none()) {
+        return Ok(promotion);
+    }
+
+    let (held, intent) = (member.held_notes(), intent(draft));
+    let is_edited = held.is_some_and(|held| held.intent != intent);
+    let drops_surplus = !store.is_in_doubt && (is_due || is_edited);
+    let mut trusted = store.into_roots(drops_surplus);
+    if let Some(root) = root.clone().filter(|root| !draft.settings.distrusted_roots.contains(&root.mark.id)) {
+        roots::add(&mut trusted, [root]);
+        trusted.sort_by_key(|root| root.mark);
+    }
+    let notes = Notes {
+        leaf: choice.as_ref().map(|choice| choice.files.digest.clone()),
+        root: root.map(|root| root.mark),
+        trusts: trusted.iter().map(|root| root.mark).collect(),
+        circles,
+        callees: connections.callees,
+        intent,
+        follows_plain_pods: follows_plain_pods(draft, held)?,
+    };
+    let contents = Contents { certificate: choice.map(|choice| choice.files), trusted, notes };
+    let name = contents.name(draft.app);
+    let holds_edit = connections.awaits_trust && can_wait(member, &name);
+    if holds_edit && member.held.is_none() {
+        return Ok(promotion);
+    }
+    let Some(environment) = environment::of(draft, &contents.notes)? else { return Ok(promotion) };
+
+    let is_distrusted = |held: &Notes| draft.settings.distrusted_roots.iter().any(|root| held.trusts(*root));
+    promotion.skips_queue = is_edited || promotion.early.is_some() || held.is_some_and(is_distrusted);
+    promotion.changed_roots = held.map(|held| changed_roots(held, &contents.notes)).unwrap_or_default();
+    promotion.environment = environment;
+    let is_in_place = copy::write(draft, member, &name, contents)?;
+    promotion.copy = (is_in_place && !holds_edit).then(|| name.clone());
+    promotion.wanted = Some(name);
+    Ok(promotion)
+}
+
+/// The offered certificate if all who follow are ready for it, and otherwise the one that is held.
+fn choose(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<Option<Choice>> {
+    if member.spec.signing == Signing::Nobody {
+        return Ok(None);
+    }
+    let held = held(draft, member)?;
+    let Some(offer) = offer.filter(|offer| offer.is_final || held.is_none()) else { return Ok(held) };
+    let leaf = offer.secret.secret().and_then(|facts| facts.leaf.as_ref().ok());
+    let root = leaf.and_then(|leaf| root_of(member, leaf));
+    let is_same = held.as_ref().is_some_and(|held| held.files.digest == offer.digest);
+    let is_current = root.as_ref().is_some_and(|root| roots::has(&member.origin.roots, root.mark.id));
+
+    let objection = match &root {
+        _ if is_same => None,
+        None if !member.origin.is_vouched_for() => None,
+        None => Some(Reason::RootUnknown.because(format!(
+            "The certificate in Secret {} is held back, since it is not from a known root of its issuer",
+            offer.name
+        ))),
+        // It will be reissued, so moving to it would be a rollout for nothing.
+        Some(root) if held.is_some() && !is_current && Some(root.mark.id) != member.served_root => Some(
+            Reason::TrustPending.because(format!("The certificate in Secret {} is from an earlier root", offer.name)),
+        ),
+        Some(root) => {
+            let roots =
+                if is_current && member.is_moving() { roots::ids(&member.origin.roots) } else { vec![root.mark.id] };
+            clearance::check(draft, member, &roots)?.map(|it| Reason::TrustPending.because(it.to_string()))
+        }
+    };
+    let mut early = None;
+    match (objection, &member.urgency) {
+        (None, _) => {}
+        (Some(objection), Some(urgency)) => {
+            let message =
+                format!("The new certificate is used now, because {urgency}. Calls may fail. {}", objection.message);
+            early = Some(Reason::PromotedEarly.because(message));
+        }
+        (Some(objection), None) => {
+            match held {
+                None => draft.plan.blockers.push(objection),
+                Some(_) if objection.reason == Reason::RootUnknown => draft.plan.warnings.push(objection),
+                Some(_) if !member.is_moving() => draft.plan.remarks.push(objection.message),
+                Some(_) => {}
+            }
+            return Ok(held);
+        }
+    }
+    let files =
+        Files { source: draft.key(Kind::Secret, offer.name), secret: offer.secret.clone(), digest: offer.digest };
+    let (root, circles) = match held.filter(|_| is_same && !is_current) {
+        Some(held) => (held.root, held.circles),
+        None => (root, Vec::new()),
+    };
+    Ok(Some(Choice {
+        files,
+        secret: offer.secret.clone(),
+        circles: circles_of(member, root.as_ref(), circles),
+        root,
+        early,
+    }))
+}
+
+/// The held copy's certificate, if pods could start on it.
+fn held(draft: &mut Draft, member: &Membership) -> Step<Option<Choice>> {
+    let Some((held, digest)) = member.held.as_ref().and_then(|held| Some((held, held.copy.notes.leaf.clone()?))) else {
+        return Ok(None);
+    };
+    // A user's own Secret may be in a format that only the app can read.
+    if held.leaf().is_some() && held.copy.secret.usable(draft.now).is_err() {
+        return Ok(None);
+    }
+    let root = held.leaf().and_then(|leaf| member.origin.root_of(leaf)).cloned().or_else(|| held.root());
+    // A copy that was never mounted has yet to pass the gate a second time.
+    if let Some(root) = root.as_ref().filter(|_| !member.is_mounted)
+        && clearance::check(draft, member, &[root.mark.id])?.is_some()
+    {
+        return Ok(None);
+    }
+    let files = Files { source: held.key.clone(), secret: held.live.clone(), digest };
+    let circles = circles_of(member, root.as_ref(), held.copy.notes.circles.clone());
+    Ok(Some(Choice { files, secret: held.live.clone(), root, circles, early: None }))
+}
+
+/// A root is known from the issuer, or because the member has presented it before.
+fn root_of(member: &Membership, leaf: &Leaf) -> Option<Root> {
+    let mut known = member
+        .origin
+        .roots
+        .iter()
+        .chain(&member.origin.former)
+        .cloned()
+        .chain(member.copies.iter().filter_map(Stored::root));
+    known.find(|root| leaf.lineage.leads_to(&root.mark))
+}
+
+/// A certificate from an earlier issuer stays in that issuer's circles.
+fn circles_of(member: &Membership, root: Option<&Root>, former: Vec<Circle>) -> Vec<Circle> {
+    let is_issuers = |roots: &[Root]| root.is_some_and(|root| roots::has(roots, root.mark.id));
+    if is_issuers(&member.origin.roots) || is_issuers(&member.origin.former) {
+        return member.origin.circles.clone();
+    }
+    let kept = member.copies.iter().find(|it| it.copy.notes.root.map(|it| it.id) == root.map(|it| it.mark.id));
+    kept.map_or(former, |stored| stored.copy.notes.circles.clone())
+}
+
+/// An edit that adds a callee may need its variable, so it waits for that. But a rollout that others wait for cannot.
+fn can_wait(member: &Membership, wanted: &str) -> bool {
+    member.urgency.is_none()
+        && member.held.as_ref().map_or(member.callers.is_empty(), |held| member.is_mounted && *held.key.name == *wanted)
+}
+
+fn intent(draft: &Draft) -> String {
+    json::digest(json::encode(&(&draft.app.spec.connections, &draft.app.spec.trust)))
+}
+
+fn follows_plain_pods(draft: &Draft, held: Option<&Notes>) -> Step<bool> {
+    let may_have_had = held.is_some_and(|held| held.follows_plain_pods);
+    Ok(draft.running()?.all().any(|it| it.copy().is_none() || (may_have_had && !it.progress.has_only_current_pods())))
+}
+
+fn changed_roots(before: &Notes, after: &Notes) -> Vec<RootId> {
+    let only_in =
+        |one: &Notes, other: &Notes| one.trusts.iter().map(|it| it.id).filter(|id| !other.trusts(*id)).collect();
+    let presented = after.root.map(|it| it.id).filter(|id| Some(*id) != before.root.map(|it| it.id));
+    [only_in(after, before), only_in(before, after), Vec::from_iter(presented)].concat()
+}

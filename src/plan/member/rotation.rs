@@ -1,0 +1,122 @@
+//! How far a change of root has got, as one member sees it.
+//!
+//! The status is the only memory of when a phase began. Losing it costs one more delay, and nothing else.
+
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+
+use super::{
+    Membership, Stored,
+    clearance::{self, Awaited, Obstacle},
+    store::Store,
+};
+use crate::{
+    api::RotationStatus,
+    plan::{
+        draft::Draft,
+        reason::Reason,
+        roots::{self, Root},
+        world::Step,
+    },
+    time::{later, whole_seconds},
+};
+
+/// When the issuer's present roots began to spread. `None` once this member is past that phase.
+pub fn trust_began(draft: &Draft, member: &Membership) -> Option<Timestamp> {
+    let is_past = previous(draft, member).is_some_and(|it| it.phase != RotationStatus::TRUST);
+    (!is_past).then(|| began(draft, member, RotationStatus::TRUST))
+}
+
+/// Where a member stands.
+struct Standing {
+    phase: &'static str,
+    awaited: Awaited,
+    message: String,
+}
+
+/// Writes the status, and returns whether the time has come to drop the store's surplus.
+pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<bool> {
+    let mut retiring = store.outgoing.clone();
+    let trusted = member.copies.iter().flat_map(Stored::store);
+    roots::add(&mut retiring, trusted.filter(|root| !roots::has(&store.current, root.mark.id)));
+    // While a root cannot be read, the one that the pods have is not on its way out.
+    if retiring.is_empty() || member.held.is_none() || (store.is_in_doubt && !member.is_moving()) {
+        if draft.plan.status.rotation.is_some() {
+            draft.plan.status.rotation = None;
+        }
+        return Ok(false);
+    }
+    let (Standing { phase, awaited, message }, may_drop) = match trust(draft, member, store)? {
+        Some(standing) => (standing, false),
+        None if !store.outgoing.is_empty() => (using(store), false),
+        None => retire(draft, member, store),
+    };
+    if member.is_moving() {
+        let message = "The root above the certificate is being replaced; status.rotation says how far that has got";
+        draft.warn(Reason::CaChanging, message);
+    }
+    draft.plan.status.rotation = Some(RotationStatus {
+        phase: phase.to_owned(),
+        since: Some(Time(began(draft, member, phase))),
+        roots: names(&member.origin.roots),
+        retiring: names(&retiring),
+        waiting_for: awaited.names(),
+        message: Some(message),
+    });
+    Ok(may_drop)
+}
+
+fn trust(draft: &mut Draft, member: &Membership, store: &Store) -> Step<Option<Standing>> {
+    let obstacle = if member.is_moving() {
+        clearance::check(draft, member, &roots::ids(&member.origin.roots))?.filter(|_| member.urgency.is_none())
+    } else {
+        // It is a peer's root that changes.
+        let current = roots::ids(&store.current);
+        let is_behind =
+            !store.outgoing.is_empty() && !member.copies.iter().all(|it| it.copy.notes.trusts_all(&current));
+        is_behind.then(|| Obstacle::Followers(Awaited::just(draft.component())))
+    };
+    Ok(obstacle.map(|obstacle| Standing {
+        phase: RotationStatus::TRUST,
+        message: obstacle.to_string(),
+        awaited: if let Obstacle::Followers(awaited) = obstacle { awaited } else { Awaited::default() },
+    }))
+}
+
+fn using(store: &Store) -> Standing {
+    let message = match store.presenters.is_empty() {
+        true => "Waiting for the issuer's other users to be done with the old root".to_owned(),
+        false => format!("Waiting for every pod of {} to leave the old root", store.presenters),
+    };
+    Standing { phase: RotationStatus::USE, awaited: store.presenters.clone(), message }
+}
+
+fn retire(draft: &mut Draft, member: &Membership, store: &Store) -> (Standing, bool) {
+    let (phase, has_surplus) = (RotationStatus::RETIRE, !store.surplus.is_empty());
+    let ends = later(began(draft, member, phase), draft.settings.trust_bundle_delay);
+    let message = if has_surplus && draft.settings.holds_rotation {
+        Obstacle::Administrator.to_string()
+    } else if has_surplus && !draft.has_reached(ends) {
+        format!("The old root stays until {ends} (trustBundleDelay)")
+    } else {
+        let awaited = Awaited::just(draft.component());
+        return (
+            Standing { phase, message: format!("Waiting for every pod of {awaited} to drop the old root"), awaited },
+            true,
+        );
+    };
+    (Standing { phase, awaited: Awaited::default(), message }, false)
+}
+
+fn began(draft: &Draft, member: &Membership, phase: &str) -> Timestamp {
+    let since = previous(draft, member).filter(|it| it.phase == phase).and_then(|it| it.since.as_ref());
+    since.map_or(whole_seconds(draft.now), |time| time.0)
+}
+
+/// The stored status, unless the issuer has changed its root again since.
+fn previous<'a>(draft: &Draft<'a>, member: &Membership) -> Option<&'a RotationStatus> {
+    draft.app.component.status.rotation.as_ref().filter(|it| it.roots == names(&member.origin.roots))
+}
+
+fn names(roots: &[Root]) -> Vec<String> {
+    roots.iter().map(|root| root.mark.id.to_string()).collect()
+}

@@ -1,0 +1,123 @@
+//! The roots that a member trusts. Its store grows at once, and shrinks late and in one step.
+
+use super::{Membership, Stored, clearance::Awaited};
+use crate::{
+    certs::RootId,
+    plan::{
+        draft::Draft,
+        kind::Kind,
+        observed::{Bundle, Callee, Circle, Live},
+        origin::Origin,
+        reason::Reason,
+        roots::{self, Root},
+        world::Step,
+    },
+};
+
+#[derive(Default)]
+pub struct Store {
+    /// What its own issuer and its peers' sign under now, and what its ConfigMaps list.
+    pub current: Vec<Root>,
+    /// Earlier roots, which someone may still present.
+    pub outgoing: Vec<Root>,
+    pub presenters: Awaited,
+    /// In the held copy, and of use to nobody.
+    pub surplus: Vec<Root>,
+    /// Something could not be read, so the surplus may be needed after all.
+    pub is_in_doubt: bool,
+    pub lacks_listed_roots: bool,
+}
+
+impl Store {
+    /// `circles` are those of the certificate that the new pods get.
+    pub fn gather(draft: &mut Draft, member: &Membership, callees: &[Callee], circles: &[Circle]) -> Step<Self> {
+        let held: Vec<_> = member.held.iter().flat_map(Stored::store).collect();
+        let in_held = |id: RootId| held.iter().filter(move |root| root.mark.id == id).cloned();
+        let is_called = |callee: &&super::Callee| callees.iter().any(|it| it.is(&callee.key));
+        let peers = || member.callees.iter().filter(is_called).flat_map(|callee| &callee.peer);
+        let origins = || {
+            let of_peers = peers().map(|peer| &peer.origin).chain(member.callers.iter().flat_map(|it| &it.origin));
+            [&member.origin].into_iter().chain(of_peers)
+        };
+
+        let mut store = Self { is_in_doubt: !origins().all(|origin| origin.is_known), ..Self::default() };
+        roots::add(&mut store.current, origins().flat_map(|Origin { roots, .. }| roots).cloned());
+        roots::add(&mut store.current, callees.iter().flat_map(|callee| &callee.roots).flat_map(|id| in_held(*id)));
+        store.add_listed(draft)?;
+
+        // Of a shared issuer's roots, only the ledger's are ever added. Another tenant's word can just keep one.
+        store.add_outgoing(member.origin.former.iter().cloned());
+        let copies = peers().flat_map(|peer| &peer.copies).chain(member.callers.iter().flat_map(|it| &it.copies));
+        for stored in member.copies.iter().chain(copies) {
+            let counts =
+                stored.copy.member == *draft.component() || !draft.settings.passed_over.contains(&stored.copy.member);
+            if let Some(root) = stored.root().filter(|root| counts && !roots::has(&store.current, root.mark.id)) {
+                store.add_outgoing(in_held(root.mark.id).chain([root]));
+                store.presenters.add(draft, &stored.copy.member);
+            }
+        }
+        let own = roots::ids(&member.origin.roots);
+        for circle in
+            member.origin.circles.iter().chain(circles.iter().filter(|it| !member.origin.circles.contains(it)))
+        {
+            for (id, presented) in &draft.census(circle, &own)?.presented {
+                let sample = presented.sample.iter().filter(|_| !matches!(circle, Circle::Cluster(_)));
+                store.add_outgoing(in_held(*id).chain(sample.map(|(mark, copy)| Root::held_in(copy, *mark))));
+                store.presenters.add_holders(Some(&presented.by).filter(|_| roots::has(&store.outgoing, *id)));
+            }
+        }
+        // The namespace's other components are called too, and its bundle says for how long they need a root.
+        if member.origin.circles.contains(&Circle::Namespace) {
+            let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?.filter(|live| live.is_shared_by_us());
+            let listed = bundle.as_deref().and_then(Live::bundle).into_iter().flat_map(|it| &it.authorities);
+            store.add_outgoing(listed.flat_map(|authority| in_held(authority.mark.id)));
+        }
+
+        store.surplus = held.iter().filter(|root| !store.needs(root.mark.id)).cloned().collect();
+        for roots in [&mut store.current, &mut store.outgoing, &mut store.surplus] {
+            roots.retain(|root| !draft.settings.distrusted_roots.contains(&root.mark.id));
+        }
+        Ok(store)
+    }
+
+    pub fn into_roots(self, drops_surplus: bool) -> Vec<Root> {
+        let surplus = self.surplus.into_iter().filter(|_| !drops_surplus);
+        let mut roots: Vec<_> = self.current.into_iter().chain(self.outgoing).chain(surplus).collect();
+        roots.sort_by_key(|root| root.mark);
+        roots.dedup_by_key(|root| root.mark);
+        roots
+    }
+
+    fn needs(&self, root: RootId) -> bool {
+        roots::has(&self.current, root) || roots::has(&self.outgoing, root)
+    }
+
+    fn add_outgoing(&mut self, roots: impl Iterator<Item = Root>) {
+        roots::add(&mut self.outgoing, roots.filter(|root| !roots::has(&self.current, root.mark.id)));
+    }
+
+    fn add_listed(&mut self, draft: &mut Draft) -> Step {
+        let listed = draft.app.spec.trust.as_ref().map_or(&[][..], |trust| &trust.config_maps);
+        draft.prefetch(listed.iter().map(|it| (Kind::ConfigMap, it.name.as_str())))?;
+        for reference in listed {
+            let (name, key) = (&reference.name, draft.key(Kind::ConfigMap, &reference.name));
+            let live = draft.require(Kind::ConfigMap, name, "spec.trust.configMaps")?;
+            match live.as_deref().and_then(Live::config_map).map(|it| it.roots(reference.key())) {
+                Some(Ok(marks)) => {
+                    self.current.extend(marks.iter().map(|mark| Root::held_in(&key, *mark)));
+                    continue;
+                }
+                Some(Err(defect)) => {
+                    draft.wait_for(Kind::ConfigMap, name);
+                    draft.block(
+                        Reason::DependencyMissing,
+                        format!("ConfigMap {name}, named by spec.trust.configMaps, {defect}"),
+                    );
+                }
+                None => {}
+            }
+            (self.lacks_listed_roots, self.is_in_doubt) = (true, true);
+        }
+        Ok(())
+    }
+}

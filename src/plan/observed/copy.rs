@@ -1,0 +1,93 @@
+//! The Secret that a member's pods mount: a copy of its certificate, and the roots that it trusts.
+//!
+//! A copy is created before any template names it, and deleted once no pod can mount it. So a member's copies
+//! cover all that its pods may present and trust, and its peers need to look at nothing else.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::member::Address;
+use crate::{
+    certs::{RootId, RootMark, SecretFacts},
+    json::Json,
+    plan::{key::Key, kind::Kind, names::COPY},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Copy {
+    pub member: Key,
+    pub notes: Notes,
+    pub secret: SecretFacts,
+}
+
+/// What a copy says about itself. Later releases must keep reading this format.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Notes {
+    /// A digest of the certificate's files, if it has any.
+    pub leaf: Option<String>,
+    /// The root above that certificate, if it is known.
+    pub root: Option<RootMark>,
+    /// In order.
+    pub trusts: Vec<RootMark>,
+    pub circles: Vec<Circle>,
+    /// Those whose address its pods get.
+    pub callees: Vec<Callee>,
+    /// A digest of the spec's `connections` and `trust`.
+    pub intent: String,
+    /// Pods from before the component was a member may still take calls.
+    pub follows_plain_pods: bool,
+}
+
+/// Those that share an issuer, and so follow each other whether or not they are connected.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Circle {
+    /// The components of one namespace that name no issuer. They change issuer together.
+    Namespace,
+    /// Within one namespace.
+    Issuer(String),
+    Cluster(String),
+}
+
+/// Enough to keep calling a callee whose component has gone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Callee {
+    pub namespace: String,
+    pub name: String,
+    pub address: Address,
+    /// The roots that are trusted for its sake, and not for the member's own.
+    pub roots: Vec<RootId>,
+}
+
+impl Copy {
+    /// `None` for a Secret that merely has the label.
+    pub fn read(secret: &Value) -> Option<Self> {
+        let mut notes: Notes = serde_json::from_str(secret.annotation(Notes::ANNOTATION)?).ok()?;
+        notes.trusts.sort_unstable();
+        let member = Key::new(Kind::Component, secret.text("/metadata/namespace"), secret.label(COPY)?);
+        Some(Self { member, notes, secret: SecretFacts::read(secret) })
+    }
+}
+
+impl Notes {
+    pub const ANNOTATION: &str = "rc.app.stacks/holds";
+
+    pub fn trusts(&self, root: RootId) -> bool {
+        self.trusts.binary_search_by_key(&root, |mark| mark.id).is_ok()
+    }
+
+    pub fn trusts_all(&self, roots: &[RootId]) -> bool {
+        roots.iter().all(|root| self.trusts(*root))
+    }
+
+    pub fn callee(&self, key: &Key) -> Option<&Callee> {
+        self.callees.iter().find(|callee| callee.is(key))
+    }
+}
+
+impl Callee {
+    pub fn is(&self, key: &Key) -> bool {
+        *self.namespace == *key.namespace && *self.name == *key.name
+    }
+}

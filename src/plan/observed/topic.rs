@@ -1,0 +1,113 @@
+//! How a plan finds the objects of other components that concern it.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use super::{
+    copy::Circle,
+    live::{Facts, Live},
+};
+use crate::plan::{key::Key, kind::Kind};
+
+/// Names a set of objects. It has the form of a key that no object can have, so that it is followed like one.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Topic(Key);
+
+impl Topic {
+    /// A member and its copies.
+    pub fn member(member: &Key) -> Self {
+        Self::new(&member.namespace, "member", &member.name)
+    }
+
+    /// The members and copies that name this one as a callee, whether or not it agrees.
+    pub fn callers(namespace: &str, name: &str) -> Self {
+        Self::new(namespace, "callers", name)
+    }
+
+    /// The copies in a circle, and the workloads that are in it without being members.
+    pub fn circle(namespace: &str, circle: &Circle) -> Self {
+        match circle {
+            Circle::Namespace => Self::new(namespace, "namespace", ""),
+            Circle::Issuer(issuer) => Self::new(namespace, "issuer", issuer),
+            Circle::Cluster(issuer) => Self::new("", "issuer", issuer),
+        }
+    }
+
+    /// The workloads whose rollout for this cause has not succeeded, or not yet.
+    pub fn cause(cause: &str) -> Self {
+        Self::new("", "cause", cause)
+    }
+
+    fn new(namespace: &str, subject: &str, name: &str) -> Self {
+        Self(Key::new(Kind::Copy, namespace, &format!("{subject}/{name}")))
+    }
+
+    pub fn key(&self) -> &Key {
+        &self.0
+    }
+
+    /// The one namespace that its objects are in, if there is one.
+    pub fn namespace(&self) -> Option<&Rc<str>> {
+        Some(&self.0.namespace).filter(|namespace| !namespace.is_empty() && !self.0.name.starts_with("callers/"))
+    }
+
+    /// The kinds that its objects may have.
+    pub fn kinds(&self) -> &'static [Kind] {
+        match self.0.name.split_once('/') {
+            Some(("member" | "callers", _)) => &[Kind::Component, Kind::Copy],
+            Some(("cause", _)) => &[Kind::Deployment, Kind::StatefulSet],
+            _ => &[Kind::Copy, Kind::Deployment, Kind::StatefulSet],
+        }
+    }
+
+    pub fn all_of(key: &Key, live: &Live) -> Vec<Self> {
+        let circle = |circle| Self::circle(&key.namespace, circle);
+        match &live.facts {
+            Facts::Member(member) => {
+                let callees = member.callees.iter().map(|callee| Self::callers(&callee.namespace, &callee.name));
+                callees.chain([Self::member(key)]).collect()
+            }
+            Facts::Copy(copy) => {
+                let callees = copy.notes.callees.iter().map(|callee| Self::callers(&callee.namespace, &callee.name));
+                callees.chain(copy.notes.circles.iter().map(circle)).chain([Self::member(&copy.member)]).collect()
+            }
+            Facts::Workload(workload) => {
+                let causes = workload.unproven_causes().iter().map(|cause| Self::cause(cause));
+                causes.chain(workload.served().and_then(|served| served.circle.as_ref()).map(circle)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Objects by topic.
+#[derive(Clone, Default)]
+pub struct Topics(BTreeMap<Topic, BTreeMap<Key, Rc<Live>>>);
+
+impl Topics {
+    /// Returns the topics that the object had or has.
+    pub fn replace(&mut self, key: &Key, before: Option<&Live>, after: Option<&Rc<Live>>) -> Vec<Topic> {
+        let mut touched = before.map(|live| Topic::all_of(key, live)).unwrap_or_default();
+        for topic in &touched {
+            if self.0.get_mut(topic).is_some_and(|objects| objects.remove(key).is_some() && objects.is_empty()) {
+                self.0.remove(topic);
+            }
+        }
+        let Some(live) = after else { return touched };
+        for topic in Topic::all_of(key, live) {
+            self.0.entry(topic.clone()).or_default().insert(key.clone(), live.clone());
+            if !touched.contains(&topic) {
+                touched.push(topic);
+            }
+        }
+        touched
+    }
+
+    /// In the order of their keys.
+    pub fn of(&self, topic: &Topic) -> impl Iterator<Item = (&Key, &Rc<Live>)> {
+        self.0.get(topic).into_iter().flatten()
+    }
+
+    pub fn related(&self, topic: &Topic) -> Vec<(Key, Rc<Live>)> {
+        self.of(topic).map(|(key, live)| (key.clone(), live.clone())).collect()
+    }
+}

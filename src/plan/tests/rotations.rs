@@ -1,0 +1,343 @@
+//! Each way in which a root can change, and what holds a change up.
+
+use serde_json::{Value, json};
+
+use super::{
+    fleet::{connections, member},
+    model::{Ca, Cluster, key},
+};
+use crate::{
+    certs::secret_value,
+    json::Json,
+    plan::{Key, Kind},
+};
+
+const WEB: &str = "shop/web";
+const CART: &str = "shop/cart";
+const API: &str = "back/api";
+const PLAIN: &str = "shop/plain";
+const OLD: Ca = Ca::Other;
+const NEW: Ca = Ca::Itself(1);
+
+/// Two that call each other, one with no connection, and one that is no member.
+fn fleet(mut cluster: Cluster, certificate: Value) -> Cluster {
+    cluster.add(WEB, connections(&[API], &[API]));
+    cluster.add(API, connections(&[WEB], &[WEB]));
+    cluster.add(CART, json!({"trust": {}}));
+    cluster.add(PLAIN, json!({}));
+    [WEB, CART].into_iter().for_each(|name| cluster.change(name, json!({"service": {"certificate": certificate}})));
+    cluster.run_its_course();
+    cluster
+}
+
+fn on_company_ca() -> Cluster {
+    fleet(Cluster::on_company_ca(OLD), Value::Null)
+}
+
+fn replace_company_ca(cluster: &mut Cluster) {
+    cluster.put_company_ca(NEW);
+    cluster.renew_probes();
+}
+
+fn put_issuer(cluster: &mut Cluster, name: &str, ca: Ca) {
+    cluster.put_ca(name, ca);
+    cluster.put(&key(Kind::Issuer, name), json!({"spec": {"ca": {"secretName": name}}}));
+}
+
+fn phase<'a>(cluster: &'a Cluster, name: &str) -> (&'a str, &'a Value) {
+    let rotation = cluster.status_of(name).at("/rotation");
+    (rotation.text("/phase"), rotation.at("/waitingFor"))
+}
+
+fn is_trusted_anywhere(cluster: &Cluster, ca: Ca) -> bool {
+    let in_copy = |key: &Key| secret_value(cluster.json(key), ".roots-pem").map(|pem| String::from_utf8(pem).unwrap());
+    let texts = cluster.keys(&[Kind::Copy, Kind::ConfigMap]).into_iter();
+    texts
+        .map(|key| in_copy(&key).unwrap_or(cluster.json(&key).text("/data/ca.crt").into()))
+        .any(|it| it.contains(ca.pem()))
+}
+
+#[test]
+fn every_change_of_root_ends_by_itself_within_three_rollouts() {
+    let company = || json!({"issuerRef": {"kind": "ClusterIssuer", "name": "company"}});
+    let with = |prepare: fn(&mut Cluster), certificate| {
+        let mut cluster = Cluster::empty();
+        cluster.put_company_ca(OLD);
+        prepare(&mut cluster);
+        fleet(cluster, certificate)
+    };
+    let plain = || with(|_| {}, Value::Null);
+    type Change = fn(&mut Cluster);
+    let rows: [(&str, Cluster, Change, Ca, Ca); 9] = [
+        ("generated CA", plain(), |it| it.put_ca("rco-ca-tls", NEW), Ca::Generated, NEW),
+        ("custom CA", plain(), |it| it.put_ca("rco-custom-ca-tls", NEW), Ca::Generated, NEW),
+        ("custom Issuer", plain(), |it| put_issuer(it, "rco-custom-issuer", NEW), Ca::Generated, NEW),
+        ("serviceIssuer's CA", on_company_ca(), replace_company_ca, OLD, NEW),
+        ("own ClusterIssuer's CA", with(|_| {}, company()), replace_company_ca, OLD, NEW),
+        (
+            "own Issuer's CA",
+            with(|it| put_issuer(it, "own", OLD), json!({"issuerRef": {"name": "own"}})),
+            |it| it.put_ca("own", NEW),
+            OLD,
+            NEW,
+        ),
+        (
+            "another issuer",
+            with(|it| put_issuer(it, "own", Ca::Custom), json!({"issuerRef": {"name": "own"}})),
+            |it| [WEB, CART].into_iter().for_each(|name| it.change(name, json!({"service": null}))),
+            Ca::Custom,
+            Ca::Generated,
+        ),
+        (
+            "to serviceIssuer",
+            plain(),
+            |it| it.settings.service_issuer = "ClusterIssuer/company".parse().ok(),
+            Ca::Generated,
+            OLD,
+        ),
+        ("from serviceIssuer", on_company_ca(), |it| it.settings.service_issuer = None, OLD, Ca::Generated),
+    ];
+    for (way, mut cluster, change, old, new) in rows {
+        assert_eq!(cluster.holds(WEB).0, Some(old), "{way}");
+        change(&mut cluster);
+        let rolls = cluster.run_its_course();
+        assert!(rolls.values().all(|rolls| *rolls <= 3) && rolls.get(PLAIN) <= Some(&1), "{way}: {rolls:?}");
+        assert_eq!([cluster.holds(WEB).0, cluster.holds(CART).0], [Some(new); 2], "{way}");
+        // The ledger of an issuer that nobody uses any more is read by nobody.
+        let ledgers = cluster.keys(&[Kind::ConfigMap]).into_iter().filter(|key| key.name.starts_with("rco-roots-"));
+        ledgers.filter(|_| way == "from serviceIssuer").for_each(|ledger| cluster.delete(&ledger));
+        assert!(!is_trusted_anywhere(&cluster, old), "{way}");
+        assert_eq!(cluster.keys(&[Kind::Copy]).len(), 3, "{way}");
+        for name in [WEB, CART, API, PLAIN] {
+            let said = (
+                cluster.condition_of(name, "Ready").0,
+                cluster.condition_of(name, "Warning").0,
+                phase(&cluster, name).0,
+            );
+            assert_eq!(said, ("ApplicationReady", "", ""), "{way}: {name}");
+        }
+    }
+}
+
+#[test]
+fn with_a_service_issuer_no_namespace_gets_a_ca_and_each_bundle_has_the_root() {
+    let cluster = on_company_ca();
+    assert_eq!((cluster.keys(&[Kind::Issuer]).len(), cluster.trusted()), (0, vec![OLD]));
+    assert_eq!(cluster.issued("plain-svc-tls-cm").unwrap().signer, OLD);
+}
+
+#[test]
+fn a_leaf_on_an_unknown_root_is_held_back_and_prompts_a_new_probe() {
+    let mut cluster = on_company_ca();
+    cluster.put_company_ca(NEW);
+    cluster.renew(WEB);
+    cluster.settle();
+    assert_eq!((cluster.holds(WEB), cluster.condition_of(WEB, "Warning").0), ((Some(OLD), vec![OLD]), "RootUnknown"));
+    cluster.run_its_course();
+    assert_eq!([WEB, CART, API].map(|name| cluster.holds(name)), [(); 3].map(|()| (Some(NEW), vec![NEW])));
+}
+
+#[test]
+fn a_member_that_cannot_roll_holds_the_gate_and_is_named_until_it_is_passed_over() {
+    let mut cluster = on_company_ca();
+    cluster.change(CART, json!({"suspend": true}));
+    replace_company_ca(&mut cluster);
+    cluster.add("back/late", json!({"trust": {}}));
+    cluster.run_its_course();
+    assert_eq!((phase(&cluster, API), cluster.holds(API).0), (("Trust", &json!([CART])), Some(OLD)));
+    assert!(
+        cluster.condition_of("back/late", "Reconciled").1.contains(CART) && cluster.template_of("back/late").is_null()
+    );
+    assert!(cluster.condition_of(PLAIN, "Warning").1.contains(CART));
+    assert_eq!(cluster.issued("plain-svc-tls-cm").unwrap().signer, OLD);
+
+    cluster.settings.passed_over = std::rc::Rc::new([member(CART)].into());
+    cluster.run_its_course();
+    assert_eq!([WEB, API, "back/late"].map(|name| cluster.holds(name)), [(); 3].map(|()| (Some(NEW), vec![NEW])));
+    cluster.change(CART, json!({"suspend": null}));
+    cluster.run_its_course();
+    assert!(!is_trusted_anywhere(&cluster, OLD));
+}
+
+#[test]
+fn an_administrator_can_hold_a_rotation_after_trust() {
+    let mut cluster = on_company_ca();
+    cluster.settings.holds_rotation = true;
+    replace_company_ca(&mut cluster);
+    assert_eq!(json!(cluster.run_its_course()), json!({WEB: 1, CART: 1, API: 1}));
+    assert!(cluster.status_of(WEB).text("/rotation/message").contains("holdRotation"));
+    cluster.settings.holds_rotation = false;
+    cluster.run_its_course();
+    assert!(!is_trusted_anywhere(&cluster, OLD));
+}
+
+#[test]
+fn each_phase_waits_out_the_delay_and_a_member_with_no_pods_needs_only_its_template() {
+    let mut cluster = on_company_ca();
+    cluster.change(CART, json!({"replicas": 0}));
+    cluster.delete(&member(PLAIN));
+    cluster.collect_garbage();
+    replace_company_ca(&mut cluster);
+    let mut seen = Vec::new();
+    for _ in 0..8 {
+        cluster.settle();
+        seen.push((phase(&cluster, API).0.to_owned(), cluster.holds(API)));
+        cluster.wait(70);
+    }
+    seen.dedup();
+    let (both, new) = (vec![OLD, NEW], Some(NEW));
+    let phases = [
+        ("Trust", (Some(OLD), both.clone())),
+        ("Use", (new, both.clone())),
+        ("Retire", (new, both)),
+        ("", (new, vec![NEW])),
+    ];
+    assert_eq!(seen, phases.map(|(phase, holds)| (phase.to_owned(), holds)));
+}
+
+#[test]
+fn expiry_beats_the_gate() {
+    let mut cluster = on_company_ca();
+    cluster.change(CART, json!({"suspend": true}));
+    replace_company_ca(&mut cluster);
+    cluster.run_its_course();
+    let ends = cluster.status_of(WEB).time("/certificate/notAfter").unwrap();
+    cluster.wait((ends.as_second() - cluster.now.as_second() - 1000).unsigned_abs());
+    cluster.renew_probes();
+    cluster.settle();
+    assert_eq!(cluster.holds(WEB).0, Some(OLD));
+    cluster.wait(200);
+    cluster.settle();
+    assert_eq!(cluster.holds(WEB).0, Some(NEW));
+    assert!(cluster.events.iter().any(|event| event.contains("PromotedEarly")), "{:?}", cluster.events);
+}
+
+#[test]
+fn a_distrusted_root_goes_from_every_store_at_once() {
+    let mut cluster = on_company_ca();
+    cluster.has_rollout_slot = false;
+    cluster.settings.distrusted_roots = vec![OLD.id()];
+    replace_company_ca(&mut cluster);
+    cluster.settle();
+    assert!(!is_trusted_anywhere(&cluster, OLD));
+    assert_eq!([WEB, CART, API].map(|name| cluster.holds(name)), [(); 3].map(|()| (Some(NEW), vec![NEW])));
+    cluster.has_rollout_slot = true;
+    cluster.settle();
+    assert_eq!(cluster.issued("plain-svc-tls-cm").unwrap().signer, NEW);
+}
+
+#[test]
+fn a_root_that_a_tenant_makes_up_stays_among_those_who_follow_its_namespace() {
+    const FORGED: Ca = Ca::Itself(9);
+    let mut cluster = on_company_ca();
+    cluster.add("far/other", json!({"trust": {}}));
+    cluster.run_its_course();
+    let copy = cluster.keys(&[Kind::Copy]).into_iter().find(|key| key.name.starts_with("cart")).unwrap();
+    let mut forged = cluster.json(&copy).clone();
+    let mark = json!(crate::certs::Authority::parse_all(FORGED.pem().as_bytes())[0].mark);
+    let mut notes: Value = serde_json::from_str(forged.annotation("rc.app.stacks/holds").unwrap()).unwrap();
+    notes["trusts"].as_array_mut().unwrap().push(mark.clone());
+    notes["root"] = mark;
+    forged["metadata"] =
+        json!({"labels": {"rc.app.stacks/copy": "ghost"}, "annotations": {"rc.app.stacks/holds": notes.to_string()}});
+    forged["data"]["root"] = json!(k8s_openapi::ByteString(FORGED.pem().into()));
+    cluster.put(&key(Kind::Copy, "ghost"), forged);
+    cluster.forge(&key(Kind::Secret, "web-svc-tls-cm"), FORGED);
+    cluster.patch(
+        &key(Kind::ConfigMap, "rco-trust-bundle"),
+        json!({"data": {"ca.crt": format!("{}{}", OLD.pem(), FORGED.pem())}}),
+    );
+
+    let rolls = cluster.run_its_course();
+    assert_eq!([cluster.holds("far/other").1, cluster.holds(API).1], [[OLD], [OLD]]);
+    assert_eq!((rolls.get("far/other"), cluster.holds(WEB).0), (None, Some(OLD)));
+    let elsewhere = cluster.keys(&[Kind::ConfigMap]).into_iter().filter(|key| &*key.namespace != "shop");
+    assert!(elsewhere.map(|key| cluster.json(&key).text("/data/ca.crt")).all(|pem| pem == OLD.pem()));
+}
+
+#[test]
+fn listed_roots_take_the_place_of_the_probe() {
+    let roots = Key::new(Kind::ConfigMap, "runtime-component-operator", "company-roots");
+    let mut cluster = Cluster::on_company_ca(OLD);
+    cluster.patch(&Key::new(Kind::ClusterIssuer, "", "company"), json!({"spec": {"acme": {}}}));
+    cluster.add(WEB, json!({"trust": {}}));
+    cluster.run_its_course();
+    assert!(cluster.condition_of(WEB, "Reconciled").1.contains("name that in serviceIssuerRoots"));
+    cluster.settings.service_issuer_roots = Some("company-roots".into());
+    cluster.run_its_course();
+    assert!(
+        cluster
+            .condition_of(WEB, "Reconciled")
+            .1
+            .contains("company-roots, named by serviceIssuerRoots, does not exist")
+    );
+
+    let list = |cluster: &mut Cluster, cas: &[Ca]| {
+        cluster.put(&roots, json!({"data": {"ca.crt": cas.iter().map(|ca| ca.pem()).collect::<String>()}}));
+        cluster.run_its_course();
+        cluster.holds(WEB)
+    };
+    assert_eq!(list(&mut cluster, &[OLD]), (Some(OLD), vec![OLD]));
+    assert_eq!(list(&mut cluster, &[]), (Some(OLD), vec![OLD]));
+    assert_eq!(list(&mut cluster, &[OLD, NEW]), (Some(OLD), vec![OLD, NEW]));
+    cluster.put_company_ca(NEW);
+    assert_eq!(list(&mut cluster, &[NEW]), (Some(NEW), vec![NEW]));
+    assert_eq!(cluster.keys(&[Kind::Certificate]).len(), 1, "no probe is ordered");
+}
+
+#[test]
+fn a_component_with_its_own_issuer_that_is_no_member_is_only_warned() {
+    let mut cluster = on_company_ca();
+    cluster.add(
+        "shop/own",
+        json!({"service": {"certificate": {"issuerRef": {"kind": "ClusterIssuer", "name": "company"}}}}),
+    );
+    cluster.run_its_course();
+    replace_company_ca(&mut cluster);
+    assert_eq!(cluster.run_its_course().get("shop/own"), None);
+    assert_eq!(cluster.condition_of("shop/own", "Warning").0, "IssuerRootChanged");
+}
+
+#[test]
+fn routes_policies_monitors_and_bindings_trust_both_roots_before_the_new_one_is_used() {
+    let entrances = json!({"expose": true, "monitoring": {}, "service": {"bindable": true}, "trust": {}});
+    for issuer in [Value::Null, json!({"issuerRef": {"kind": "ClusterIssuer", "name": "company"}})] {
+        let mut cluster = Cluster::on_company_ca(OLD);
+        cluster.absent.clear();
+        for name in [WEB, CART] {
+            cluster.add(name, entrances.clone());
+            cluster.change(name, json!({"service": {"certificate": issuer}}));
+        }
+        cluster.change(CART, json!({"route": {"parentRefs": [{"name": "gateway"}]}}));
+        cluster.run_its_course();
+        let trusted = |cluster: &Cluster| {
+            let named = |name: &str| cluster.json(&key(Kind::ConfigMap, name)).text("/data/ca.crt").to_owned();
+            let binding = secret_value(cluster.json(&key(Kind::Secret, "web-expose-binding")), "certificates").unwrap();
+            let texts = [
+                cluster.child_of(WEB, Kind::Route).text("/spec/tls/destinationCACertificate").to_owned(),
+                named(
+                    cluster.child_of(WEB, Kind::ServiceMonitor).text("/spec/endpoints/0/tlsConfig/ca/configMap/name"),
+                ),
+                named(cluster.child_of(CART, Kind::BackendTlsPolicy).text("/spec/validation/caCertificateRefs/0/name")),
+                String::from_utf8(binding).unwrap(),
+            ];
+            texts.map(|pem| Ca::all_in(&pem))
+        };
+        replace_company_ca(&mut cluster);
+        cluster.settle();
+        assert_eq!(
+            (cluster.holds(WEB).0, trusted(&cluster)),
+            (Some(OLD), [(); 4].map(|()| vec![OLD, NEW])),
+            "{issuer}"
+        );
+        cluster.wait(130);
+        cluster.settle_without_pods();
+        assert_eq!(
+            (cluster.holds(WEB).0, trusted(&cluster)),
+            (Some(NEW), [(); 4].map(|()| vec![OLD, NEW])),
+            "{issuer}"
+        );
+        cluster.run_its_course();
+        assert_eq!(trusted(&cluster), [(); 4].map(|()| vec![NEW]), "{issuer}");
+    }
+}
