@@ -28,12 +28,15 @@ pub struct View<'a> {
     settings: Rc<Settings>,
     answers: Answers<Query, Value>,
     pods: Answers<PodQuery, [Pod]>,
+    /// The version at which each Secret was known when it was read in full.
+    read_at: RefCell<HashMap<Key, Option<u64>>>,
 }
 
 impl<'a> View<'a> {
     pub fn new(operator: &'a Operator, component: &'a Key, takeover: Takeover) -> Self {
         let settings = operator.settings();
-        Self { operator, component, takeover, settings, answers: RefCell::default(), pods: RefCell::default() }
+        let (answers, pods, read_at) = Default::default();
+        Self { operator, component, takeover, settings, answers, pods, read_at }
     }
 
     pub fn entry(&self, key: &Key) -> Option<Rc<Entry>> {
@@ -75,6 +78,9 @@ impl<'a> View<'a> {
         let object =
             async || Ok(client.get(apis.resource(key.kind), &key.namespace, &key.name).await?.unwrap_or_default());
         let uid = || self.entry(key).map(|entry| entry.live.uid.clone()).unwrap_or_default();
+        if key.kind == Kind::Secret {
+            self.read_at.borrow_mut().insert(key.clone(), self.entry(key).map(|entry| entry.version));
+        }
         let reply = match &query {
             Query::Object(_) => object().await,
             Query::Owned(_) => object().await.map(|object| fields::owned(&object, self.takeover)),
@@ -177,6 +183,11 @@ impl World for View<'_> {
     }
 
     fn read(&self, query: &Query) -> Step<Rc<Value>> {
+        // Another pass has written it since. A write based on the older answer would undo that, and not conflict.
+        let known = || self.entry(query.key()).map(|entry| entry.version);
+        if self.read_at.borrow().get(query.key()).is_some_and(|then| *then != known()) {
+            return Err(Need::Read(query.clone()));
+        }
         self.answers.borrow().get(query).cloned().ok_or_else(|| Need::Read(query.clone()))?.map_err(Need::Unavailable)
     }
 

@@ -18,6 +18,7 @@ mod gitops;
 mod harness;
 mod helm;
 mod leader;
+mod legacy_bindings;
 mod load;
 mod monitoring;
 mod observability;

@@ -16,6 +16,7 @@ use crate::json::{self, Json};
 /// Others may have entries in these. Any other struct goes whole, along with its defaults.
 const SHARED_MAPS: &[&str] =
     &["annotations", "data", "labels", "limits", "nodeSelector", "requests", "resources", "securityContext"];
+const OWNERS: &str = "/metadata/ownerReferences";
 
 /// What an apply of `wanted` has to take out of a live object.
 pub struct Removal<'a> {
@@ -26,6 +27,8 @@ pub struct Removal<'a> {
     parts: Vec<Node<'a>>,
     /// Someone has renumbered a port of ours, and two ports cannot have one name.
     has_clash: bool,
+    /// One of several owners goes, whose entry may be held by whoever restored or edited the object.
+    loses_owner: bool,
 }
 
 impl<'a> Removal<'a> {
@@ -37,7 +40,8 @@ impl<'a> Removal<'a> {
         preserved.iter().for_each(|pointer| Node::at(live, pointer).collect_leaves(&mut spared));
         attribution.ours.retain(|leaf| !spared.contains(leaf));
 
-        let mut removal = Self { live, attribution, note, parts: Vec::new(), has_clash: false };
+        let loses_owner = live.items(OWNERS).iter().any(|owner| has_left(owner, wanted.items(OWNERS)));
+        let mut removal = Self { live, attribution, note, parts: Vec::new(), has_clash: false, loses_owner };
         removal.find_parts(Node::root(live), Node::root(wanted));
         removal.has_clash &= !managed.are_kept();
         removal
@@ -60,7 +64,7 @@ impl<'a> Removal<'a> {
         let is_left = |part: &Node| {
             apply_keeps_struct_fields || part.has_leaf(&mut |leaf| self.attribution.stranded.contains(&leaf))
         };
-        self.has_clash || self.parts.iter().any(is_left)
+        self.has_clash || self.loses_owner || self.parts.iter().any(is_left)
     }
 
     /// JSON Patch operations that make the whole change at once, so that pods restart once and no
@@ -82,14 +86,15 @@ impl<'a> Removal<'a> {
         pointers.iter().filter_map(operation).chain(self.adoption(wanted)).collect()
     }
 
-    /// The operation that gives the object its wanted owner, in place of any former owner of that name.
+    /// The operation that gives the object its wanted owners, each in place of any former owner of that name.
     fn adoption(&self, wanted: &Value) -> Option<Value> {
-        const OWNERS: &str = "/metadata/ownerReferences";
-        let present = self.live.items(OWNERS);
-        let owner = wanted.items(OWNERS).first().filter(|owner| !present.contains(owner))?;
-        let is_other = |it: &&Value| ["/kind", "/name"].iter().any(|field| it.at(field) != owner.at(field));
-        let owners = present.iter().filter(is_other).chain([owner]).cloned().collect();
-        Some(json::object([("op", "add".into()), ("path", OWNERS.into()), ("value", owners)]))
+        let (present, wanted) = (self.live.items(OWNERS), wanted.items(OWNERS));
+        let new = wanted.iter().filter(|owner| !present.contains(owner));
+        let is_replaced = |it: &Value| new.clone().any(|owner| agree_in(["/kind", "/name"], it, owner));
+        let kept = present.iter().filter(|it| !is_replaced(it) && !has_left(it, wanted));
+        let owners: Vec<_> = kept.chain(new.clone()).cloned().collect();
+        (owners != present)
+            .then(|| json::object([("op", "add".into()), ("path", OWNERS.into()), ("value", owners.into())]))
     }
 
     /// The note that goes with the write.
@@ -104,6 +109,18 @@ impl<'a> Removal<'a> {
         let earlier = self.note.iter().flat_map(|note| note.dropped.iter().copied());
         Note { sent: node::leaves_of(wanted), dropped: now.chain(earlier).collect() }
     }
+}
+
+/// Whether `owner` is no longer among the components that share an object. All but one of those are not its controller.
+fn has_left(owner: &Value, wanted: &[Value]) -> bool {
+    let is_sharer = |it: &Value| *it.at("/controller") == false;
+    let shares_with =
+        |other| agree_in(["/apiVersion", "/kind"], owner, other) && (is_sharer(owner) || is_sharer(other));
+    !wanted.contains(owner) && wanted.iter().any(shares_with)
+}
+
+fn agree_in(fields: [&str; 2], one: &Value, other: &Value) -> bool {
+    fields.iter().all(|field| one.at(field) == other.at(field))
 }
 
 /// The children that their keys tell apart from all others.

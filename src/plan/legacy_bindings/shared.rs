@@ -32,7 +32,6 @@ pub enum Role {
     Consumer,
 }
 
-#[derive(Clone)]
 pub struct Shared {
     pub key: Key,
     pub live: Rc<Live>,
@@ -42,12 +41,16 @@ pub struct Shared {
 
 impl Shared {
     pub fn read(draft: &Draft, key: &Key) -> Step<Option<Self>> {
-        let Some(live) = draft.world.get(key)? else {
+        let Some(mut live) = draft.world.get(key)? else {
             return Ok(None);
         };
         let object = draft.world.read(&Query::Object(key.clone()))?;
         let owners = Vec::deserialize(object.at("/metadata/ownerReferences")).unwrap_or_default();
-        Ok((!object.is_null()).then(|| Self { key: key.clone(), live, object, owners }))
+        // It has gone, and the watch has yet to say so.
+        if object.is_null() {
+            Rc::make_mut(&mut live).is_terminating = true;
+        }
+        Ok(Some(Self { key: key.clone(), live, object, owners }))
     }
 
     pub fn data(&self) -> Data {

@@ -10,6 +10,9 @@ const INTENDED: &str = "tests/scenarios/takeover/differences.yaml";
 const BOOKKEEPING: [&str; 4] =
     ["rc.app.stacks/applied", "rc.app.stacks/fields", "rc.app.stacks/rollout", "rc.app.stacks/pull-secrets"];
 
+/// Values by object and path.
+pub type Fields = BTreeMap<(String, String), Value>;
+
 pub struct Difference {
     object: String,
     path: String,
@@ -34,8 +37,12 @@ impl fmt::Display for Difference {
 }
 
 pub async fn differences(left: &Namespace, right: &Namespace, kinds: &[Kind]) -> Vec<Difference> {
-    let sides = [fields(left, kinds).await, fields(right, kinds).await];
-    let mut keys: Vec<_> = sides.iter().flat_map(BTreeMap::keys).collect();
+    between(&fields(left, kinds).await, &fields(right, kinds).await)
+}
+
+pub fn between(left: &Fields, right: &Fields) -> Vec<Difference> {
+    let sides = [left, right];
+    let mut keys: Vec<_> = sides.into_iter().flat_map(BTreeMap::keys).collect();
     keys.sort();
     keys.dedup();
     let compare = |key: &(String, String)| {
@@ -46,7 +53,7 @@ pub async fn differences(left: &Namespace, right: &Namespace, kinds: &[Kind]) ->
 }
 
 /// The fields of the operator's objects, by object and path, in a form that no namespace shows in.
-async fn fields(ns: &Namespace, kinds: &[Kind]) -> BTreeMap<(String, String), Value> {
+pub async fn fields(ns: &Namespace, kinds: &[Kind]) -> Fields {
     let mut fields = BTreeMap::new();
     for kind in kinds {
         for mut object in ns.list(*kind).await {
@@ -88,7 +95,7 @@ fn flatten(path: &str, value: &Value, found: &mut dyn FnMut(&str, Value)) {
             let mut order = names(value);
             order.retain(|name| !LEFTOVER_VARIABLES.contains(name));
             if !order.is_empty() {
-                found(path, json!(order));
+                found(&format!("{path} order"), json!(order));
             }
         }
         Value::Array(items) => {
@@ -109,10 +116,12 @@ fn flatten(path: &str, value: &Value, found: &mut dyn FnMut(&str, Value)) {
 }
 
 #[tokio::test]
-#[ignore = "needs PEER_BIN, the binary of a 1.x Go operator"]
+#[ignore = "needs PEER_BIN, a Go operator's binary"]
 async fn the_children_differ_from_the_go_operators_only_as_documented() {
     let peer = Peer::from_env();
-    assert!(!peer.is_legacy, "PEER_BIN must name a 1.x release: the differences are listed only for rc.app.stacks/v1");
+    if peer.is_legacy {
+        return bindings::compare(&peer).await;
+    }
     let cluster = peer.cluster().with(Optional::ServiceMonitor).with(Optional::Knative).start().await;
     let mut kinds = vec![
         SERVICE_ACCOUNT,
@@ -137,8 +146,12 @@ async fn the_children_differ_from_the_go_operators_only_as_documented() {
     kinds.push(ROUTE);
     found.extend(compare_on(&cluster, &peer, &kinds).await);
 
-    let intended = yaml_file(INTENDED).remove(0);
-    let intended = items(&intended);
+    assert_only_intended(&found, &yaml_file(INTENDED).remove(0));
+}
+
+/// Fails unless each difference matches a row, and each row a difference.
+pub fn assert_only_intended(found: &[Difference], intended: &Value) {
+    let intended = items(intended);
     let is_meant = |it: &Difference| it.is_bookkeeping() || intended.iter().any(|row| it.matches(row));
     let unexpected: Vec<_> = found.iter().filter(|it| !is_meant(it)).map(ToString::to_string).collect();
     assert!(unexpected.is_empty(), "theirs against ours:\n{}", unexpected.join("\n"));

@@ -1,7 +1,7 @@
 # What both operators are given when PEER_BIN names a release before 0.8. The test adds the TLS
 # Secrets "own" and "public". Nothing here is exposed or autoscaled: the server that these releases
 # need has neither of the API versions that we write for that.
-# Nor has anything `bindings`, which they refuse without a Service Binding CRD.
+# Nor has anything `bindings`, which they refuse without a Service Binding CRD: see bindings.yaml.
 # And no certificate has an `organization`: without the conversion webhook of cert-manager 0.15,
 # that field is lost between the version that they write and the one that we do.
 {apiVersion: v1, kind: ServiceAccount, metadata: {name: custom}}
@@ -68,3 +68,20 @@ spec:
   serviceAccountName: custom
   service: {certificateSecretRef: own}
   storage: {size: 1Gi, mountPath: /data}
+---
+apiVersion: app.stacks/v1beta1
+kind: RuntimeComponent
+metadata: {name: provider}
+spec:
+  applicationImage: registry.example/app:1
+  service: {provides: {category: openapi, context: /}}
+---
+apiVersion: app.stacks/v1beta1
+kind: RuntimeComponent
+metadata: {name: consumer}
+spec:
+  applicationImage: registry.example/app:1
+  storage: {size: 1Gi, mountPath: /data}
+  service:
+    certificateSecretRef: own
+    consumes: [{category: openapi, name: provider, mountPath: /bindings/}]

@@ -1,5 +1,7 @@
 //! Taking over from the Go operator, and handing back to it.
 
+mod binding_imitation;
+mod bindings;
 mod comparison;
 pub mod imitation;
 mod peer;

@@ -45,6 +45,12 @@ impl Peer {
     }
 
     pub async fn start(&self, ns: &Namespace) -> RunningPeer {
+        self.start_watching(&[ns]).await
+    }
+
+    /// The first namespace is its own.
+    pub async fn start_watching(&self, namespaces: &[&Namespace]) -> RunningPeer {
+        let (ns, watched) = (namespaces[0], namespaces.iter().map(|ns| ns.name.as_str()).collect::<Vec<_>>().join(","));
         let (plane, user, health) = (ns.cluster.plane(), cluster::unique("peer"), Port::reserve());
         Rights::Admin.grant(&ns.cluster, &user, &[]).await;
         // Its field manager is the name of its file, so it runs under the one that its image uses.
@@ -55,7 +61,7 @@ impl Peer {
         let kubeconfig = plane.scratch.write(&format!("{user}.kubeconfig"), plane.kubeconfig(&user));
         let env = [
             ("KUBECONFIG", kubeconfig.to_str().unwrap()),
-            ("WATCH_NAMESPACE", &ns.name),
+            ("WATCH_NAMESPACE", &watched),
             ("OPERATOR_NAMESPACE", &ns.name),
             ("OPERATOR_NAME", "runtime-component-operator"),
             ("OSDK_FORCE_RUN_MODE", "local"),

@@ -45,7 +45,7 @@ async fn the_go_operator_hands_over_and_takes_back() {
     // Every field is changed or removed at once. A StatefulSet's claim template cannot be.
     let mut kinds = vec![SERVICE_ACCOUNT, SERVICE, DEPLOYMENT, NETWORK_POLICY, SERVICE_MONITOR];
     kinds.extend(match peer.is_legacy {
-        true => vec![CERTIFICATE.at("cert-manager.io/v1alpha2")],
+        true => vec![CERTIFICATE.at("cert-manager.io/v1alpha2"), SECRET],
         false => vec![AUTOSCALER, INGRESS, SECRET],
     });
     for former in &components {
@@ -74,6 +74,10 @@ async fn the_go_operator_hands_over_and_takes_back() {
     let ours: Vec<_> = fresh.list(DEPLOYMENT).await.iter().map(uid).collect();
     peer.start(&fresh).await.settle(&fresh, &components).await;
     assert_eq!(fresh.list(DEPLOYMENT).await.iter().map(uid).collect::<Vec<_>>(), ours);
+
+    if peer.is_legacy {
+        bindings::round_trip(&peer).await;
+    }
 }
 
 #[tokio::test]
@@ -97,7 +101,7 @@ async fn the_go_operator_takes_a_component_that_was_stalled_and_one_with_the_def
 }
 
 /// The documented step. Every release panics on a condition type that it does not know.
-async fn prepare_the_way_back(peer: &Peer, ns: &Namespace, components: &[Value]) {
+pub async fn prepare_the_way_back(peer: &Peer, ns: &Namespace, components: &[Value]) {
     for component in components {
         let (kind, name) = (kind_of(component), name_of(component));
         if peer.is_legacy || is_true(&ns.get(kind, name).await, "Stalled") {
