@@ -57,10 +57,10 @@ pub fn plan(draft: &mut Draft) -> Step {
 }
 
 fn withdraw(draft: &mut Draft, name: &str) -> Step {
-    let status = &draft.app.component.status;
-    // The Go operator's status has no versions, and does not say whether it published anything.
-    let follows_go_operator = status.versions.is_none() && status.conditions.iter().any(|it| it.reason.is_none());
-    if !follows_go_operator && !status.references.contains_key(PROVIDED_REFERENCE) {
+    let app = draft.app;
+    // An edit can come before any status that remembers the Secret, and the Go operator's never does.
+    let may_be_unrecorded = app.has_pending_edit() && app.component.metadata.generation > Some(1);
+    if !may_be_unrecorded && !app.component.status.references.contains_key(PROVIDED_REFERENCE) {
         return Ok(());
     }
     let found = Shared::read(draft, &draft.key(Kind::Secret, name))?;

@@ -155,8 +155,8 @@ fn a_strangers_secret_is_neither_overwritten_nor_deleted() {
 }
 
 #[test]
-fn a_provider_that_stops_providing_deletes_its_secret_whoever_wrote_the_last_status() {
-    for status in [None, Some(json!({"conditions": [{"type": "Reconciled", "status": "True"}]}))] {
+fn a_provider_that_stops_providing_deletes_its_secret_whatever_the_last_status_says() {
+    for status in [None, Some(json!({})), Some(json!({"conditions": [{"type": "Reconciled", "status": "True"}]}))] {
         let mut cluster = settled(provides(json!({})));
         cluster.edit(json!({"service": null}));
         status.map(|status| cluster.set_status(&cluster.component_key(APP), status));

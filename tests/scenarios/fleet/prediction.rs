@@ -115,7 +115,12 @@ async fn read(namespaces: &[&Namespace]) -> Objects {
     let mut objects = Objects::new();
     let cluster = &namespaces[0].cluster;
     for kind in KINDS {
-        let list = match cluster.get_path(&cluster.path(kind, "")).await {
+        let mut list = cluster.get_path(&cluster.path(kind, "")).await;
+        // The cert-manager that goes with release 0.7 of the Go operator has no v1.
+        if list.is_err() && kind == CERTIFICATE {
+            list = cluster.get_path(&cluster.path(kind.at("cert-manager.io/v1alpha2"), "")).await;
+        }
+        let list = match list {
             Err(Refusal { code: 404, .. }) => continue,
             list => list.map_err(|refusal| refusal.message).unwrap(),
         };
@@ -163,6 +168,10 @@ fn surprises(fields: &[Value], mut before: Value, mut after: Value) -> Vec<Strin
     }
     for object in [&mut before, &mut after] {
         OWN_ANNOTATIONS.into_iter().for_each(|name| drop(take(object, &json!(["metadata", "annotations", name]))));
+        // `plan` is silent about a partition of 0, which means the same as none.
+        if object["spec"]["updateStrategy"]["rollingUpdate"]["partition"] == 0 {
+            take(object, &json!(["spec", "updateStrategy", "rollingUpdate", "partition"]));
+        }
         prune(object);
     }
     found.extend((before != after).then(|| format!("apart from the predicted fields, {before} became {after}")));

@@ -14,3 +14,5 @@
 - {object: Deployment web, path: /template/metadata/annotations/rc.app.stacks/config}
 # The order of the spec against that of the edits.
 - {object: Deployment batch, path: /containers/0/env order}
+# kAppNav is not supported.
+- {object: Deployment, path: /kappnav.app.auto-create}

@@ -99,7 +99,17 @@ impl Imitation<'_> {
             "template": {"metadata": {"labels": labels}, "spec": pod},
         });
         let metadata = json!({"labels": labels, "ownerReferences": [self.owner(name, true)]});
-        api.create(object(DEPLOYMENT, name, json!({"metadata": metadata, "spec": spec}))).await;
+        let navigator = json!({
+            "labels": {"kappnav.app.auto-create": "true"},
+            "annotations": {
+                "kappnav.app.auto-create.kinds": "Deployment, StatefulSet, Service, Route, Ingress, ConfigMap",
+                "kappnav.app.auto-create.label": "app.kubernetes.io/part-of",
+                "kappnav.app.auto-create.labels-values": name,
+                "kappnav.app.auto-create.name": name,
+            },
+        });
+        api.create(object(DEPLOYMENT, name, json!({"metadata": merged(metadata.clone(), navigator), "spec": spec})))
+            .await;
         let ports = json!([{"name": "8080-tcp", "port": 8080, "targetPort": 8080}]);
         let spec = json!({"selector": spec["selector"]["matchLabels"], "ports": ports});
         api.create(object(SERVICE, name, json!({"metadata": metadata, "spec": spec}))).await;
