@@ -31,4 +31,5 @@ mod rollouts;
 mod samples;
 mod startup;
 mod takeover;
+mod trust;
 mod upgrade;

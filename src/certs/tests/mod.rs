@@ -183,3 +183,46 @@ proptest! {
         prop_assert_ne!(format.opens(&store, b"other"), Some(true));
     }
 }
+
+#[test]
+fn a_leaf_leads_to_its_root_whatever_its_secret_leaves_out() {
+    let ca = |name: &str, signer: Option<&Minted>| {
+        let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
+        params.distinguished_name.push(DnType::CommonName, name);
+        (params.is_ca, params.use_authority_key_identifier_extension) =
+            (IsCa::Ca(BasicConstraints::Unconstrained), true);
+        let certificate = signer.map_or_else(|| params.self_signed(&key), |it| params.signed_by(&key, &it.issuer));
+        Minted { pem: certificate.unwrap().pem(), key: key.serialize_pem(), issuer: Issuer::new(params, key) }
+    };
+    let mark = |it: &Minted| Authority::parse_all(it.pem.as_bytes()).remove(0).mark;
+    let (root, namesake) = (ca("root", None), ca("root", None));
+    let middle = ca("middle", Some(&root));
+    let app = ca("app", Some(&middle));
+    let chain = app.pem.clone() + &middle.pem;
+    for (ca_crt, shows_root) in [(&*root.pem, true), (&middle.pem, false), ("", false), (&namesake.pem, false)] {
+        let lineage = leaf(&chain, &app.key, ca_crt).unwrap().lineage;
+        assert!(lineage.leads_to(&mark(&root)) && !lineage.leads_to(&mark(&namesake)), "{ca_crt}");
+        assert_eq!(lineage.root(), shows_root.then(|| mark(&root)));
+    }
+
+    let [renewed, renamed] = ["root", "other"].map(|name| mark(&mint(name, FUTURE, None, Some(&root.key))));
+    assert!(renewed.id == mark(&root).id && renewed != mark(&root) && renamed.id != renewed.id);
+}
+
+/// That Java opens them is shown with real pods.
+#[test]
+fn javas_stores_are_the_same_each_time_and_hold_no_key_in_the_clear() {
+    let (root, other) = (mint("root", GOOD, None, None), mint("root", GOOD, None, None));
+    let has = |store: &[u8], part: &[u8]| memchr::memmem::find(store, part).is_some();
+    let der = |pem: &str| super::pem::decode_chain(pem.as_bytes()).remove(0).to_vec();
+    let both = root.pem.clone() + &other.pem;
+    let store = super::trust_store(both.as_bytes());
+    assert_eq!(store, super::trust_store(both.as_bytes()));
+    assert!(has(&store, &der(&root.pem)) && has(&store, &der(&other.pem)));
+    assert_eq!(super::der::parse(&store).len(), 2, "a version and the content, and no checksum");
+
+    let identity = super::identity_store(root.pem.as_bytes(), root.key.as_bytes()).unwrap();
+    assert_eq!(Some(&identity), super::identity_store(root.pem.as_bytes(), root.key.as_bytes()).as_ref());
+    assert!(has(&identity, &der(&root.pem)) && !has(&identity, &KeyPair::from_pem(&root.key).unwrap().serialize_der()));
+    assert_eq!(super::identity_store(root.pem.as_bytes(), b"no key"), None);
+}

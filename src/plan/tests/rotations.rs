@@ -217,7 +217,7 @@ fn a_distrusted_root_goes_from_every_store_at_once() {
     let mut cluster = on_company_ca();
     cluster.has_rollout_slot = false;
     cluster.settings.distrusted_roots = vec![OLD.id()];
-    replace_company_ca(&mut cluster);
+    cluster.put_company_ca(NEW);
     cluster.settle();
     assert!(!is_trusted_anywhere(&cluster, OLD));
     assert_eq!([WEB, CART, API].map(|name| cluster.holds(name)), [(); 3].map(|()| (Some(NEW), vec![NEW])));

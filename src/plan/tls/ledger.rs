@@ -144,12 +144,21 @@ fn ask(draft: &mut Draft, probe: &Probe, own: Option<&Leaf>) -> Step<Result<Answ
     let Some(root) = leaf.lineage.root() else {
         return lacking(format!("the ca.crt in Secret {source} is absent, or is an intermediate"));
     };
-    // Certificates count in whole seconds, so one that is ordered any sooner would not settle which is the later.
-    if let Some(own) = own.filter(|own| !own.lineage.leads_to(&root) && own.chain_starts >= leaf.chain_starts)
-        && draft.has_reached(later(own.chain_starts, SECOND))
+    let doubt = match own.filter(|own| !own.lineage.leads_to(&root) && own.chain_starts >= leaf.chain_starts) {
+        _ if draft.settings.distrusted_roots.contains(&root.id) => {
+            // Until the CA is replaced, each answer is the same. The first is asked for at once.
+            let wait = if state.next_revision > 2 { PATIENCE } else { Duration::ZERO };
+            Some((later(leaf.chain_starts, wait), format!("its root {} is distrusted", root.id)))
+        }
+        // Certificates count in whole seconds, so one that is ordered any sooner would not settle which is the later.
+        own => {
+            own.map(|own| (later(own.chain_starts, SECOND), format!("{issuer} has since signed under another root")))
+        }
+    };
+    if let Some((due, why)) = doubt
+        && draft.has_reached(due)
         && reissue::is_possible(draft, state)?
     {
-        let why = format!("{issuer} has since signed a certificate under another root");
         reissue::request(draft, &key, live, state, facts, &why);
     }
     Ok(Ok(Answer { source, roots: vec![root], as_of: Some(leaf.chain_starts) }))
