@@ -1,4 +1,5 @@
-//! `cargo demo`: takes `samples/legacy.yaml` from manifest to Deployment on a throwaway control plane.
+//! `cargo demo`: takes `samples/legacy.yaml` from manifest to Deployment on a throwaway control plane,
+//! and then connects three apps.
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -9,8 +10,9 @@ use clap::Parser;
 use support::*;
 
 const MANIFEST: &str = "samples/legacy.yaml";
+const THREE_TIERS: &str = "samples/three-tiers.yaml";
 
-/// Starts a throwaway control plane and the operator, and follows one component until it is Ready.
+/// Starts a throwaway control plane and the operator, and follows some components until they are Ready.
 #[derive(Parser)]
 #[command(bin_name = "cargo demo")]
 struct Options {
@@ -52,6 +54,7 @@ async fn main() {
 
     let ns = cluster.namespace_named("default").await;
     follow_ldap(&ns, &narrator).await;
+    connect_three_tiers(&ns, &narrator).await;
     if options.keep {
         stay_up(&ns, &operator).await;
     }
@@ -96,6 +99,17 @@ async fn follow_ldap(ns: &Namespace, narrator: &Narrator) {
     narrator.condition(&component, "Ready");
 }
 
+async fn connect_three_tiers(ns: &Namespace, narrator: &Narrator) {
+    let tiers = ns.apply_file(THREE_TIERS).await;
+    narrator.say(format!("Applied {THREE_TIERS}"));
+    for name in tiers.iter().map(name_of) {
+        let tier = ns.wait_condition(COMPONENT, name, "Ready", "True").await;
+        let callees = items(&tier["status"]["connections"]).iter().filter(|it| it["direction"] == "to");
+        let calls: String = callees.map(|callee| format!(", and calls {}", text(&callee["url"]))).collect();
+        narrator.say(format!("{name} is Ready under the root {}{calls}", text(&tier["status"]["certificate"]["root"])));
+    }
+}
+
 async fn stay_up(ns: &Namespace, operator: &Operator) {
     let plane = ns.cluster.plane();
     println!(
@@ -104,7 +118,7 @@ The cluster stays up until Ctrl-C. In another terminal:
 
     export KUBECONFIG={}
     alias kubectl={}
-    kubectl get runtimecomponents.app.stacks,certificates,deployments,services
+    kubectl get runtimecomponents.app.stacks,comp,certificates,deployments,services
     tail -f {}
 ",
         plane.admin_kubeconfig().display(),

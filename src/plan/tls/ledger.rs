@@ -106,6 +106,11 @@ fn ask(draft: &mut Draft, probe: &Probe, own: Option<&Leaf>) -> Step<Result<Answ
             "List its roots as ca.crt in a ConfigMap in the operator's namespace, and name that in serviceIssuerRoots";
         Ok(Err(Knowledge::Lacking(format!("{why}. {advice}"))))
     };
+    let live = draft.world.get(&key)?;
+    // A tenant can name any issuer. One that has yet to show a root may not exist, or may use ACME unseen.
+    if live.is_none() && !probe.is_service_issuer && own.is_none_or(|own| own.lineage.anchor.is_none()) {
+        return Ok(Err(Knowledge::Pending));
+    }
     match issuer_state(draft.world, &probe.namespace, issuer)? {
         Some(state) if state.is_acme => {
             return lacking("no certificate is ordered from an ACME issuer to find out".to_owned());
@@ -117,7 +122,6 @@ fn ask(draft: &mut Draft, probe: &Probe, own: Option<&Leaf>) -> Step<Result<Answ
         }
         _ => {}
     }
-    let live = draft.world.get(&key)?;
     let (encoded, _) = encode(draft, &spec(probe, &key))?;
     draft.write_shared_at(&key, encoded.into_child())?;
     let Some((live, state)) = live.as_ref().and_then(|live| Some((live, live.certificate()?))) else {
