@@ -15,10 +15,13 @@ mod chart;
 mod commands;
 mod floor;
 mod largest;
+mod members;
+mod mesh;
 mod namespaces;
 mod options;
 mod progress;
 mod results;
+mod rotation;
 mod spread;
 mod stage;
 mod table;
@@ -56,6 +59,9 @@ async fn main() -> anyhow::Result<()> {
     if let Some(path) = &options.chart {
         fs::write(path, chart::render(&results)).context("write the chart")?;
     }
+    // Elsewhere the time limit only cuts a slow contender short. Among members it may mean a deadlock.
+    let mut of_members = results.trials.iter().filter(|entry| matches!(entry.part, Part::Members | Part::Rotation));
+    anyhow::ensure!(of_members.all(|entry| entry.trial.shortfall.is_none()), "the members did not converge");
     Ok(())
 }
 
@@ -98,5 +104,7 @@ async fn run(options: &Options, part: Part, contender: Contender, round: usize) 
         (Part::Spread, _) => spread::trial(options).await,
         (Part::Largest, _) => largest::trial(options).await,
         (Part::Namespaces, _) => namespaces::trial(options).await,
+        (Part::Members, _) => members::trial(options).await,
+        (Part::Rotation, _) => rotation::trial(options).await,
     }
 }

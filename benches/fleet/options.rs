@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Parser, ValueEnum};
+use clap::{Parser, ValueEnum, builder::RangedU64ValueParser};
 use serde::{Deserialize, Serialize};
 
-use crate::{results::Contender, support::operator::PROGRAM};
+use crate::{mesh, results::Contender, support::operator::PROGRAM};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -30,6 +30,20 @@ pub enum Part {
     Largest,
     /// Creates --scale components at once, then restarts. The Go operator sits this out.
     Scale,
+    /// Creates --members that each call three others, then rests, edits one and restarts. The Go operator sits this out.
+    Members,
+    /// Replaces the CA behind serviceIssuer under --few-members, then under --members. The Go operator sits this out.
+    Rotation,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Signer {
+    /// One ClusterIssuer for the fleet.
+    #[default]
+    ServiceIssuer,
+    /// A CA for each namespace.
+    NamespaceCas,
 }
 
 /// Measures the operator, a plain client (the floor) and the Go operator on fresh control planes.
@@ -40,7 +54,7 @@ pub struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "fleet,latency,trouble,secrets,others,large,namespaces,spread,largest,scale"
+        default_value = "fleet,latency,trouble,secrets,others,large,namespaces,spread,largest,scale,members,rotation"
     )]
     pub parts: Vec<Part>,
     /// Whom to measure. The peers need --peer.
@@ -52,6 +66,18 @@ pub struct Options {
     /// The size of the large fleet.
     #[arg(long, default_value_t = 10_000)]
     pub scale: usize,
+    /// The size of the fleet of members.
+    #[arg(long, default_value_t = 1_000, value_parser = mesh_size())]
+    pub members: usize,
+    /// The size of the smaller fleet in the part rotation.
+    #[arg(long, default_value_t = 100, value_parser = mesh_size())]
+    pub few_members: usize,
+    /// What signs the certificates in the part members.
+    #[arg(long, value_enum, default_value_t)]
+    pub signer: Signer,
+    /// maxConcurrentRollouts in the parts members and rotation.
+    #[arg(long, default_value_t = 10)]
+    pub concurrent_rollouts: usize,
     /// How many unrelated Secrets to add. Each other kind gets a fifth as many, and large Deployments a fiftieth.
     #[arg(long, default_value_t = 5_000)]
     pub unrelated: usize,
@@ -93,6 +119,10 @@ pub struct Options {
     bench: bool,
 }
 
+fn mesh_size() -> RangedU64ValueParser<usize> {
+    (mesh::LEAST_SIZE..).into()
+}
+
 impl Options {
     pub fn size_of(&self, part: Part) -> usize {
         if part == Part::Scale { self.scale } else { self.components }
@@ -104,6 +134,7 @@ impl Options {
             (Contender::Operator, Part::Fleet | Part::Latency | Part::Trouble | Part::Spread) => self.repeats,
             (Contender::Floor, Part::Scale) | (Contender::Operator, _) => 1,
             (Contender::Floor, _)
+            | (_, Part::Members | Part::Rotation)
             | (_, Part::Trouble | Part::Scale | Part::Namespaces | Part::Spread | Part::Largest) => 0,
             _ if self.peer.is_none() => 0,
             (_, Part::Fleet) => self.peer_repeats,

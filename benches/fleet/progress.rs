@@ -29,12 +29,7 @@ impl Milestone {
             Self::Ready => COMPONENT,
         };
         api.watch(kind, move |change| {
-            let objects = match change {
-                Change::Listed(all, _) => all,
-                Change::Written(one) => vec![one],
-                Change::Deleted(_) => return,
-            };
-            objects.iter().filter_map(|object| self.passed_by(object)).for_each(&mut on_passed);
+            change.present().iter().filter_map(|object| self.passed_by(object)).for_each(&mut on_passed);
         })
     }
 

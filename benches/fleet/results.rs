@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fs, thread};
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::options::{Options, Part};
+use crate::options::{Options, Part, Signer};
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -44,6 +44,18 @@ pub enum Figure {
     AcceptedCpuMillis,
     RefusedPeakMib,
     RefusedCpuMillis,
+    ImageEditPasses,
+    ImageEditRequests,
+    PortEditPasses,
+    PortEditRequests,
+    RotationSeconds,
+    PassesEach,
+    FewRequestsEach,
+    FewCpuMillisEach,
+    MostRollouts,
+    MembersWithoutOneCopy,
+    OldKeyHolders,
+    OldRootHolders,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -87,6 +99,12 @@ pub struct Setup {
     pub unrelated: usize,
     #[serde(default)]
     pub namespaces: usize,
+    #[serde(default)]
+    pub members: usize,
+    #[serde(default)]
+    pub few_members: usize,
+    #[serde(default)]
+    pub signer: Signer,
     pub peer_concurrency: usize,
 }
 
@@ -115,6 +133,9 @@ impl Results {
             scale: options.scale,
             unrelated: options.unrelated,
             namespaces: options.namespaces,
+            members: options.members,
+            few_members: options.few_members,
+            signer: options.signer,
             peer_concurrency: options.peer_concurrency,
         };
         Self { setup, trials: Vec::new() }

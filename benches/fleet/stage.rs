@@ -21,6 +21,8 @@ use crate::{
 pub const CONCURRENCY: usize = 16;
 /// `/proc` counts CPU time in hundredths of a second, whatever the kernel's own tick.
 const MILLIS_PER_TICK: f64 = 10.0;
+/// A contender that does nothing for this long has finished.
+const SILENCE: Duration = secs(3);
 
 /// Component 0 is the first. All names have one length.
 pub fn name(index: usize) -> String {
@@ -46,9 +48,13 @@ pub struct Stage {
 impl Stage {
     pub async fn set(options: &Options, contender: Contender) -> Self {
         let cluster = Cluster::private().start().await;
-        let ns = cluster.namespace_named("fleet").await;
+        Self::set_in(cluster.namespace_named("fleet").await, options, contender).await
+    }
+
+    /// The same in a namespace that may hold the contender's settings already.
+    pub async fn set_in(ns: Namespace, options: &Options, contender: Contender) -> Self {
         ns.roll_out_automatically();
-        let operator = cluster.operator().own_namespace(&ns.name).env("STRICT_FIELD_VALIDATION", "false");
+        let operator = ns.cluster.operator().own_namespace(&ns.name).env("STRICT_FIELD_VALIDATION", "false");
         let operator = match (contender, &options.peer) {
             (Contender::Peer | Contender::PeerRaised, Some(peer)) => {
                 operator.program(peer).rights(Rights::Admin).env("WATCH_NAMESPACE", "")
@@ -78,10 +84,46 @@ impl Stage {
         (end.unwrap_or_else(Instant::now) - start).as_secs_f64()
     }
 
+    /// Waits until the operator makes neither requests nor passes. At the time limit it notes the shortfall instead.
+    pub async fn fall_idle(&self, start: Instant, trial: &mut Trial) {
+        while trial.shortfall.is_none() {
+            let (mark, passes) = (Mark::now(), self.passes().await);
+            tokio::time::sleep(SILENCE).await;
+            if self.passes().await == passes && self.operator.activity_since(mark).is_empty() {
+                return;
+            }
+            if start.elapsed() > self.limit {
+                trial.shortfall = Some(format!("it was still busy after {:?}", self.limit));
+            }
+        }
+    }
+
+    /// How many passes the operator has made since it started.
+    pub async fn passes(&self) -> f64 {
+        self.operator.metric("rco_reconciles_total", &[]).await.expect("the operator's count of passes")
+    }
+
+    /// Counts the requests of a contender that has converged.
+    pub async fn record_rest(&self, seconds: u64, trial: &mut Trial) {
+        if trial.shortfall.is_none() && seconds > 0 {
+            let mark = Mark::now();
+            tokio::time::sleep(secs(seconds)).await;
+            let requests = self.operator.activity_since(mark).len();
+            trial.record(Figure::RestRequestsPerMinute, requests as f64 * 60.0 / seconds as f64);
+        }
+    }
+
+    pub async fn record_restart(&mut self, size: usize, trial: &mut Trial) {
+        let requests = self.restart(size, trial).await;
+        let writes = requests.iter().filter(|request| request.is_write()).count();
+        trial.record(Figure::RestartWrites, writes as f64);
+        trial.record(Figure::RestartReadsEach, (requests.len() - writes) as f64 / size as f64);
+        trial.record(Figure::RestartPeakMib, self.peak_mib());
+    }
+
     /// Restarts the contender, and returns its requests until its first pass over `size` components
     /// is over: it has fallen silent, or has written to every one of them.
     pub async fn restart(&mut self, size: usize, trial: &mut Trial) -> Vec<Request> {
-        const SILENCE: Duration = secs(3);
         let (mark, start) = (Mark::now(), Instant::now());
         self.operator.restart().await;
         let mut last_news = (0, Instant::now());

@@ -1,11 +1,15 @@
 //! The results as Markdown: the figures, then the targets.
 
 use crate::{
-    options::Part::{self, Fleet, Large, Largest, Latency, Namespaces, Others, Scale, Secrets, Spread, Trouble},
+    mesh,
+    options::{
+        Part::{self, *},
+        Signer,
+    },
     results::{
         Contender::{self, Floor, Operator, Peer, PeerRaised},
         Figure::{self, *},
-        Results, Summary, number,
+        Results, Setup, Summary, number,
     },
     spread::PER_NAMESPACE,
     trouble::STUCK_COMPONENTS,
@@ -75,7 +79,44 @@ fn rows(results: &Results) -> Vec<(String, Part, Figure)> {
     ];
     let spread = format!("{fleet} components in {} namespaces", setup.components.div_ceil(PER_NAMESPACE));
     let [fleet, scale] = [fleet, scale].map(|size| format!("{size} components"));
-    [&of_fleet(Fleet, &fleet)[..], &small, &of_fleet(Spread, &spread), &of_fleet(Scale, &scale)].concat()
+    [&of_fleet(Fleet, &fleet)[..], &small, &of_fleet(Spread, &spread), &of_fleet(Scale, &scale), &member_rows(setup)]
+        .concat()
+}
+
+fn member_rows(setup: &Setup) -> Vec<(String, Part, Figure)> {
+    let [many, few] = [setup.members, setup.few_members].map(|count| format!("{} members", number(count as f64)));
+    let fleet = match setup.signer {
+        Signer::ServiceIssuer => many.clone(),
+        Signer::NamespaceCas => format!("{many} on {} namespace CAs", setup.members.div_ceil(mesh::PER_NAMESPACE)),
+    };
+    let [many, few] = [many, few].map(|fleet| format!("A new CA for {fleet}"));
+    let rows = [
+        (&fleet, "all Ready, s", Members, ReadySeconds),
+        (&fleet, "requests per member", Members, RequestsEach),
+        (&fleet, "CPU per member, ms", Members, CpuMillisEach),
+        (&fleet, "peak memory, MiB", Members, PeakMib),
+        (&fleet, "requests in a minute at rest", Members, RestRequestsPerMinute),
+        (&fleet, "passes for one's new image", Members, ImageEditPasses),
+        (&fleet, "requests for one's new image", Members, ImageEditRequests),
+        (&fleet, "passes for one's new port", Members, PortEditPasses),
+        (&fleet, "requests for one's new port", Members, PortEditRequests),
+        (&fleet, "writes after a restart", Members, RestartWrites),
+        (&fleet, "reads per member after a restart", Members, RestartReadsEach),
+        (&fleet, "peak memory after a restart, MiB", Members, RestartPeakMib),
+        (&few, "requests per member", Rotation, FewRequestsEach),
+        (&few, "CPU per member, ms", Rotation, FewCpuMillisEach),
+        (&many, "all done, s", Rotation, RotationSeconds),
+        (&many, "requests per member", Rotation, RequestsEach),
+        (&many, "passes per member", Rotation, PassesEach),
+        (&many, "CPU per member, ms", Rotation, CpuMillisEach),
+        (&many, "peak memory, MiB", Rotation, PeakMib),
+        (&many, "the most rollouts of any app", Rotation, MostRollouts),
+        (&many, "requests in a minute afterwards", Rotation, RestRequestsPerMinute),
+        (&many, "members left without exactly one copy", Rotation, MembersWithoutOneCopy),
+        (&many, "Secrets left with an old key", Rotation, OldKeyHolders),
+        (&many, "Secrets and ConfigMaps left with the old root", Rotation, OldRootHolders),
+    ];
+    rows.map(|(fleet, label, part, figure)| (format!("{fleet}: {label}"), part, figure)).into()
 }
 
 fn figures(results: &Results) -> String {
@@ -121,6 +162,9 @@ impl Target {
         if self.figure == (Scale, CpuMillisEach) {
             reached.median *= results.setup.scale as f64 / results.setup.components as f64;
         }
+        if matches!(self.over, Some((Rotation, ..))) {
+            reached.median *= results.setup.members as f64 / results.setup.few_members as f64;
+        }
         // Each namespace's CA is one more certificate.
         if self.figure.0 == Spread {
             reached.median *= PER_NAMESPACE as f64 / (PER_NAMESPACE + 1) as f64;
@@ -132,7 +176,7 @@ impl Target {
 
 /// These hold for the default sizes.
 #[rustfmt::skip]
-const TARGETS: [Target; 28] = [
+const TARGETS: [Target; 42] = [
     at_most(1.3, "Time to all Deployments, over the floor's", Fleet, DeployedSeconds).over(Fleet, DeployedSeconds, Floor),
     at_most(12.0, "Requests per component", Fleet, RequestsEach),
     at_most(0.2, "CPU, over the Go operator's", Fleet, CpuMillisEach).over(Fleet, CpuMillisEach, Peer),
@@ -161,6 +205,21 @@ const TARGETS: [Target; 28] = [
     at_most(1.5, "Time for the large fleet, over the floor's", Scale, DeployedSeconds).over(Scale, DeployedSeconds, Floor),
     at_most(12.0, "CPU for the large fleet, over the fleet's", Scale, CpuMillisEach).over(Fleet, CpuMillisEach, Operator),
     at_most(128.0, "MiB for the large fleet", Scale, PeakMib),
+    at_most(12.0, "Requests per member", Members, RequestsEach),
+    at_most(48.0, "MiB for the members", Members, PeakMib),
+    at_most(0.0, "Requests with the members at rest", Members, RestRequestsPerMinute),
+    at_most(0.0, "Writes to the members after a restart", Members, RestartWrites),
+    // A member that is woken needs a few passes to see its rollout through. Waking the fleet would take 1,000.
+    at_most(5.0, "Passes for a new image: five for the member", Members, ImageEditPasses),
+    at_most(35.0, "Passes for a new port: five each for the member and its six peers", Members, PortEditPasses),
+    at_most(12.0, "CPU for a new CA, over the smaller fleet's", Rotation, CpuMillisEach).over(Rotation, FewCpuMillisEach, Operator),
+    at_most(12.0, "Requests for a new CA, over the smaller fleet's", Rotation, RequestsEach).over(Rotation, FewRequestsEach, Operator),
+    at_most(64.0, "MiB for a new CA", Rotation, PeakMib),
+    at_most(3.0, "Rollouts of one app for a new CA", Rotation, MostRollouts),
+    at_most(0.0, "Requests after a new CA", Rotation, RestRequestsPerMinute),
+    at_most(0.0, "Members without exactly one copy after a new CA", Rotation, MembersWithoutOneCopy),
+    at_most(0.0, "Secrets with an old key after a new CA", Rotation, OldKeyHolders),
+    at_most(0.0, "Objects with the old root after a new CA", Rotation, OldRootHolders),
 ];
 
 fn targets(results: &Results) -> String {

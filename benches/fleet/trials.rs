@@ -31,21 +31,13 @@ pub async fn fleet(options: &Options, contender: Contender, size: usize, rests: 
     trial.record(Figure::CpuMillisEach, (stage.cpu_millis() - cpu) / size as f64);
     record_requests(&mut trial, &stage.operator.activity_since(mark), size);
 
-    let has_converged = trial.shortfall.is_none();
-    if has_converged && rests && options.rest > 0 {
-        let mark = Mark::now();
-        sleep(secs(options.rest)).await;
-        let requests = stage.operator.activity_since(mark).len();
-        trial.record(Figure::RestRequestsPerMinute, requests as f64 * 60.0 / options.rest as f64);
+    if rests {
+        stage.record_rest(options.rest, &mut trial).await;
     }
     trial.record(Figure::PeakMib, stage.peak_mib());
 
-    if has_converged {
-        let requests = stage.restart(size, &mut trial).await;
-        let writes = requests.iter().filter(|request| request.is_write()).count();
-        trial.record(Figure::RestartWrites, writes as f64);
-        trial.record(Figure::RestartReadsEach, (requests.len() - writes) as f64 / size as f64);
-        trial.record(Figure::RestartPeakMib, stage.peak_mib());
+    if trial.shortfall.is_none() {
+        stage.record_restart(size, &mut trial).await;
         if contender == Contender::Operator && size == options.components {
             commands::time(options, &stage.ns.cluster, size + 1, &mut trial).await;
         }

@@ -20,6 +20,17 @@ pub enum Change {
     Deleted(Value),
 }
 
+impl Change {
+    /// The objects that it shows to exist.
+    pub fn present(self) -> Vec<Value> {
+        match self {
+            Self::Listed(all, _) => all,
+            Self::Written(one) => vec![one],
+            Self::Deleted(_) => Vec::new(),
+        }
+    }
+}
+
 /// Every state in which a watch has seen the objects of a kind, oldest first.
 pub struct History {
     seen: Arc<Mutex<Vec<Value>>>,
