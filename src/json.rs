@@ -143,3 +143,13 @@ pub fn encode(value: &impl Serialize) -> String {
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     blake3::hash(bytes.as_ref()).to_hex().get(..16).unwrap_or_default().to_owned()
 }
+
+/// Replaces each text, at any depth, for which `replacement` gives another.
+pub fn replace_texts(value: &mut Value, replacement: &dyn Fn(&str) -> Option<String>) {
+    match value {
+        Value::String(text) if let Some(other) = replacement(text) => *text = other,
+        Value::Array(items) => items.iter_mut().for_each(|item| replace_texts(item, replacement)),
+        Value::Object(members) => members.values_mut().for_each(|member| replace_texts(member, replacement)),
+        _ => {}
+    }
+}

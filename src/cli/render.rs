@@ -9,10 +9,10 @@ use anyhow::bail;
 use clap::ValueEnum;
 use serde_json::Value;
 
-use super::manifest::{Fault, Manifest};
+use super::manifest::{Admitted, Fault, Manifest};
 use crate::api::Component;
 use crate::certs::Version;
-use crate::plan::{self, Preview, PreviewOptions};
+use crate::plan::{self, Peers, Preview, PreviewOptions};
 
 const MOST_ERRORS_SHOWN: usize = 50;
 
@@ -59,9 +59,14 @@ impl CertManager {
 /// Prints nothing on standard output unless every component is valid, so that a pipeline never
 /// acts on half of its input.
 pub fn run(args: Args) -> anyhow::Result<()> {
+    // A callee may come after its caller, or in another file.
+    let manifests: Vec<_> = args.files.iter().map(|path| (path, read(path))).collect();
     let mut rendering = Rendering::default();
-    for path in &args.files {
-        rendering.add_file(path, &args);
+    for admitted in manifests.iter().flat_map(|(_, manifest)| &manifest.components) {
+        placed(admitted, &args).iter().for_each(|component| rendering.peers.add(component));
+    }
+    for (path, manifest) in manifests {
+        rendering.add_file(path, manifest, &args);
     }
 
     let Rendering { errors, .. } = &rendering;
@@ -80,6 +85,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 #[derive(Default)]
 struct Rendering {
+    peers: Peers,
     objects_read: usize,
     /// The children as YAML, which takes a fraction of the memory of their trees.
     documents: Vec<Box<str>>,
@@ -89,22 +95,19 @@ struct Rendering {
 }
 
 impl Rendering {
-    fn add_file(&mut self, path: &Path, args: &Args) {
-        let is_stdin = path == Path::new("-");
-        let name = if is_stdin { "<stdin>".into() } else { path.to_string_lossy() };
-        let take = |line, component| {
-            let Preview { children, warnings } = preview(component, args)?;
-            self.warnings.extend(warnings.iter().map(|warning| format!("{name}:{line}: warning: {warning}")));
-            children.iter().try_for_each(|child| self.add_child(child))
-        };
-        let manifest = match is_stdin {
-            true => Ok(Manifest::read(io::stdin().lock(), take)),
-            false => File::open(path).map(|file| Manifest::read(file, take)),
-        };
-        let mut manifest = manifest.unwrap_or_else(|error| Manifest {
-            faults: vec![Fault::in_file(format!("cannot be read: {error}"))],
-            ..Manifest::default()
-        });
+    fn add_file(&mut self, path: &Path, mut manifest: Manifest, args: &Args) {
+        let name = if is_stdin(path) { "<stdin>".into() } else { path.to_string_lossy() };
+        let options = PreviewOptions { cert_manager: args.cert_manager_version.version(), openshift: args.openshift };
+        for admitted in manifest.components {
+            let line = admitted.line;
+            let mut add = || {
+                let Preview { children, warnings } =
+                    plan::preview_among(&self.peers, &placed(&admitted, args)?, &options)?;
+                self.warnings.extend(warnings.iter().map(|warning| format!("{name}:{line}: warning: {warning}")));
+                children.iter().try_for_each(|child| self.add_child(child))
+            };
+            manifest.faults.extend(add().err().map(|why| Fault::on_line(line, why)));
+        }
 
         self.objects_read += manifest.valid_objects;
         manifest.faults.sort_by_key(|fault| fault.line);
@@ -126,7 +129,22 @@ impl Rendering {
     }
 }
 
-fn preview(mut component: Component, args: &Args) -> Result<Preview, String> {
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn read(path: &Path) -> Manifest {
+    let manifest =
+        if is_stdin(path) { Ok(Manifest::read(io::stdin().lock())) } else { File::open(path).map(Manifest::read) };
+    manifest.unwrap_or_else(|error| Manifest {
+        faults: vec![Fault::in_file(format!("cannot be read: {error}"))],
+        ..Manifest::default()
+    })
+}
+
+/// The component, with its namespace filled in.
+fn placed(admitted: &Admitted, args: &Args) -> Result<Component, String> {
+    let mut component = admitted.decode().map_err(|problem| problem.to_string())?;
     let written = component.metadata.namespace.filter(|name| !name.is_empty());
     let namespace = match (written, &args.namespace) {
         (Some(written), Some(asked)) if written != *asked => {
@@ -136,6 +154,5 @@ fn preview(mut component: Component, args: &Args) -> Result<Preview, String> {
         (None, asked) => asked.as_deref().unwrap_or("default").to_owned(),
     };
     component.metadata.namespace = Some(namespace);
-    let options = PreviewOptions { cert_manager: args.cert_manager_version.version(), openshift: args.openshift };
-    plan::preview(&component, &options)
+    Ok(component)
 }

@@ -52,10 +52,14 @@ pub use key::Key;
 pub use kind::{Kind, Role};
 pub use names::INSTANCE as INSTANCE_LABEL;
 pub use observed::{
-    Census, Facts, Live, Owner, Pod, Progress, Provenance, Question, Record, Stage, Symptom, Topic, Topics,
+    Bundle, Census, ConfigMap, Facts, Live, Owner, Pod, Progress, Provenance, Question, Record, Stage, Strategy,
+    Symptom, Topic, Topics,
 };
+pub use origin::Probe;
 pub use outcome::{Expiries, Plan, Reissue, SlotRequest, Write};
-pub use preview::{Preview, PreviewOptions, preview};
+#[cfg(test)]
+use preview::preview;
+pub use preview::{Peers, Preview, PreviewOptions, preview_among};
 pub use reason::{Notice, Reason, Severity};
 pub use round::{Action, Effect, Round};
 pub use settings::{Settings, SettingsReader};

@@ -36,6 +36,13 @@ pub struct Probe {
 }
 
 impl Probe {
+    const PREFIX: &str = "rco-probe-";
+
+    /// Whether a Certificate of this name is one.
+    pub fn is_named(name: &str) -> bool {
+        name.strip_prefix(Self::PREFIX).is_some_and(|digest| digest.chars().all(|c| c.is_ascii_hexdigit()))
+    }
+
     /// `None` for an issuer that needs none, or where there is no place for one.
     pub fn of(world: &dyn World, namespace: &str, issuer: &Issuer) -> Step<Option<Self>> {
         let is_service_issuer = world.settings().service_issuer.as_ref() == Some(issuer);
@@ -47,7 +54,11 @@ impl Probe {
     }
 
     pub fn certificate(&self) -> Key {
-        Key::new(Kind::Certificate, &self.namespace, &format!("rco-probe-{}", json::digest(self.issuer.to_string())))
+        Key::new(
+            Kind::Certificate,
+            &self.namespace,
+            &format!("{}{}", Self::PREFIX, json::digest(self.issuer.to_string())),
+        )
     }
 
     pub fn ledger(&self) -> Key {

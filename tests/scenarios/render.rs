@@ -364,3 +364,77 @@ fn a_component_full_of_maps_renders_to_the_same_bytes_in_twenty_processes() {
     assert!(first.contains("kind: Deployment") && first.contains("key-11"), "{first}");
     (1..20).for_each(|_| assert_eq!(render(), first));
 }
+
+fn placed(namespace: &str, name: &str, spec: Value) -> String {
+    format!("{}\n", merged(component(name, spec), json!({"metadata": {"namespace": namespace}})))
+}
+
+fn variable<'a>(children: &'a [Value], workload: &str, name: &str) -> &'a Value {
+    let variables = items(&child(children, "Deployment", workload)["spec"]["template"]["spec"]["containers"][0]["env"]);
+    variables.iter().find(|it| it["name"] == name).map_or(&Value::Null, |it| &it["value"])
+}
+
+#[test]
+fn resolves_connections_across_its_files_and_says_which_it_cannot() {
+    let callees = ["api", "absent", "closed", "old"].map(|name| json!({"name": name, "namespace": "back"}));
+    let web = json!({"connections": {"to": callees, "from": [{"namespace": "back"}]}, "networkPolicy": {"egress": []}});
+    let back_to_web =
+        json!({"from": [{"name": "web", "namespace": "front"}], "to": [{"name": "web", "namespace": "front"}]});
+    let back = [
+        placed(
+            "back",
+            "api",
+            json!({"connections": back_to_web, "service": {"port": 9443}, "trust": {"runtime": "java"}}),
+        ),
+        placed("back", "closed", json!({"connections": {"from": [{"name": "web"}]}})),
+        merged(legacy_component("old", json!({})), json!({"metadata": {"namespace": "back"}})).to_string(),
+    ];
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, back.concat()).unwrap();
+    let output = run(&["-f", "-", "-f", file.path().to_str().unwrap()], placed("front", "web", web));
+    let (warnings, printed) = (String::from_utf8(output.stderr).unwrap(), String::from_utf8(output.stdout).unwrap());
+    assert!(output.status.success(), "{warnings}");
+    let expected = [
+        "Callee back/absent is not in the input, so ABSENT_URL is left out",
+        "Callee back/closed lacks {name: web, namespace: front} in spec.connections.from",
+        "Callee back/old is of app.stacks/v1beta1",
+    ];
+    assert_eq!(warnings.lines().count(), expected.len(), "{warnings}");
+    for (line, words) in warnings.lines().zip(expected) {
+        assert!(line.starts_with(&format!("<stdin>:1: warning: {words}")), "{line}");
+    }
+
+    let children = yaml_documents(&printed);
+    assert_eq!(variable(&children, "web", "API_URL"), "https://api.back.svc:9443");
+    assert_eq!(variable(&children, "api", "WEB_URL"), "https://web.front.svc:8080");
+    assert!(["ABSENT_URL", "CLOSED_URL"].iter().all(|name| variable(&children, "web", name).is_null()));
+    assert!(text(variable(&children, "api", "JAVA_TOOL_OPTIONS")).contains("trustStore="));
+    assert_eq!(child(&children, "NetworkPolicy", "web")["spec"]["egress"][0]["ports"][0]["port"], 9443);
+    let volumes = items(&child(&children, "Deployment", "web")["spec"]["template"]["spec"]["volumes"]);
+    assert_eq!(Vec::from_iter(volumes.iter().map(|it| text(&it["secret"]["secretName"]))), ["web-tls-pending"; 2]);
+    assert!(!children.iter().any(|it| it["kind"] == "Secret" || it["kind"] == "ConfigMap"), "{printed}");
+}
+
+#[test]
+fn renders_a_member_whoever_signs_its_certificate() {
+    let issuer = |kind| json!({"service": {"certificate": {"issuerRef": {"name": "company", "kind": kind}}}});
+    let (cluster, openshift) = (&["-f", "-"][..], &["-f", "-", "--openshift", "--cert-manager-version", "none"][..]);
+    for (flags, spec) in [
+        (cluster, issuer("ClusterIssuer")),
+        (cluster, issuer("Issuer")),
+        (cluster, json!({"service": {"certificateSecretRef": "mine"}})),
+        (cluster, json!({"manageTLS": false})),
+        (openshift, json!({"expose": true})),
+    ] {
+        let caller = json!({"connections": {"to": [{"name": "api"}]}, "trust": {"runtime": "node"}});
+        let callee = json!({"connections": {"from": [{"name": "web"}]}, "trust": {"runtime": "go"}});
+        let input = [placed("shop", "web", caller), placed("shop", "api", merged(callee, spec.clone()))].concat();
+        let children = rendered_with(flags, input);
+        let scheme = if spec["manageTLS"] == false { "http" } else { "https" };
+        assert_eq!(text(variable(&children, "web", "API_URL")), format!("{scheme}://api.shop.svc:8080"), "{spec}");
+        assert_eq!(variable(&children, "api", "SSL_CERT_FILE"), "/etc/x509/trust/ca.crt", "{spec}");
+        let is_made_up =
+            |it: &&Value| it["kind"] == "Secret" || it["kind"] == "ConfigMap" || name_of(it).contains("probe");
+        assert_eq!(children.iter().find(is_made_up), None);
+    }
+}

@@ -9,6 +9,8 @@ use crate::plan::{
 };
 
 const EDIT_THE_SPEC: &str = "Correct the spec. `render -f FILE` checks a manifest before it is applied.";
+/// The condition has room for only one warning's reason, and the messages of all.
+const HALT_MARK: &str = "(maxFailedRollouts)";
 const HALTED: &str = "Its pods stay as they are. Run `diagnose` on the components whose rollouts have failed. \
     It goes on when they recover, or when the ConfigMap, Secret or root that broke them changes again.";
 
@@ -64,7 +66,7 @@ pub(super) fn link(component: &Component, tls: &[Link]) -> Link {
         (Some(ready), _) if ready.status != "True" => subject
             .is(State::Waiting, words(ready))
             .advise("If this lasts, check that the operator is running, and read its log."),
-        (_, Some(warning)) if warning.reason.as_deref() == Some("RolloutsHalted") => {
+        (_, Some(warning)) if warning.message.as_ref().is_some_and(|it| it.contains(HALT_MARK)) => {
             subject.is(State::Warning, words(warning)).advise(HALTED)
         }
         (_, Some(warning)) => subject.is(State::Warning, words(warning)),
@@ -79,8 +81,8 @@ fn is_explained(reason: &Reason, tls: &[Link]) -> bool {
         Reason::CertificateNotReady => any(State::Blocked) || any(State::Waiting),
         Reason::SecretNotUsable => any(State::Blocked),
         Reason::DependencyMissing => is_blocked_by("ConfigMap"),
-        _ if reason.name() == "ConnectionPending" => is_blocked_by(connections::KIND),
-        _ if reason.name() == "TrustPending" => is_blocked_by(rotation::KIND),
+        Reason::ConnectionPending => is_blocked_by(connections::KIND),
+        Reason::TrustPending => is_blocked_by(rotation::KIND),
         _ => false,
     }
 }
@@ -104,11 +106,11 @@ fn advice(reason: &Reason) -> &'static str {
         Reason::SecretConflict => "Give each Certificate a Secret of its own.",
         Reason::Forbidden => "Grant the operator that right. The `rbac` command prints all that it needs.",
         Reason::WebhookUnavailable => "Check the pods behind that webhook. The operator keeps retrying.",
-        _ if reason.name() == "RootUnknown" => {
+        Reason::RootUnknown => {
             "The operator must know the root above this certificate. An administrator can list a shared issuer's \
              roots in the ConfigMap that the setting serviceIssuerRoots names."
         }
-        _ if reason.name() == "TrustPending" => {
+        Reason::TrustPending => {
             "Run `diagnose` on the member that the message names. This one goes on once that has rolled out."
         }
         _ => "Put right what the message names. The operator keeps retrying, and its log has more.",

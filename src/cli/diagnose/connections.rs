@@ -4,7 +4,7 @@ use super::component::blocker;
 use super::report::{Link, State, Subject};
 use crate::api::{Api, Component, ConnectionStatus};
 use crate::cli::{reader::Reader, selection::decode};
-use crate::plan::Kind;
+use crate::plan::{Kind, Reason};
 
 pub(super) const KIND: &str = "Connection";
 /// More live connections than this share a line.
@@ -39,7 +39,7 @@ async fn not_live(reader: &Reader, component: &Component, connection: &Connectio
     let advice = match state.as_str() {
         ConnectionStatus::ALLOWED if peer.is_empty() => return subject.is(State::Ok, "admits every pod there"),
         ConnectionStatus::ALLOWED => {
-            return subject.is(State::Ok, "is admitted, and does not name this component in its connections.to");
+            return subject.is(State::Ok, "is admitted, and either does not exist or has no entry for this component");
         }
         "Unwatched" => format!("Correct the namespace, or have {namespace} added to the operator's WATCH_NAMESPACE."),
         "AwaitingConsent" | "Lost" => seek_consent(&reader.within(namespace), component, peer).await,
@@ -49,8 +49,9 @@ async fn not_live(reader: &Reader, component: &Component, connection: &Connectio
         ),
         _ => format!("If this lasts, run `diagnose -n {namespace} {peer}`."),
     };
-    let is_awaited =
-        direction == ConnectionStatus::TO && blocker(component).is_some_and(|(it, _)| it.name() == "ConnectionPending");
+    let is_awaited = direction == ConnectionStatus::TO
+        && state != "Lost"
+        && blocker(component).is_some_and(|(it, _)| it == Reason::ConnectionPending);
     subject.is(if is_awaited { State::Blocked } else { State::Warning }, message).advise(advice)
 }
 

@@ -3,6 +3,7 @@
 use super::component::blocker;
 use super::report::{Link, State, Subject};
 use crate::api::{Component, RotationStatus};
+use crate::plan::Reason;
 
 pub(super) const KIND: &str = "Rotation";
 
@@ -23,7 +24,7 @@ pub(super) fn link(component: &Component) -> Option<Link> {
     }
     words.extend((!message.is_empty()).then(|| format!(". {message}")));
 
-    let is_awaited = blocker(component).is_some_and(|(reason, _)| reason.name() == "TrustPending");
+    let is_awaited = blocker(component).is_some_and(|(reason, _)| reason == Reason::TrustPending);
     let link = Subject(KIND, phase).is(if is_awaited { State::Blocked } else { State::Warning }, words);
     let own = (component.metadata.namespace.as_deref(), component.metadata.name.as_deref());
     let mut holders = waiting_for.iter().filter_map(|member| member.split_once('/'));

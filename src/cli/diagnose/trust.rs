@@ -5,10 +5,8 @@ use serde_json::Value;
 use super::component::blocker;
 use super::report::{Link, State, Subject};
 use crate::api::{Component, RootsReference};
-use crate::certs::Authority;
 use crate::cli::reader::Reader;
-use crate::json::Json;
-use crate::plan::Kind;
+use crate::plan::{ConfigMap, Kind};
 
 pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     let mut links = Vec::new();
@@ -34,12 +32,7 @@ async fn link(reader: &Reader, component: &Component, reference: &RootsReference
 }
 
 fn count_roots(config_map: Option<&Value>, key: &str) -> Result<usize, String> {
-    let data = config_map.ok_or("does not exist")?.at("/data");
-    let text = data.get(key).and_then(Value::as_str).ok_or_else(|| format!("has no key {key} in its data"))?;
-    match Authority::parse_all(text.as_bytes()).len() {
-        0 => Err(format!("has no PEM certificate under {key}")),
-        count => Ok(count),
-    }
+    ConfigMap::read(config_map.ok_or("does not exist")?).roots(key).map(<[_]>::len)
 }
 
 pub(super) fn roots(count: usize) -> String {

@@ -25,7 +25,22 @@ const MOST_OBJECTS: usize = 5_000;
 pub struct Manifest {
     /// The number of valid components and operations. An operation is checked, and has no children.
     pub valid_objects: usize,
+    pub components: Vec<Admitted>,
     pub faults: Vec<Fault>,
+}
+
+/// A valid component. Decoded it is many times larger, so it is kept as text.
+pub struct Admitted {
+    pub line: usize,
+    api: Api,
+    json: Box<str>,
+}
+
+impl Admitted {
+    pub fn decode(&self) -> Result<Component, Problem> {
+        let component = Component::decode(self.api, &self.json).map_err(|error| error.problem)?;
+        Ok(Component { metadata: as_written(component.metadata), ..component })
+    }
 }
 
 /// Something wrong with a file.
@@ -45,9 +60,7 @@ impl Fault {
 }
 
 impl Manifest {
-    /// Hands each valid component to `take`, with the line on which it starts. Decoded components are
-    /// large, so only one exists at a time.
-    pub fn read(input: impl Read, mut take: impl FnMut(usize, Component) -> Result<(), String>) -> Self {
+    pub fn read(input: impl Read) -> Self {
         let refused = |fault| Self { faults: vec![fault], ..Self::default() };
         let documents = match text::read(input).and_then(|text| tree::parse(&text)) {
             Ok(documents) => documents,
@@ -64,38 +77,31 @@ impl Manifest {
 
         let mut manifest = Self::default();
         for node in objects {
-            match manifest.check(node) {
-                Ok(None) => {}
-                Ok(Some(component)) => {
-                    manifest.faults.extend(take(node.line, component).err().map(|why| Fault::on_line(node.line, why)));
-                }
-                Err(problems) => manifest.faults.extend(
-                    problems.iter().map(|problem| Fault::on_line(node.line_of(&problem.field), problem.to_string())),
-                ),
-            }
+            let problems = manifest.check(node).err().unwrap_or_default();
+            let fault = |problem: &Problem| Fault::on_line(node.line_of(&problem.field), problem.to_string());
+            manifest.faults.extend(problems.iter().map(fault));
         }
         manifest
     }
 
-    fn check(&mut self, node: &Node) -> Result<Option<Component>, Vec<Problem>> {
-        let component = match identify(node).map_err(|problem| vec![problem])? {
+    fn check(&mut self, node: &Node) -> Result<(), Vec<Problem>> {
+        match identify(node).map_err(|problem| vec![problem])? {
             Kind::Component(api) => {
                 let schema = match api {
                     Api::V1 => &V1_SCHEMA,
                     Api::Legacy => &LEGACY_SCHEMA,
                 };
-                let component = Component::decode(api, &admit(node, schema)?).map_err(|error| vec![error.problem])?;
-                none_of(component.validate())?;
-                Some(Component { metadata: as_written(component.metadata), ..component })
+                let json = admit(node, schema)?;
+                none_of(Component::decode(api, &json).map_err(|error| vec![error.problem])?.validate())?;
+                self.components.push(Admitted { line: node.line, api, json: json.into() });
             }
             Kind::Operation(api) => {
                 Operation::decode(api, &admit(node, &OPERATION_SCHEMA)?).map_err(|error| vec![error.problem])?;
-                None
             }
-            Kind::Other => return Ok(None),
-        };
+            Kind::Other => return Ok(()),
+        }
         self.valid_objects += 1;
-        Ok(component)
+        Ok(())
     }
 }
 

@@ -58,7 +58,7 @@ async fn make_report(client: Client, args: &Args, progress: &Progress) -> anyhow
     let total = components.len();
     progress.set(format!("Listing the children of {total} components"));
     let count = |done| progress.set(format!("Planning: {done} of {total} components"));
-    let Rehearsal { forecasts, gaps } = rehearse(client, found.settings, &components, &count).await?;
+    let Rehearsal { forecasts, gaps } = rehearse(client, found.settings, found.namespace, &components, &count).await?;
     Ok(Report {
         disruptive: forecasts.iter().any(|forecast| forecast.is_disruptive()),
         settings_from: found.source,

@@ -52,20 +52,22 @@ impl fmt::Display for Report {
 /// Each with its mark.
 fn lines(forecast: &Forecast) -> Vec<(&'static str, String)> {
     let mut lines = Vec::new();
-    for Change { action, kind, name, fields, deferred, .. } in &forecast.changes {
+    for Change { action, kind, namespace, name, fields, deferred, .. } in &forecast.changes {
+        let place = if *namespace == forecast.namespace { String::new() } else { format!("{namespace}/") };
         let (mark, detail) = match action {
             Verb::Create => ("create", ""),
             Verb::Update if fields.is_empty() => ("update", ": only the operator's own annotations"),
             Verb::Update => ("update", ""),
             Verb::Delete => ("delete", ""),
         };
-        lines.push((mark, format!("{kind} {name}{}{detail}", timing(*deferred))));
+        lines.push((mark, format!("{kind} {place}{name}{}{detail}", timing(*deferred))));
         lines.extend(fields.iter().map(|field| ("", describe(field))));
     }
     let Forecast { restarts, reissues, autoscalers, refusals, waits, warnings, remarks, .. } = forecast;
     for (mark, consequences) in [("REISSUE", reissues), ("RESTART", restarts), ("autoscaler", autoscalers)] {
-        for Consequence { kind, name, message, deferred } in consequences {
-            lines.push((mark, format!("{kind} {name}{}: {message}", timing(*deferred))));
+        for Consequence { kind, name, message, deferred, times } in consequences {
+            let times = if *times > 1 { format!(", up to {times} times") } else { String::new() };
+            lines.push((mark, format!("{kind} {name}{times}{}: {message}", timing(*deferred))));
         }
     }
     for (mark, messages) in [("REFUSED", refusals), ("waits", waits), ("warning", warnings)] {

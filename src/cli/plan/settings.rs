@@ -20,6 +20,8 @@ pub struct Found {
     pub settings: Settings,
     /// The ConfigMap as `namespace/name`. `None` if there is none, and the defaults apply.
     pub source: Option<String>,
+    /// Where the operator runs, if the user or the ConfigMap says so.
+    pub namespace: Option<String>,
     pub complaints: Vec<String>,
 }
 
@@ -48,6 +50,7 @@ pub async fn find(client: &Client, namespace: Option<&str>) -> anyhow::Result<Fo
     Ok(Found {
         settings: reading.settings,
         source: home.map(|home| format!("{home}/{NAME}")),
+        namespace: namespace.or(home).map(str::to_owned),
         complaints: complaints.chain(doubt).collect(),
     })
 }

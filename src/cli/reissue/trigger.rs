@@ -21,7 +21,6 @@ use crate::{
     time::whole_seconds,
 };
 
-const URGENT_REVISION: &str = "rc.app.stacks/urgent-revision";
 /// Each write is refused if someone else's came first, and cert-manager writes in bursts.
 const ATTEMPTS: usize = 10;
 
@@ -89,7 +88,8 @@ async fn write(
     // This comes first, so that the operator never sees the new certificate without it.
     if is_urgent {
         let revision = state.next_revision.to_string();
-        target.version = target.annotate(&reader.client, URGENT_REVISION, Some(&revision)).await?.version()?;
+        target.version =
+            target.annotate(&reader.client, CertificateState::URGENT_REVISION, Some(&revision)).await?.version()?;
     }
     if state.is_issuing {
         return Ok(());

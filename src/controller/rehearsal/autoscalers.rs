@@ -66,7 +66,7 @@ impl Autoscalers {
         let address = (metadata.namespace.clone().unwrap_or_default(), metadata.name.clone().unwrap_or_default());
         let affected = self.0.get(&address).into_iter().flatten().filter_map(|it| {
             let message = it.effect_of(component)?.to_owned();
-            Some(Consequence { kind: it.kind.to_owned(), name: it.name.clone(), message, deferred: false })
+            Some(Consequence { kind: it.kind.to_owned(), name: it.name.clone(), message, deferred: false, times: 1 })
         });
         affected.collect()
     }

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     api::Api,
-    plan::{Key, Notice, Plan, Reason},
+    json,
+    plan::{Key, Kind, Notice, Plan, Reason},
 };
 
 /// Blockers by which the operator declines what the spec asks for. With any other, it waits.
@@ -44,6 +45,8 @@ pub struct Change {
     pub action: Verb,
     pub group: &'static str,
     pub kind: &'static str,
+    /// The component's own, except for what the operator keeps in its namespace.
+    pub namespace: String,
     pub name: String,
     /// Empty for an update that changes only the operator's own annotations.
     pub fields: Vec<FieldChange>,
@@ -66,6 +69,8 @@ pub struct Consequence {
     pub name: String,
     pub message: String,
     pub deferred: bool,
+    /// How often, at most. The message is about the first time.
+    pub times: usize,
 }
 
 #[derive(Serialize)]
@@ -105,7 +110,25 @@ impl Change {
             (None, Fate::Deleted) | (_, Fate::Untouched) => return None,
         };
         let info = key.kind.info();
-        Some(Self { action, group: info.group, kind: info.kind, name: key.name.to_string(), fields, deferred })
+        Some(Self {
+            action,
+            group: info.group,
+            kind: info.kind,
+            namespace: key.namespace.to_string(),
+            name: key.name.to_string(),
+            fields,
+            deferred,
+        })
+    }
+
+    /// Puts another name in place of that of a copy.
+    pub(super) fn rename_copy(&mut self, name: &str, other: &str) {
+        if self.kind == Kind::Copy.info().kind && self.name == name {
+            other.clone_into(&mut self.name);
+        }
+        for field in &mut self.fields {
+            json::replace_texts(&mut field.to, &|text| (text == name).then(|| other.to_owned()));
+        }
     }
 }
 
@@ -113,7 +136,7 @@ impl Consequence {
     /// Keeps the first for each object.
     pub(super) fn add(all: &mut Vec<Self>, key: &Key, message: String, deferred: bool) {
         if !all.iter().any(|it| it.is_about(key)) {
-            all.push(Self { kind: key.kind.to_string(), name: key.name.to_string(), message, deferred });
+            all.push(Self { kind: key.kind.to_string(), name: key.name.to_string(), message, deferred, times: 1 });
         }
     }
 

@@ -2,25 +2,25 @@
 
 use std::rc::Rc;
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    signers,
     snapshot::{Fate, Written},
     world::Stage,
 };
 use crate::{
     api::CertificateSpec,
-    certs::{self, Authority, Issuer, KeyStore, Leaf, SecretFacts},
+    certs::{self, Issuer, KeyStore, Leaf, Lineage, SecretFacts},
     json::{self, Json},
     plan::{Facts, Key, Kind, Live, Provenance, World},
+    time::whole_seconds,
 };
 
 /// Stands for whatever cert-manager has yet to produce.
-const PLACEHOLDER: &str = "pending";
-/// Stands for a new CA, which has to parse when it is read back from the snapshot's trust bundle. Its key
-/// was never kept, and it is neither sent nor printed.
-const PLACEHOLDER_CA: &[u8] = include_bytes!("placeholder-ca.pem");
+pub const PLACEHOLDER: &str = "pending";
 
 pub enum Issuance {
     None,
@@ -72,7 +72,8 @@ pub fn issue(stage: &Stage, key: &Key, spec: &Value) -> bool {
     if !can_sign(stage, key, &Issuer::of(spec)) {
         return false;
     }
-    let key = key.sibling(Kind::Secret, spec.text("/secretName"));
+    let (signer, key) =
+        (signers::root_of(stage, key, &Issuer::of(spec)), key.sibling(Kind::Secret, spec.text("/secretName")));
     let keeps_its_key = spec.text("/privateKey/rotationPolicy") == "Never";
     let is_ca = *spec.at("/isCA") == true;
     // With the same key it is the same CA, so nothing that it has signed is affected.
@@ -81,11 +82,20 @@ pub fn issue(stage: &Stage, key: &Key, spec: &Value) -> bool {
     }
     let names = ["/dnsNames", "/ipAddresses", "/uris", "/uriSANs"].into_iter().flat_map(|list| spec.items(list));
     let mut leaf = Leaf::imagined(names.map(|name| name.text("")), is_ca);
-    if let Some(root) = Authority::parse_all(PLACEHOLDER_CA).pop().filter(|_| is_ca) {
-        (leaf.key, leaf.root) = (root.key.clone(), Some(root.into()));
+    let own_root = signers::invent(stage, &key.to_string());
+    let Some((own_root, root)) = own_root.map(|own| (own.clone(), signer.unwrap_or(own))) else { return false };
+    (leaf.anchor, leaf.anchor_copy) = (Some(root.key.clone()), Some(root.fingerprint.clone()));
+    (leaf.lineage, leaf.chain_starts) = (Lineage::under(root.mark), whole_seconds(stage.now));
+    if is_ca {
+        (leaf.key, leaf.root) = (own_root.key, Some(root.clone().into()));
     }
-    let object = certs::imagined_secret(PLACEHOLDER);
-    let facts = Facts::Secret(SecretFacts::imagined(PLACEHOLDER.to_owned(), leaf).into());
+    // A member's copy is known by these, so they differ from one certificate to the next.
+    let mark = json::digest(format!("{key} {} {spec}", root.mark.id));
+    let mut object = certs::imagined_secret(&format!("{PLACEHOLDER} {mark}"));
+    json::set(&mut object, "/data/ca.crt", BASE64_STANDARD.encode(&root.pem).into());
+    let facts = SecretFacts { material: Some(mark), ..SecretFacts::imagined(PLACEHOLDER.to_owned(), leaf) };
+    stage.snapshot.imagined.borrow_mut().insert(object.text("/data/tls.crt").to_owned(), facts.clone());
+    let facts = Facts::Secret(facts.into());
     let live = Rc::new(Live { facts, ..Live::read(Kind::Secret, &object, &Provenance::UNKNOWN) });
     let written = Written { live, object, owned: Value::Null, stamp: String::new() };
     stage.snapshot.set_fate(&key, Fate::Written(written.into()));

@@ -1,5 +1,7 @@
 //! One component's passes over the snapshot, and the record of what they did.
 
+use std::rc::Rc;
+
 use anyhow::bail;
 use k8s_openapi::jiff::Timestamp;
 
@@ -11,7 +13,8 @@ use super::{
     world::Stage,
 };
 use crate::{
-    api::{Api, Component},
+    api::{Api, Component, is_lower_case_dns_name},
+    certs::Issuer,
     cluster::{
         Error, Reply,
         fields::{Takeover, Wanted},
@@ -24,7 +27,7 @@ use crate::{
         view::View,
     },
     json::Json,
-    plan::{Action, Effect, Key, Kind, Notice, Owner, Plan, Reason, Round, Severity, Write},
+    plan::{Action, Effect, Key, Kind, Notice, Owner, Plan, Probe, Reason, Round, Severity, Write},
 };
 
 /// A first component needs a round for each link of its namespace's chain, and a few for itself.
@@ -43,6 +46,8 @@ pub struct Subject {
     /// The clock has been put forward, past the operator's waits.
     is_deferred: bool,
     has_put_something_off: bool,
+    /// A rollout has been played to its end since the last restart, so the next one counts as another.
+    has_finished_rollout: bool,
 }
 
 impl Subject {
@@ -62,6 +67,7 @@ impl Subject {
             touched: Vec::new(),
             is_deferred: false,
             has_put_something_off: false,
+            has_finished_rollout: false,
         }))
     }
 
@@ -86,7 +92,7 @@ impl Subject {
             if !round.needs_new_plan() {
                 let postponed = round.into_postponed();
                 plan.blockers.extend(postponed);
-                self.conclude(plan, now);
+                self.conclude(plan, now, snapshot.plays_rollouts);
                 return Ok(rounds_before > 0);
             }
         }
@@ -106,10 +112,13 @@ impl Subject {
             }
             Action::Reissue(reissue) => {
                 let key = &reissue.certificate;
-                let is_repeat = self.forecast.reissues.iter().any(|it| it.is_about(key));
-                self.note_reissue(key, reissue.why.clone());
-                let certificate = stage.snapshot.get(key).unwrap_or_default().object();
-                if !issuance::issue(stage, key, certificate.at("/spec")) || is_repeat {
+                let content = || stage.snapshot.get(&reissue.secret).map(|slot| slot.object());
+                let (before, certificate) = (content(), stage.snapshot.get(key).unwrap_or_default());
+                // No pod has a probe's certificate, or one that is only about to be created.
+                if certificate.found.is_some() && !Probe::is_named(&key.name) {
+                    self.note_reissue(key, reissue.why.clone());
+                }
+                if !issuance::issue(stage, key, certificate.object().at("/spec")) || content() == before {
                     return Effect::Unchanged;
                 }
             }
@@ -130,7 +139,7 @@ impl Subject {
         }
         let aftermath = server::write(stage, desired, wanted.stamp, actor.takeover(desired));
         self.touch(key);
-        aftermath.restart.into_iter().for_each(|why| self.note_restart(key, why));
+        aftermath.restart.into_iter().filter(|_| slot.found.is_some()).for_each(|why| self.note_restart(key, why));
         aftermath.reissue.into_iter().for_each(|why| self.note_reissue(key, why));
         if Kind::WORKLOADS.contains(&key.kind) && slot.live().is_none() {
             self.note_succession(stage, key);
@@ -157,6 +166,9 @@ impl Subject {
     }
 
     fn note_restart(&mut self, workload: &Key, why: String) {
+        let is_another = std::mem::take(&mut self.has_finished_rollout);
+        let earlier = self.forecast.restarts.iter_mut().find(|it| it.is_about(workload));
+        earlier.into_iter().for_each(|earlier| earlier.times += usize::from(is_another));
         Consequence::add(&mut self.forecast.restarts, workload, why, self.is_deferred);
     }
 
@@ -165,13 +177,56 @@ impl Subject {
     }
 
     /// Takes the plan that found nothing to do.
-    fn conclude(&mut self, plan: Plan, now: Timestamp) {
+    fn conclude(&mut self, plan: Plan, now: Timestamp, plays_rollouts: bool) {
         self.component.status = plan.final_status(&self.component, now);
-        if !self.is_deferred {
-            let is_timed = |it: &Notice| matches!(it.reason, Reason::CaChanging | Reason::RolloutRateLimited);
-            self.has_put_something_off = plan.warnings.iter().any(is_timed);
+        let is_timed = |it: &Notice| matches!(it.reason, Reason::CaChanging | Reason::RolloutRateLimited);
+        let is_waiting = plan.warnings.iter().any(is_timed) || self.component.status.rotation.is_some();
+        self.has_put_something_off = is_waiting && (plays_rollouts || !self.is_deferred);
+        // Where all is played to the end, what is left at the end is what needs someone's help.
+        if plays_rollouts || !self.is_deferred {
             self.forecast.take_notices(plan);
+            let rotation = self.component.status.rotation.as_ref();
+            self.forecast.remarks.extend(rotation.map(|it| {
+                format!(
+                    "The change of root stays in the phase {}: {}",
+                    it.phase,
+                    it.message.as_deref().unwrap_or_default()
+                )
+            }));
         }
+    }
+
+    pub fn note_finished_rollout(&mut self) {
+        self.has_finished_rollout = true;
+    }
+
+    pub fn is_or_was_member(&self) -> bool {
+        self.component.is_member() || self.component.status.certificate.as_ref().is_some_and(|it| it.root.is_some())
+    }
+
+    pub fn is_member_on_shared_issuer(&self) -> bool {
+        let asked = self.component.spec.service.as_ref().and_then(|it| it.certificate.as_ref()?.issuer_ref.as_ref());
+        self.component.is_member() && asked.is_some_and(|issuer| Issuer::from(issuer).is_cluster_wide())
+    }
+
+    /// Those that its connections name.
+    pub fn peer_namespaces(&self) -> impl Iterator<Item = Rc<str>> {
+        let connections = self.component.spec.connections.iter();
+        let named = connections
+            .flat_map(|it| it.to.iter().map(|it| &it.namespace).chain(it.from.iter().map(|it| &it.namespace)));
+        named.flatten().filter(|name| is_lower_case_dns_name(name)).map(|name| name.as_str().into())
+    }
+
+    pub fn unwatched_namespaces(&self) -> impl Iterator<Item = Rc<str>> {
+        let unwatched = self.component.status.connections.iter().filter(|it| it.state == "Unwatched");
+        unwatched.map(|it| it.namespace.as_str().into())
+    }
+
+    /// For a component that was not selected.
+    pub fn side_effect(&self) -> Option<String> {
+        let Forecast { restarts, reissues, .. } = &self.forecast;
+        let effect = if restarts.is_empty() { reissues.first().map(|_| "be reissued")? } else { "restart" };
+        Some(format!("{} is not selected, and would {effect} too", self.key))
     }
 
     pub fn has_put_something_off(&self) -> bool {
@@ -184,8 +239,13 @@ impl Subject {
 
     pub fn into_forecast(self, snapshot: &Snapshot, autoscalers: &Autoscalers) -> Forecast {
         let change = |(key, is_deferred): &(Key, bool)| Change::of(key, &snapshot.get(key)?, *is_deferred);
+        let mut changes: Vec<_> = self.touched.iter().filter_map(change).collect();
+        for (copy, _) in self.touched.iter().filter(|(key, _)| snapshot.is_imagined_copy(key)) {
+            let unknown = format!("{}-tls-{}", self.key.name, issuance::PLACEHOLDER);
+            changes.iter_mut().for_each(|change| change.rename_copy(&copy.name, &unknown));
+        }
         Forecast {
-            changes: self.touched.iter().filter_map(change).collect(),
+            changes,
             autoscalers: if self.problem.is_none() { autoscalers.affected_by(&self.component) } else { Vec::new() },
             ..self.forecast
         }

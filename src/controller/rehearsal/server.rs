@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     diff,
     issuance::{self, Issuance},
-    snapshot::{Fate, Slot, Written},
+    snapshot::{Fate, Slot, Snapshot, Written},
     world::Stage,
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         write::Update,
     },
     json::{self, Json},
-    plan::{Kind, Live, Provenance, Write},
+    plan::{Facts, Key, Kind, Live, Progress, Provenance, Strategy, Write},
 };
 
 const TEMPLATE: &str = "/spec/template";
@@ -42,6 +42,7 @@ pub fn write(stage: &Stage, desired: &Write, stamp: String, takeover: Takeover) 
             json::set(&mut object, GENERATION, before.number(GENERATION).unwrap_or(0).saturating_add(1).into());
         } else {
             json::set(&mut object, TEMPLATE, before.at(TEMPLATE).clone());
+            json::set(&mut object, GENERATION, before.at(GENERATION).clone());
         }
     }
     if key.kind == Kind::Certificate
@@ -51,9 +52,46 @@ pub fn write(stage: &Stage, desired: &Write, stamp: String, takeover: Takeover) 
     }
 
     let provenance = Provenance { is_stamped: true, last_write: &stage.now.to_string(), owned: &|| owned.clone() };
-    let live = Rc::new(Live::read(key.kind, &object, &provenance));
-    stage.snapshot.set_fate(key, Fate::Written(Rc::new(Written { live, object, owned, stamp })));
+    let mut live = Live::read(key.kind, &object, &provenance);
+    if let Facts::Copy(copy) = &mut live.facts
+        && let Some(facts) = stage.snapshot.imagined.borrow().get(object.text("/data/tls.crt"))
+    {
+        Rc::make_mut(copy).secret = facts.clone();
+    }
+    stage.snapshot.set_fate(key, Fate::Written(Rc::new(Written { live: live.into(), object, owned, stamp })));
     aftermath
+}
+
+/// Has a component's workload replace its pods, if it is about that. Returns whether it was.
+///
+/// One that is paused, keeps old pods by its strategy or has missed its deadline stays as it is, and holds others up.
+pub fn finish_rollout(snapshot: &Snapshot, component: &Key) -> bool {
+    let mut has_finished = false;
+    for kind in Kind::WORKLOADS.into_iter().filter(|_| component.kind == Kind::Component) {
+        let key = component.sibling(kind, &component.name);
+        let Some((slot, mut live)) = snapshot.get(&key).and_then(|slot| Some((slot.clone(), slot.live()?))) else {
+            continue;
+        };
+        let Facts::Workload(workload) = &mut Rc::make_mut(&mut live).facts else { continue };
+        let Progress { desired, strategy, .. } = workload.progress;
+        let is_rolling = workload.progress.is_moving() && strategy == Strategy::ReplacesAll;
+        let Some(mut object) = is_rolling.then(|| slot.object()).filter(|it| *it.at("/spec/paused") != true) else {
+            continue;
+        };
+        let mut status =
+            json!({"observedGeneration": object.at(GENERATION), "conditions": [{"type": "Ready", "status": "True"}]});
+        for count in ["/replicas", "/readyReplicas", "/availableReplicas", "/updatedReplicas"] {
+            json::set(&mut status, count, desired.into());
+        }
+        json::set(&mut object, "/status", status);
+        workload.progress = Progress::read(kind, &object);
+        snapshot.set_status(&key, live, object.at("/status").clone());
+        has_finished = true;
+    }
+    if has_finished {
+        snapshot.rolled_out.borrow_mut().insert(component.clone());
+    }
+    has_finished
 }
 
 /// The whole object after the write, and the operator's part of it.
@@ -68,8 +106,8 @@ fn stored(slot: &Slot, desired: &Write, takeover: Takeover) -> (Value, Value) {
     let mut object = if original.is_null() { update.object.clone() } else { update.applied_to(&original) };
     // The server replaces these parts whole, as it does an account's list of pull secrets.
     json::merge(&mut object, desired.unenforced.clone());
-    if let Fate::Written(earlier) = &slot.fate {
-        json::set(&mut object, "/status", earlier.object.at("/status").clone());
+    if matches!(slot.fate, Fate::Written(_)) || slot.rolled_out.is_some() {
+        json::set(&mut object, "/status", slot.object().at("/status").clone());
     }
     (object, update.object)
 }

@@ -10,10 +10,12 @@ use super::snapshot::{Fate, Snapshot};
 use crate::{
     api::Component,
     certs::InstalledFields,
-    cluster::{Error, fields},
+    cluster::{Error, MANAGER, fields},
     controller::{cache::Outcome, view::View},
     json::Json,
-    plan::{self, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Serving, Settings, Step, Topic, World},
+    plan::{
+        self, Bundle, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Serving, Settings, Step, Topic, World,
+    },
 };
 
 pub struct Stage<'a> {
@@ -62,9 +64,18 @@ impl Stage<'_> {
     }
 
     async fn fetch(&self, key: &Key) -> anyhow::Result<()> {
-        let learnt = self.view.fetch(key).await.and_then(|reply| self.snapshot.learn(key, reply));
+        let reply = match self.view.fetch(key).await {
+            // For a component that is no member, the ledger in the operator's namespace can only add a warning.
+            Err(error) if error.is_forbidden() && !self.snapshot.plays_rollouts && is_ledger(key) => Ok(None),
+            reply => reply,
+        };
+        let learnt = reply.and_then(|reply| self.snapshot.learn(key, reply));
         learnt.with_context(|| format!("cannot read {} {key}", key.kind))
     }
+}
+
+fn is_ledger(key: &Key) -> bool {
+    key.kind == Kind::ConfigMap && key.name.starts_with(Bundle::LEDGER_PREFIX)
 }
 
 impl World for Stage<'_> {
@@ -82,6 +93,14 @@ impl World for Stage<'_> {
 
     fn kubernetes(&self) -> Option<semver::Version> {
         self.view.kubernetes()
+    }
+
+    fn watches(&self, namespace: &str) -> bool {
+        !self.snapshot.unwatched.contains(namespace)
+    }
+
+    fn own_namespace(&self) -> String {
+        self.snapshot.operator_namespace.clone().unwrap_or_else(|| MANAGER.to_owned())
     }
 
     fn serving(&self, kind: Kind) -> Step<Serving> {
@@ -118,7 +137,12 @@ impl World for Stage<'_> {
     }
 
     fn pods(&self, query: PodQuery) -> Step<Rc<[Pod]>> {
-        self.view.pods(query)
+        if query == PodQuery::ThisComponent && self.snapshot.rolled_out.borrow().contains(self.view.component) {
+            return Ok(Rc::default());
+        }
+        let (pods, rolled_out) = (self.view.pods(query)?, self.snapshot.rolled_out.borrow());
+        let is_left = |pod: &&Pod| !rolled_out.contains(&self.view.component.sibling(Kind::Component, &pod.component));
+        Ok(pods.iter().filter(is_left).cloned().collect())
     }
 
     fn linked(&self, key: &Key) -> Step<Vec<(Key, Rc<Live>)>> {

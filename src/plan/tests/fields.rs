@@ -21,7 +21,7 @@ const NAMED: &[&str] =
 const ABOUT_TIMING: &[&str] = &["suspend", "rollout.onCertificateRenewal", "serviceAccount.skipPullSecretValidation"];
 
 /// Fields that say where a value is read from, for which a preview has only a placeholder. Other tests cover them.
-const ABOUT_SOURCES: &str = "service.provides.auth";
+const ABOUT_SOURCES: &[&str] = &["service.provides.auth", "trust.configMaps"];
 
 /// Fields that need a second component. The tests of connections cover them.
 const ABOUT_PEERS: &[&str] = &["connections.to"];
@@ -45,6 +45,7 @@ fn context(api: Api, path: &str) -> Value {
         ("service.nodePort", json!({"service": {"type": "NodePort"}})),
         ("service.ports", json!({"service": {"type": "NodePort"}})),
         ("statefulSet.storage", json!({"statefulSet": {"storage": {"size": "1Gi"}}})),
+        ("trust.runtime", json!({"manageTLS": true})),
         ("storage", json!({"storage": {"size": "1Gi"}})),
     ];
     if let [block, "certificate", "keystores", format, field, ..] = path.split('.').collect::<Vec<_>>()[..] {
@@ -160,7 +161,7 @@ impl Walk {
         let path = place.path.as_str();
         if ABOUT_TIMING.contains(&path)
             || ABOUT_PEERS.contains(&path)
-            || path == ABOUT_SOURCES
+            || ABOUT_SOURCES.contains(&path)
             || NOT_A_REQUEST.iter().any(|end| path.ends_with(end))
         {
             return;

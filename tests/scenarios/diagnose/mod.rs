@@ -4,6 +4,7 @@
 //! here, so the tests write the status of pods and workloads themselves.
 
 mod certificates;
+mod members;
 mod pods;
 
 use std::{path::Path, process::Output};

@@ -1,5 +1,6 @@
 //! `status`, `plan`, `reissue` and `kubectl rco`. The takeover and upgrade scenarios put `plan` to the test too.
 
+mod members;
 mod plan;
 pub mod prediction;
 mod reissue;

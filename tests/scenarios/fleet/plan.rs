@@ -161,13 +161,7 @@ async fn it_prints_nothing_that_a_secret_holds() {
         (User::with(Rights::Admin, &ns.cluster).await.run(&plan).await, Prediction::of(&ns).await);
     as_text.assert(0, &["~ spec.tls.key: (withheld)", "~ data.password: (withheld)"]);
     let printed = format!("{}{}{}", as_text.stdout, as_text.stderr, prediction.report);
-    for secret in &secrets {
-        for (key, encoded) in secret["data"].as_object().unwrap() {
-            let value = secret_entry(secret, key);
-            let mut traces = value.lines().chain([text(encoded)]).filter(|trace| trace.len() > 20);
-            assert!(!traces.any(|trace| printed.contains(trace)), "{key} of {} is in:\n{printed}", name_of(secret));
-        }
-    }
+    prediction::assert_keeps_secret(&printed, &secrets);
     operator.restart().await;
     ns.wait_field(SECRET, "app-expose-binding", "/data/password", base64("the-second-of-two-passwords")).await;
     prediction.assert_came_true(&[&ns]).await;

@@ -67,19 +67,27 @@ impl Prediction {
         components.flat_map(move |it| items(&it[list]).iter().map(|entry| (text(&it["namespace"]), entry)))
     }
 
+    /// Fails unless exactly the predicted restarts and reissues have happened in these namespaces.
+    pub async fn assert_disruptions_came_true(&self, namespaces: &[&Namespace]) {
+        let (restarts, reissues) = disruptions(&self.before, &read(namespaces).await);
+        for (list, happened) in [("restarts", restarts), ("reissues", reissues)] {
+            let is_within = |name: &String| namespaces.iter().any(|ns| name.split('/').next() == Some(&ns.name));
+            let predicted = Vec::from_iter(self.names(list).into_iter().filter(is_within));
+            assert_eq!(
+                predicted,
+                Vec::from_iter(happened.into_iter().filter(is_within)),
+                "the predicted and the real {list}"
+            );
+        }
+    }
+
     /// Fails unless exactly what was predicted has happened in these namespaces, field for field.
     pub async fn assert_came_true(&self, namespaces: &[&Namespace]) {
+        self.assert_disruptions_came_true(namespaces).await;
         let is_within = |namespace: &str| namespaces.iter().any(|ns| ns.name == namespace);
         let mut before = self.before.clone();
         before.retain(|[namespace, ..], _| is_within(namespace));
         let after = read(namespaces).await;
-
-        let (restarts, reissues) = disruptions(&before, &after);
-        for (list, happened) in [("restarts", restarts), ("reissues", reissues)] {
-            let mut predicted = self.names(list);
-            predicted.retain(|name| is_within(name.split('/').next().unwrap()));
-            assert_eq!(predicted, Vec::from_iter(happened), "the predicted and the real {list}");
-        }
 
         let mut predicted = BTreeMap::new();
         for (namespace, change) in self.entries("changes").filter(|(namespace, _)| is_within(namespace)) {
@@ -107,6 +115,17 @@ impl Prediction {
             errors.extend(found.iter().map(|error| format!("{}: {error}", address.join(" "))));
         }
         assert!(errors.is_empty(), "plan was wrong:\n{}", errors.join("\n"));
+    }
+}
+
+#[track_caller]
+pub fn assert_keeps_secret(printed: &str, secrets: &[Value]) {
+    for secret in secrets {
+        for (key, encoded) in secret["data"].as_object().unwrap() {
+            let value = if key.ends_with(".p12") { String::new() } else { secret_entry(secret, key) };
+            let mut traces = value.lines().chain([text(encoded)]).filter(|trace| trace.len() > 20);
+            assert!(!traces.any(|trace| printed.contains(trace)), "{key} of {} is in:\n{printed}", name_of(secret));
+        }
     }
 }
 

@@ -140,7 +140,7 @@ impl Path {
         match (kind, &self.members()[..]) {
             (_, ["metadata", "labels" | "ownerReferences", ..]) => false,
             (Kind::Route, ["spec", "tls", "termination" | "insecureEdgeTerminationPolicy"]) => false,
-            (Kind::Secret, _) | (Kind::Route, ["spec", "tls", ..]) => true,
+            (Kind::Secret | Kind::Copy, _) | (Kind::Route, ["spec", "tls", ..]) => true,
             (Kind::ConfigMap, ["data" | "binaryData", ..]) | (Kind::Certificate, [.., "password"]) => true,
             // kubectl keeps a copy of the whole object here.
             (_, [.., name]) => name.ends_with("/last-applied-configuration"),

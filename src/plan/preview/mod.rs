@@ -3,15 +3,20 @@
 //! This runs the operator's own plan against a world in which every dependency exists and every
 //! certificate is issued at once, so that a preview cannot drift from the real thing.
 
+mod peers;
+
 use std::{collections::BTreeMap, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
+pub use self::peers::Peers;
 use super::{
     key::Key,
     kind::Kind,
-    observed::{Bundle, ConfigMap, Facts, Live, Pod, Provenance, Record, Topic},
+    names::COPY,
+    observed::{Bundle, ConfigMap, Facts, Live, Member, Pod, Provenance, Record, Topic, Topics},
+    origin::Probe,
     outcome::Plan,
     reason::Severity,
     round::{Action, Effect, Round},
@@ -43,17 +48,23 @@ pub struct Preview {
     pub warnings: Vec<String>,
 }
 
-pub fn preview(component: &Component, options: &PreviewOptions) -> Result<Preview, String> {
+/// Of its callees, only those among `peers` get a variable.
+pub fn preview_among(peers: &Peers, component: &Component, options: &PreviewOptions) -> Result<Preview, String> {
     let mut component = Component { status: Default::default(), ..component.clone() };
     // A suspended component is still worth checking.
     component.spec.suspend = None;
-    let (children, plan) = imagine(options, |world| steps::plan(&component, world))?;
-    // What the bundle and the record hold depends on certificates that do not exist yet.
-    let children: Vec<_> = children
-        .into_iter()
-        .filter(|child| (child.text("/kind"), child.text("/metadata/name")) != ("ConfigMap", Bundle::NAME))
-        .map(without_record)
-        .collect();
+    let mut warnings = peers.drop_unresolved(&mut component);
+    let (mut children, plan) =
+        imagine_among(peers.around(&component), options, |world| steps::plan(&component, world))?;
+    let copy = children.iter().find_map(|child| Some((child.text("/metadata/name"), child.label(COPY)?)));
+    if let Some((name, owner)) = copy.filter(|_| component.is_member()) {
+        let (name, unknown) = (name.to_owned(), format!("{owner}-tls-{PLACEHOLDER}"));
+        children.retain(|child| (child.text("/kind"), child.text("/metadata/name")) != ("Secret", &name));
+        children
+            .iter_mut()
+            .for_each(|child| json::replace_texts(child, &|text| (text == name).then(|| unknown.clone())));
+    }
+    let children: Vec<_> = children.into_iter().filter(|child| !is_about_roots(child)).map(without_record).collect();
     let entrances = children.iter().filter_map(entrance);
     let refusals: Vec<_> = entrances.flat_map(|it| component.validate_entrance(it)).map(|it| it.to_string()).collect();
     if !refusals.is_empty() {
@@ -61,7 +72,27 @@ pub fn preview(component: &Component, options: &PreviewOptions) -> Result<Previe
     }
     match plan.blockers.iter().find(|blocker| blocker.reason.severity() != Severity::Routine) {
         Some(blocker) => Err(blocker.message.clone()),
-        None => Ok(Preview { children, warnings: plan.warnings.into_iter().map(|warning| warning.message).collect() }),
+        None => {
+            warnings.extend(plan.warnings.into_iter().map(|warning| warning.message));
+            Ok(Preview { children, warnings })
+        }
+    }
+}
+
+#[cfg(test)]
+pub fn preview(component: &Component, options: &PreviewOptions) -> Result<Preview, String> {
+    let mut peers = Peers::default();
+    peers.add(component);
+    preview_among(&peers, component, options)
+}
+
+/// These hold certificates that do not exist yet, or serve only to find them.
+fn is_about_roots(child: &Value) -> bool {
+    let name = child.text("/metadata/name");
+    match child.text("/kind") {
+        "ConfigMap" => name == Bundle::NAME || name.starts_with(Bundle::LEDGER_PREFIX),
+        "Certificate" => Probe::is_named(name),
+        _ => false,
     }
 }
 
@@ -82,12 +113,25 @@ fn without_record(mut child: Value) -> Value {
     child
 }
 
-/// Each child as it is first created, in that order, and the last plan.
+#[cfg(test)]
 pub(super) fn imagine(
     options: &PreviewOptions,
     make_plan: impl Fn(&dyn World) -> Step<Plan>,
 ) -> Result<(Vec<Value>, Plan), String> {
-    let mut world = Imagined { options, settings: Settings::default(), objects: BTreeMap::new() };
+    imagine_among(Vec::new(), options, make_plan)
+}
+
+/// Each child as it is first created, in that order, and the last plan.
+fn imagine_among(
+    peers: Vec<(Key, Member)>,
+    options: &PreviewOptions,
+    make_plan: impl Fn(&dyn World) -> Step<Plan>,
+) -> Result<(Vec<Value>, Plan), String> {
+    let mut world =
+        Imagined { options, settings: Settings::default(), objects: BTreeMap::new(), topics: Topics::default() };
+    for (key, peer) in peers {
+        world.topics.replace(&key, None, Some(&with_facts(Facts::Member(peer.into()))));
+    }
     let mut children = Vec::new();
     loop {
         let plan = make_plan(&world).map_err(|need| format!("cannot be previewed: {need:?}"))?;
@@ -113,6 +157,7 @@ struct Imagined<'a> {
     options: &'a PreviewOptions,
     settings: Settings,
     objects: BTreeMap<Key, Rc<Live>>,
+    topics: Topics,
 }
 
 impl Imagined<'_> {
@@ -135,7 +180,9 @@ impl Imagined<'_> {
             // The imagined CA has no certificate to parse.
             bundle.authorities.extend(certs::Leaf::imagined(std::iter::empty(), true).root.map(|root| *root));
         }
-        self.objects.insert(key.clone(), live.into());
+        let live = Rc::new(live);
+        self.topics.replace(key, None, Some(&live));
+        self.objects.insert(key.clone(), live);
         if key.kind == Kind::Certificate {
             let spec = child.at("/spec");
             let names =
@@ -148,7 +195,11 @@ impl Imagined<'_> {
 
 fn secret<'a>(names: impl Iterator<Item = &'a str>, is_ca: bool) -> Rc<Live> {
     let facts = SecretFacts::imagined(PLACEHOLDER.to_owned(), certs::Leaf::imagined(names, is_ca));
-    Live { facts: Facts::Secret(facts.into()), ..Live::read(Kind::Pod, &Value::Null, &Provenance::UNKNOWN) }.into()
+    with_facts(Facts::Secret(facts.into()))
+}
+
+fn with_facts(facts: Facts) -> Rc<Live> {
+    Live { facts, ..Live::read(Kind::Pod, &Value::Null, &Provenance::UNKNOWN) }.into()
 }
 
 impl World for Imagined<'_> {
@@ -187,10 +238,7 @@ impl World for Imagined<'_> {
         Ok(self.get(key)?.or_else(|| match key.kind {
             _ if is_optional => None,
             Kind::Secret => Some(secret(std::iter::empty(), false)),
-            Kind::ConfigMap => {
-                let facts = Facts::ConfigMap(ConfigMap::imagined().into());
-                Some(Live { facts, ..Live::read(Kind::Pod, &Value::Null, &Provenance::UNKNOWN) }.into())
-            }
+            Kind::ConfigMap => Some(with_facts(Facts::ConfigMap(ConfigMap::imagined().into()))),
             kind => Some(Live::read(kind, &Value::Null, &Provenance::UNKNOWN).into()),
         }))
     }
@@ -216,8 +264,7 @@ impl World for Imagined<'_> {
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
-        let related = self.objects.iter().filter(|(key, live)| Topic::all_of(key, live).contains(topic));
-        Ok(related.map(|(key, live)| (key.clone(), live.clone())).collect())
+        Ok(self.topics.related(topic))
     }
 
     fn has_rollout_slot(&self) -> bool {

@@ -1,0 +1,87 @@
+//! The other components of a preview's input, as far as connections need them.
+
+use std::collections::HashMap;
+
+use super::PLACEHOLDER;
+use crate::{
+    api::{Api, Component},
+    plan::{
+        app::{App, given},
+        key::Key,
+        kind::Kind,
+        observed::{Member, Signing},
+    },
+};
+
+#[derive(Default)]
+pub struct Peers {
+    /// `None` for a component that is no member. As with `kubectl apply`, the last of one name counts.
+    components: HashMap<Key, Option<Member>>,
+    /// Those that name each callee.
+    callers: HashMap<Key, Vec<Key>>,
+}
+
+impl Peers {
+    pub fn add(&mut self, component: &Component) {
+        let (key, member) = (key_of(component), component.is_member().then(|| Member::of(App::new(component))));
+        for callee in member.iter().flat_map(|member| &member.callees) {
+            self.callers.entry(callee.clone()).or_default().push(key.clone());
+        }
+        self.components.insert(key, member);
+    }
+
+    /// Takes out of the spec each callee that has not agreed, and returns a warning for each.
+    pub(super) fn drop_unresolved(&self, component: &mut Component) -> Vec<String> {
+        let (own, mut warnings) = (key_of(component), Vec::new());
+        let Some(connections) = &mut component.spec.connections else { return warnings };
+        connections.to.retain(|callee| {
+            let key = Key::new(Kind::Component, given(&callee.namespace).unwrap_or(&own.namespace), &callee.name);
+            let why = match self.components.get(&key) {
+                Some(Some(member)) if member.admits(&own) => return true,
+                Some(_) => format!(
+                    "lacks {{name: {}, namespace: {}}} in spec.connections.from, which a first rollout would wait for",
+                    own.name, own.namespace
+                ),
+                None if self.components.contains_key(&Key { kind: Kind::LegacyComponent, ..key.clone() }) => {
+                    format!("is of {}, which has no connections", Api::Legacy.api_version())
+                }
+                None => "is not in the input".to_owned(),
+            };
+            warnings.push(format!("Callee {key} {why}, so {} is left out", callee.variable()));
+            false
+        });
+        warnings
+    }
+
+    /// Its callees, and one caller to stand for all, since only whether some has a root can show in a preview.
+    pub(super) fn around(&self, component: &Component) -> Vec<(Key, Member)> {
+        if !component.is_member() {
+            return Vec::new();
+        }
+        let (own, spec) = (key_of(component), Member::of(App::new(component)));
+        let find = |key: &Key| Some((key.clone(), self.components.get(key)?.as_ref()?));
+        let callers = self.callers.get(&own).into_iter().flatten().filter(|key| spec.admits(key)).filter_map(find);
+        let caller = callers.into_iter().find(|(_, it)| it.signing != Signing::Nobody && it.callees.contains(&own));
+        let peers = spec.callees.iter().filter_map(find).chain(caller);
+        peers.map(|(key, peer)| (key, as_seen_by(&own, peer))).collect()
+    }
+}
+
+/// Without its other connections, and with a certificate that needs no issuer.
+fn as_seen_by(viewer: &Key, peer: &Member) -> Member {
+    Member {
+        callees: peer.callees.iter().filter(|callee| *callee == viewer).cloned().collect(),
+        admitted: peer.admitted.iter().filter(|entry| entry.covers(viewer)).cloned().collect(),
+        address: peer.address.clone(),
+        signing: match peer.signing {
+            Signing::Nobody => Signing::Nobody,
+            _ => Signing::Provided { secret: PLACEHOLDER.to_owned() },
+        },
+        is_frozen: false,
+    }
+}
+
+fn key_of(component: &Component) -> Key {
+    let app = App::new(component);
+    Key::new(Kind::of_component(component.api), app.namespace, app.name)
+}
