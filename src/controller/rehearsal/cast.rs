@@ -18,11 +18,12 @@ use crate::{
 };
 
 pub type Namespaces = BTreeSet<Rc<str>>;
+type Components = Vec<(Subject, Reply)>;
 
 #[derive(Default)]
 pub struct Cast {
     /// Every v1 component in the selected namespaces, in their peers', and so on. The selected ones are among them.
-    pub components: Vec<(Subject, Reply)>,
+    pub components: Components,
     pub namespaces: Namespaces,
     /// Peers' namespaces that the user may not look into.
     pub hidden: Namespaces,
@@ -64,17 +65,12 @@ impl Cast {
 /// One list for the whole cluster serves for all further namespaces, if the user may make it.
 #[derive(Default)]
 struct Listed {
-    everywhere: Option<BTreeMap<Rc<str>, Vec<(Subject, Reply)>>>,
+    everywhere: Option<BTreeMap<Rc<str>, Components>>,
     is_everywhere_forbidden: bool,
 }
 
 impl Listed {
-    async fn take(
-        &mut self,
-        operator: &Operator,
-        namespace: &str,
-        has_several: bool,
-    ) -> Result<Vec<(Subject, Reply)>, Error> {
+    async fn take(&mut self, operator: &Operator, namespace: &str, has_several: bool) -> Result<Components, Error> {
         if has_several && self.everywhere.is_none() && !self.is_everywhere_forbidden {
             match list(operator, "").await {
                 Err(error) if error.is_forbidden() => self.is_everywhere_forbidden = true,
@@ -92,7 +88,7 @@ impl Listed {
     }
 }
 
-async fn list(Operator { apis, client, .. }: &Operator, namespace: &str) -> Result<Vec<(Subject, Reply)>, Error> {
+async fn list(Operator { apis, client, .. }: &Operator, namespace: &str) -> Result<Components, Error> {
     let mut replies = Vec::new();
     if apis.version(Kind::Component).is_some() {
         client.list_each(apis.resource(Kind::Component), namespace, &[], |reply| replies.push(reply)).await?;
