@@ -1,7 +1,13 @@
 //! The operator's image, installed by the chart, with real app pods. `tests/node/README.md` says how to run these.
 
+mod apps;
+mod calls;
+mod company;
+mod connections;
 mod failures;
+mod killable;
 mod operations;
+mod rotation;
 mod site;
 mod switch;
 mod tls;

@@ -1,13 +1,15 @@
-//! A namespace on a cluster with a kubelet, in which the operator runs as a pod.
+//! A namespace on a cluster with a kubelet, in which the operator runs as a pod, and the others that it watches.
 
 use std::{env, ops::Deref, path::PathBuf};
 
 use tokio::sync::OnceCell;
 
 use crate::support::{
+    cluster::{CLUSTER_RESOURCE_NAMESPACE, RealCertManager},
     helm::{Helm, OPERATOR},
+    process::Scratch,
     stand_in::StandIn,
-    tools::required_path,
+    tools::{path_from_env, required_path},
     *,
 };
 
@@ -23,6 +25,10 @@ pub struct Site {
     pub namespace: String,
     pub app_image: String,
     pub kubeconfig: PathBuf,
+    /// The further namespaces that the operator watches.
+    pub tenants: Vec<String>,
+    /// The administrator's view of all namespaces.
+    pub cluster: &'static Api,
     api: Api,
 }
 
@@ -34,38 +40,65 @@ impl Deref for Site {
     }
 }
 
-fn required(variable: &str) -> String {
+pub fn required(variable: &str) -> String {
     env::var(variable).unwrap_or_else(|_| panic!("REAL_PODS_KUBECONFIG is set, so {variable} must be too"))
+}
+
+fn kubeconfig() -> PathBuf {
+    required_path("REAL_PODS_KUBECONFIG", "a cluster that runs pods (see tests/node/README.md)")
 }
 
 impl Site {
     /// Installs the chart, with these values, for a new namespace alone.
     pub async fn open(topic: &str, values: Value) -> Self {
-        let kubeconfig = required_path("REAL_PODS_KUBECONFIG", "a cluster that runs pods (see tests/node/README.md)");
-        let cluster = connect(kubeconfig.clone()).await;
-        let metadata = json!({"metadata": {
-            "generateName": format!("real-pods-{topic}-"),
-            "labels": {"pod-security.kubernetes.io/enforce": "restricted"},
-        }});
-        let namespace = name_of(&cluster.create(object(NAMESPACE, "", metadata)).await).to_owned();
+        Self::spanning(topic, &[], values).await
+    }
 
+    /// As [`Site::open`], with a further new namespace for each of `tenants`. [`Site::tenant`] gives its name.
+    pub async fn spanning(topic: &str, tenants: &[&str], values: Value) -> Self {
+        let (kubeconfig, cluster) = (kubeconfig(), connect().await);
+        let restricted = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
+        let generated =
+            merged(restricted.clone(), json!({"metadata": {"generateName": format!("real-pods-{topic}-")}}));
+        let namespace = name_of(&cluster.create(object(NAMESPACE, "", generated)).await).to_owned();
+        let tenants: Vec<_> = tenants.iter().map(|tenant| format!("{namespace}-{tenant}")).collect();
+        for tenant in &tenants {
+            cluster.create(object(NAMESPACE, tenant, restricted.clone())).await;
+        }
+
+        let watched: Vec<_> = tenants.iter().chain([&namespace]).collect();
         let image = required("REAL_PODS_OPERATOR_IMAGE");
         let (repository, tag) = image.rsplit_once(':').expect("an operator image with a tag");
-        let common = json!({"image": {"repository": repository, "tag": tag}, "watchNamespaces": [namespace]});
+        let common = json!({"image": {"repository": repository, "tag": tag}, "watchNamespaces": watched});
         Helm::new(&kubeconfig, &namespace).install(&merged(common, values)).await;
 
-        let site =
-            Self { api: cluster.within(&namespace), namespace, kubeconfig, app_image: required("REAL_PODS_APP_IMAGE") };
+        let app_image = required("REAL_PODS_APP_IMAGE");
+        let site = Self { api: cluster.within(&namespace), cluster, namespace, tenants, kubeconfig, app_image };
         site.wait_for_pods(DEPLOYMENT, OPERATOR, "be available", |operator| is_true(operator, "Available")).await;
         site
     }
 
-    /// Checks that the operator never crashed, and deletes the namespace. A failing test leaves it to look at.
+    pub fn tenant(&self, tenant: &str) -> String {
+        format!("{}-{tenant}", self.namespace)
+    }
+
+    /// The objects of a kind in all the tenants' namespaces.
+    pub async fn list_in_tenants(&self, kind: Kind) -> Vec<Value> {
+        let mut objects = Vec::new();
+        for tenant in &self.tenants {
+            objects.extend(self.within(tenant).list(kind).await);
+        }
+        objects
+    }
+
+    /// Checks that the operator never crashed, and deletes the namespaces. A failing test leaves them to look at.
     pub async fn close(self) {
         for pod in self.operator_pods().await {
             assert_eq!(pod["status"]["containerStatuses"][0]["restartCount"], 0, "{}", describe(&pod));
         }
-        self.delete(NAMESPACE, &self.namespace).await;
+        for namespace in self.tenants.iter().chain([&self.namespace]) {
+            self.delete(NAMESPACE, namespace).await;
+        }
     }
 
     /// As [`Api::wait_until`], with more patience, and the namespace's pods and operator log on failure.
@@ -83,7 +116,7 @@ impl Site {
         .await
     }
 
-    async fn situation(&self) -> String {
+    pub async fn situation(&self) -> String {
         let mut report = String::new();
         for pod in self.list(POD).await {
             let (name, status) = (name_of(&pod), &pod["status"]);
@@ -121,13 +154,21 @@ impl Site {
     }
 }
 
-/// Connects once, adds our CRDs if they are missing, and runs the stand-in unless cert-manager is installed.
-async fn connect(kubeconfig: PathBuf) -> &'static Api {
-    static CLUSTER: OnceCell<(Api, Option<StandIn>)> = OnceCell::const_new();
+/// What issues certificates on a cluster that has no cert-manager.
+enum Issuer {
+    StandIn { _running: StandIn },
+    Real { _running: RealCertManager, _log: Scratch },
+}
+
+/// Connects once, and adds our CRDs if they are missing. Unless cert-manager is installed, it runs
+/// `CERT_MANAGER_BIN` or else the stand-in.
+pub async fn connect() -> &'static Api {
+    static CLUSTER: OnceCell<(Api, Option<Issuer>)> = OnceCell::const_new();
     let prepare = || async {
+        let kubeconfig = kubeconfig();
         // Reading it this way makes its relative paths absolute.
-        let kubeconfig = kube::config::Kubeconfig::read_from(kubeconfig).expect("read REAL_PODS_KUBECONFIG");
-        let api = Api::connect(&serde_json::to_string(&kubeconfig).unwrap()).await;
+        let content = kube::config::Kubeconfig::read_from(&kubeconfig).expect("read REAL_PODS_KUBECONFIG");
+        let api = Api::connect(&serde_json::to_string(&content).unwrap()).await;
         // Helm would do this, but several at once would race.
         if api.find(CRD, "runtimecomponents.rc.app.stacks").await.is_none() {
             api.install_crds(crds::current()).await;
@@ -137,11 +178,23 @@ async fn connect(kubeconfig: PathBuf) -> &'static Api {
             api.patch(CRD, CERTIFICATE_CRD, json!({"metadata": {"labels": {STAND_IN_LABEL: "true"}}})).await;
         }
         let crd = api.get(CRD, CERTIFICATE_CRD).await;
-        let stand_in = (crd["metadata"]["labels"][STAND_IN_LABEL] == "true").then(|| StandIn::new(&api));
-        if let Some(stand_in) = &stand_in {
-            stand_in.serve(&crd);
+        if crd["metadata"]["labels"][STAND_IN_LABEL] != "true" {
+            return (api, None);
         }
-        (api, stand_in)
+        api.apply(object(NAMESPACE, CLUSTER_RESOURCE_NAMESPACE, json!({}))).await;
+        let issuer = match path_from_env("CERT_MANAGER_BIN") {
+            Some(program) => {
+                let log = Scratch::create();
+                let real = RealCertManager::start(&program, &kubeconfig, &log.path("cert-manager.log"));
+                Issuer::Real { _running: real, _log: log }
+            }
+            None => {
+                let stand_in = StandIn::new(&api);
+                stand_in.serve(&crd);
+                Issuer::StandIn { _running: stand_in }
+            }
+        };
+        (api, Some(issuer))
     };
     &CLUSTER.get_or_init(prepare).await.0
 }

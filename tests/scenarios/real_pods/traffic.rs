@@ -26,7 +26,7 @@ pub async fn deploy_app(site: &Site, startup: Duration) -> Leaf {
 
 /// Starts a pod that calls the app's Service, trusts the bundle, and expects the certificate of `service`.
 pub async fn start_client(site: &Site, name: &str, service: &str) {
-    // By address, because a test cluster may have no DNS.
+    // By address, so that the name that it expects can be another.
     let address = format!("{}:8443", text(&site.get(SERVICE, "app").await["spec"]["clusterIP"]));
     let pod = json!({
         // The app's NetworkPolicy admits its own application.
