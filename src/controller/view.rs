@@ -213,7 +213,11 @@ impl World for View<'_> {
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
-        self.sees_whole(topic)?;
+        match self.sees_whole(topic) {
+            // Trouble in one namespace must not hold up the others.
+            Err(Need::Unavailable(_)) if topic.namespace().is_none() => {}
+            seen => seen?,
+        }
         Ok(self.operator.cache.related(topic))
     }
 

@@ -143,7 +143,8 @@ pub trait World {
     /// Whether any cached object of this kind in the component's namespace passes the test.
     fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool>;
 
-    /// The cached objects of a topic, in any namespace, in the order of their keys.
+    /// The cached objects of a topic, in the order of their keys. One that spans namespaces leaves out any
+    /// that cannot be listed.
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>>;
 
     /// Has the component planned again when an object of the topic changes.

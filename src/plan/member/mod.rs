@@ -153,7 +153,7 @@ impl Stored {
 
     /// The root that its pods present.
     fn root(&self) -> Option<Root> {
-        self.copy.notes.root.map(|mark| Root::held_in(&self.key, mark))
+        self.copy.root.map(|mark| Root::held_in(&self.key, mark))
     }
 
     fn store(&self) -> impl Iterator<Item = Root> {

@@ -72,6 +72,10 @@ pub fn callers(draft: &Draft, spec: &Member) -> Step<Vec<Caller>> {
         return Ok(Vec::new());
     }
     world.follow(&topic);
+    // A caller that cannot be listed must not be taken for one that has gone.
+    for entry in spec.admitted.iter().filter(|entry| world.watches(&entry.namespace)) {
+        world.related(&Topic::member(&Key::new(Kind::Component, &entry.namespace, "")))?;
+    }
     let mut callers = BTreeMap::new();
     // Components come before copies.
     for (key, live) in world.related(&topic)? {

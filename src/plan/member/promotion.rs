@@ -87,11 +87,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     let (held, intent) = (member.held_notes(), intent(draft));
     let is_edited = held.is_some_and(|held| held.intent != intent);
     let drops_surplus = !store.is_in_doubt && (is_due || is_edited);
-    let mut trusted = store.into_roots(drops_surplus);
-    if let Some(root) = root.clone().filter(|root| !draft.settings.distrusted_roots.contains(&root.mark.id)) {
-        roots::add(&mut trusted, [root]);
-        trusted.sort_by_key(|root| root.mark);
-    }
+    let trusted = store.into_roots(drops_surplus);
     let notes = Notes {
         leaf: choice.as_ref().map(|choice| choice.files.digest.clone()),
         root: root.map(|root| root.mark),
@@ -190,7 +186,11 @@ fn held(draft: &mut Draft, member: &Membership) -> Step<Option<Choice>> {
     if held.leaf().is_some() && held.copy.secret.usable(draft.now).is_err() {
         return Ok(None);
     }
-    let root = held.leaf().and_then(|leaf| member.origin.root_of(leaf)).cloned().or_else(|| held.root());
+    let root = held
+        .leaf()
+        .and_then(|leaf| member.origin.root_of(leaf))
+        .cloned()
+        .or_else(|| held.copy.notes.root.map(|mark| Root::held_in(&held.key, mark)));
     // A copy that was never mounted has yet to pass the gate a second time.
     if let Some(root) = root.as_ref().filter(|_| !member.is_mounted)
         && clearance::check(draft, member, &[root.mark.id])?.is_some()

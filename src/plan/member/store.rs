@@ -10,7 +10,7 @@ use crate::{
         origin::Origin,
         reason::Reason,
         roots::{self, Root},
-        world::Step,
+        world::{Need, Step},
     },
 };
 
@@ -34,20 +34,26 @@ impl Store {
         let held: Vec<_> = member.held.iter().flat_map(Stored::store).collect();
         let in_held = |id: RootId| held.iter().filter(move |root| root.mark.id == id).cloned();
         let is_called = |callee: &&super::Callee| callees.iter().any(|it| it.is(&callee.key));
-        let peers = || member.callees.iter().filter(is_called).flat_map(|callee| &callee.peer);
-        let origins = || {
-            let of_peers = peers().map(|peer| &peer.origin).chain(member.callers.iter().flat_map(|it| &it.origin));
-            [&member.origin].into_iter().chain(of_peers)
-        };
+        let called = member.callees.iter().filter(is_called).flat_map(|callee| &callee.peer);
+        let callers = member.callers.iter().map(|caller| (caller.origin.as_ref(), &caller.copies));
+        let peers: Vec<_> = called.map(|peer| (Some(&peer.origin), &peer.copies)).chain(callers).collect();
 
-        let mut store = Self { is_in_doubt: !origins().all(|origin| origin.is_known), ..Self::default() };
-        roots::add(&mut store.current, origins().flat_map(|Origin { roots, .. }| roots).cloned());
+        let mut store =
+            Self { is_in_doubt: !member.origin.is_known, current: member.origin.roots.clone(), ..Self::default() };
+        for (origin, copies) in &peers {
+            match origin {
+                Some(Origin { is_known: true, roots, .. }) => roots::add(&mut store.current, roots.iter().cloned()),
+                // A peer whose issuer is broken is going nowhere, and must not hold up the retirement of other roots.
+                Some(_) => roots::add(&mut store.current, copies.iter().filter_map(Stored::root)),
+                None => {}
+            }
+        }
         roots::add(&mut store.current, callees.iter().flat_map(|callee| &callee.roots).flat_map(|id| in_held(*id)));
         store.add_listed(draft)?;
 
         // Of a shared issuer's roots, only the ledger's are ever added. Another tenant's word can just keep one.
         store.add_outgoing(member.origin.former.iter().cloned());
-        let copies = peers().flat_map(|peer| &peer.copies).chain(member.callers.iter().flat_map(|it| &it.copies));
+        let copies = peers.iter().flat_map(|(_, copies)| *copies);
         for stored in member.copies.iter().chain(copies) {
             let counts =
                 stored.copy.member == *draft.component() || !draft.settings.passed_over.contains(&stored.copy.member);
@@ -60,7 +66,15 @@ impl Store {
         for circle in
             member.origin.circles.iter().chain(circles.iter().filter(|it| !member.origin.circles.contains(it)))
         {
-            for (id, presented) in &draft.census(circle, &own)?.presented {
+            let census = match draft.census(circle, &own) {
+                // Some namespace cannot be listed, which is no reason to stop renewals in this one.
+                Err(Need::Unavailable(_)) => {
+                    store.is_in_doubt = true;
+                    continue;
+                }
+                census => census?,
+            };
+            for (id, presented) in &census.presented {
                 let sample = presented.sample.iter().filter(|_| !matches!(circle, Circle::Cluster(_)));
                 store.add_outgoing(in_held(*id).chain(sample.map(|(mark, copy)| Root::held_in(copy, *mark))));
                 store.presenters.add_holders(Some(&presented.by).filter(|_| roots::has(&store.outgoing, *id)));

@@ -70,7 +70,7 @@ impl Census {
                         census.lacking.get_or_insert_with(|| Holders::just(&copy.member)).add(&copy.member);
                     }
                     if let Some(root) = copy.notes.root.filter(|root| is_other(&root.id)) {
-                        census.note(root.id, &copy.member, Some((root, key)));
+                        census.note(root.id, &copy.member, copy.root.map(|root| (root, key)));
                     }
                 }
                 Facts::Workload(workload) => {

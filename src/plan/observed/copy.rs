@@ -8,15 +8,21 @@ use serde_json::Value;
 
 use super::member::Address;
 use crate::{
-    certs::{RootId, RootMark, SecretFacts},
+    certs::{Authority, RootId, RootMark, SecretFacts, secret_value},
     json::Json,
-    plan::{key::Key, kind::Kind, names::COPY},
+    plan::{
+        key::Key,
+        kind::Kind,
+        names::{COPY, TRUST_FILES},
+    },
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Copy {
     pub member: Key,
     pub notes: Notes,
+    /// The root that it presents, if its store really has that. Whoever writes Secrets can forge the notes.
+    pub root: Option<RootMark>,
     pub secret: SecretFacts,
 }
 
@@ -66,7 +72,12 @@ impl Copy {
         let mut notes: Notes = serde_json::from_str(secret.annotation(Notes::ANNOTATION)?).ok()?;
         notes.trusts.sort_unstable();
         let member = Key::new(Kind::Component, secret.text("/metadata/namespace"), secret.label(COPY)?);
-        Some(Self { member, notes, secret: SecretFacts::read(secret) })
+        let [(store, _), _] = TRUST_FILES;
+        let root = notes.root.and_then(|noted| {
+            let store = Authority::parse_all(&secret_value(secret, store)?);
+            store.iter().map(|it| it.mark).find(|mark| mark.id == noted.id)
+        });
+        Some(Self { member, notes, root, secret: SecretFacts::read(secret) })
     }
 }
 

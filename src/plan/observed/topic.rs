@@ -10,52 +10,63 @@ use crate::plan::{key::Key, kind::Kind};
 
 /// Names a set of objects. It has the form of a key that no object can have, so that it is followed like one.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Topic(Key);
+pub struct Topic {
+    key: Key,
+    subject: Subject,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Subject {
+    Member,
+    Callers,
+    Circle,
+    Cause,
+}
 
 impl Topic {
     /// A member and its copies.
     pub fn member(member: &Key) -> Self {
-        Self::new(&member.namespace, "member", &member.name)
+        Self::new(&member.namespace, Subject::Member, &member.name)
     }
 
     /// The members and copies that name this one as a callee, whether or not it agrees.
     pub fn callers(namespace: &str, name: &str) -> Self {
-        Self::new(namespace, "callers", name)
+        Self::new(namespace, Subject::Callers, name)
     }
 
     /// The copies in a circle, and the workloads that are in it without being members.
     pub fn circle(namespace: &str, circle: &Circle) -> Self {
         match circle {
-            Circle::Namespace => Self::new(namespace, "namespace", ""),
-            Circle::Issuer(issuer) => Self::new(namespace, "issuer", issuer),
-            Circle::Cluster(issuer) => Self::new("", "issuer", issuer),
+            Circle::Namespace => Self::new(namespace, Subject::Circle, ""),
+            Circle::Issuer(issuer) => Self::new(namespace, Subject::Circle, issuer),
+            Circle::Cluster(issuer) => Self::new("", Subject::Circle, issuer),
         }
     }
 
     /// The workloads whose rollout for this cause has not succeeded, or not yet.
     pub fn cause(cause: &str) -> Self {
-        Self::new("", "cause", cause)
+        Self::new("", Subject::Cause, cause)
     }
 
-    fn new(namespace: &str, subject: &str, name: &str) -> Self {
-        Self(Key::new(Kind::Copy, namespace, &format!("{subject}/{name}")))
+    fn new(namespace: &str, subject: Subject, name: &str) -> Self {
+        Self { key: Key::new(Kind::Copy, namespace, &format!("{subject:?}/{name}")), subject }
     }
 
     pub fn key(&self) -> &Key {
-        &self.0
+        &self.key
     }
 
     /// The one namespace that its objects are in, if there is one.
     pub fn namespace(&self) -> Option<&Rc<str>> {
-        Some(&self.0.namespace).filter(|namespace| !namespace.is_empty() && !self.0.name.starts_with("callers/"))
+        Some(&self.key.namespace).filter(|namespace| !namespace.is_empty() && self.subject != Subject::Callers)
     }
 
     /// The kinds that its objects may have.
     pub fn kinds(&self) -> &'static [Kind] {
-        match self.0.name.split_once('/') {
-            Some(("member" | "callers", _)) => &[Kind::Component, Kind::Copy],
-            Some(("cause", _)) => &[Kind::Deployment, Kind::StatefulSet],
-            _ => &[Kind::Copy, Kind::Deployment, Kind::StatefulSet],
+        match self.subject {
+            Subject::Member | Subject::Callers => &[Kind::Component, Kind::Copy],
+            Subject::Circle => &[Kind::Copy, Kind::Deployment, Kind::StatefulSet],
+            Subject::Cause => &[Kind::Deployment, Kind::StatefulSet],
         }
     }
 

@@ -264,7 +264,7 @@ fn a_renewal_is_one_rollout_or_a_change_in_place_and_leaves_one_copy() {
         cluster.run_its_course();
         cluster.renew(WEB);
         assert_eq!(rolls(&mut cluster), expected);
-        let mounted = cluster.holdings(&member(WEB), cluster.template_of(WEB)).flatten().unwrap().leaf;
+        let mounted = cluster.holdings(&member(WEB), cluster.template_of(WEB)).flatten().unwrap().leaf.clone();
         assert_eq!((mounted, cluster.keys(&[Kind::Copy]).len()), (cluster.issued("web-svc-tls-cm"), 1));
     }
 }

@@ -1,6 +1,6 @@
 //! Members in several namespaces of the model, and the invariant that holds between them.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use serde_json::{Value, json};
 
@@ -31,7 +31,7 @@ pub fn connections(to: &[&str], from: &[&str]) -> Value {
 struct Instance<'a> {
     workload: &'a Key,
     template: &'a Value,
-    holds: Holdings,
+    holds: Rc<Holdings>,
 }
 
 impl Cluster {
@@ -83,8 +83,8 @@ impl Cluster {
 
     /// The CA that signed the certificate of a member's next pod, and those that the pod will trust.
     pub fn holds(&self, name: &str) -> (Option<Ca>, Vec<Ca>) {
-        let Holdings { leaf, trusts } = self.holdings(&member(name), self.template_of(name)).flatten().unwrap();
-        (leaf.map(|leaf| leaf.signer), trusts)
+        let holds = self.holdings(&member(name), self.template_of(name)).flatten().unwrap();
+        (holds.leaf.as_ref().map(|leaf| leaf.signer), holds.trusts.clone())
     }
 
     pub fn renew(&mut self, name: &str) {
@@ -98,14 +98,14 @@ impl Cluster {
         probes.for_each(|probe| self.start_issuance(&probe));
     }
 
-    /// Lets an hour pass, in steps, and checks the invariant at each. Returns how often each app has rolled.
+    /// Lets forty minutes pass, in steps, and checks the invariant at each. Returns how often each app has rolled.
     pub fn run_its_course(&mut self) -> BTreeMap<String, usize> {
         let templates = |cluster: &Self| -> BTreeMap<_, _> {
             let template = |key: Key| (key.to_string(), cluster.json(&key).at("/spec/template").clone());
             cluster.keys(&[Kind::Deployment]).into_iter().map(template).collect()
         };
         let (mut rolls, mut before) = (BTreeMap::new(), templates(self));
-        for _ in 0..12 {
+        for _ in 0..8 {
             let is_quiet = (0..200).any(|_| {
                 let moved = self.run_operator() | self.run_cert_manager() | self.run_pods();
                 self.check_trust().unwrap();

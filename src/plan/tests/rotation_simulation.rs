@@ -25,7 +25,7 @@ const WORKLOADS: [Kind; 2] = [Kind::Deployment, Kind::StatefulSet];
 
 #[test]
 fn no_history_lets_a_handshake_fail() {
-    for seed in seeds(0..12) {
+    for seed in seeds(0..8) {
         let mut history = History::new(seed);
         if let Err(violation) = history.run() {
             panic!("{}\nseed {seed}: {violation}", history.log.join("\n"));

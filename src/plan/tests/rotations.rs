@@ -256,6 +256,21 @@ fn a_root_that_a_tenant_makes_up_stays_among_those_who_follow_its_namespace() {
 }
 
 #[test]
+fn a_peer_with_no_root_or_a_made_up_one_holds_up_no_renewal_and_no_retirement() {
+    let mut cluster = on_company_ca();
+    cluster.change(API, json!({"connections": {"from": [{"namespace": "shop"}, {"namespace": "far"}]}}));
+    cluster.add("far/rootless", connections(&[API], &[]));
+    cluster.change("far/rootless", json!({"service": {"certificateSecretRef": "missing"}}));
+    let mark = crate::certs::Authority::parse_all(Ca::Itself(9).pem().as_bytes())[0].mark;
+    let notes = json!({"root": mark}).to_string();
+    let metadata = json!({"labels": {"rc.app.stacks/copy": "rootless"}, "annotations": {"rc.app.stacks/holds": notes}});
+    cluster.put(&Key::new(Kind::Copy, "far", "forged"), json!({"metadata": metadata}));
+    replace_company_ca(&mut cluster);
+    cluster.run_its_course();
+    assert_eq!(cluster.holds(API), (Some(NEW), vec![NEW]));
+}
+
+#[test]
 fn listed_roots_take_the_place_of_the_probe() {
     let roots = Key::new(Kind::ConfigMap, "runtime-component-operator", "company-roots");
     let mut cluster = Cluster::on_company_ca(OLD);

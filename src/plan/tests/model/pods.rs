@@ -1,6 +1,6 @@
 //! The Deployment and StatefulSet controllers, and the kubelet.
 
-use std::time::Duration;
+use std::{rc::Rc, time::Duration};
 
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ pub struct ModelPod {
     /// Who signed the certificate that it read when it started.
     pub signer: Option<Ca>,
     /// For a member's pod, what it read from its copy.
-    pub holds: Option<Holdings>,
+    pub holds: Option<Rc<Holdings>>,
     /// The objects that it needs and that existed when it was created.
     pub found: Vec<Key>,
     pub is_ready: bool,
@@ -31,6 +31,13 @@ pub struct ModelPod {
 pub struct Holdings {
     pub leaf: Option<Issued>,
     pub trusts: Vec<Ca>,
+}
+
+impl Holdings {
+    pub(super) fn read(copy: &Value) -> Option<Self> {
+        let roots = String::from_utf8(secret_value(copy, TRUST_FILES[0].0)?).unwrap();
+        Some(Self { leaf: Issued::read(copy), trusts: Ca::all_in(&roots) })
+    }
 }
 
 impl ModelPod {
@@ -129,11 +136,10 @@ impl Cluster {
     }
 
     /// What a pod of a member's template would read now. The inner `None` means that its copy is missing.
-    pub fn holdings(&self, workload: &Key, template: &Value) -> Option<Option<Holdings>> {
+    pub fn holdings(&self, workload: &Key, template: &Value) -> Option<Option<Rc<Holdings>>> {
         let volume = template.items("/spec/volumes").iter().find(|volume| volume.text("/name") == "rco-trust")?;
-        let copy = self.json(&workload.sibling(Kind::Copy, volume.text("/secret/secretName")));
-        let roots = secret_value(copy, TRUST_FILES[0].0).map(|pem| Ca::all_in(&String::from_utf8(pem).unwrap()));
-        Some(roots.map(|trusts| Holdings { leaf: Issued::read(copy), trusts }))
+        let copy = self.objects.get(&workload.sibling(Kind::Copy, volume.text("/secret/secretName")));
+        Some(copy.and_then(|copy| copy.holds.clone()))
     }
 
     pub fn is_deserted(&self, pod: &ModelPod) -> bool {

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use serde_json::{Value, json};
 
-use super::{Cluster, Issued};
+use super::{Cluster, Holdings, Issued};
 use crate::{
     certs::{SecretFacts, content_digest},
     json::{self, Json},
@@ -18,6 +18,8 @@ pub struct Object {
     pub json: Value,
     pub live: Rc<Live>,
     pub topics: Vec<Topic>,
+    /// For a copy, what its files say.
+    pub holds: Option<Rc<Holdings>>,
     /// What the operator last sent. Anyone else's change to the object clears it.
     pub applied: Option<Value>,
 }
@@ -117,6 +119,7 @@ impl Cluster {
             Object {
                 version: self.last_version,
                 topics: Topic::all_of(key, &live),
+                holds: Holdings::read(&object).map(Rc::new),
                 json: object,
                 live: live.into(),
                 applied,
