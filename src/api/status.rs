@@ -104,7 +104,7 @@ blocks! {
         /// The peer's namespace.
         pub namespace: String,
         /// `Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or
-        /// `AwaitingTrust`, and a caller is `Allowed`. A callee that was live and has gone is `Lost`. A peer in
+        /// `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in
         /// a namespace that the operator does not watch is `Unwatched`.
         pub state: String,
         /// The callee's address, as the pods get it.

@@ -30,13 +30,15 @@ pub struct View<'a> {
     pods: Answers<PodQuery, [Pod]>,
     /// The version at which each Secret was known when it was read in full.
     read_at: RefCell<HashMap<Key, Option<u64>>>,
+    /// The Secret that this pass looked up last. A member goes on to copy it.
+    last_secret: RefCell<Option<(Key, Reply)>>,
 }
 
 impl<'a> View<'a> {
     pub fn new(operator: &'a Operator, component: &'a Key, takeover: Takeover) -> Self {
         let settings = operator.settings();
-        let (answers, pods, read_at) = Default::default();
-        Self { operator, component, takeover, settings, answers, pods, read_at }
+        let (answers, pods, read_at, last_secret) = Default::default();
+        Self { operator, component, takeover, settings, answers, pods, read_at, last_secret }
     }
 
     pub fn entry(&self, key: &Key) -> Option<Rc<Entry>> {
@@ -56,6 +58,9 @@ impl<'a> View<'a> {
     pub async fn refresh(&self, key: &Key) -> Result<Option<Rc<Entry>>, Error> {
         let (ticket, last_seen) = (self.operator.cache.ticket(key), self.entry(key).map(|entry| entry.version));
         let reply = self.fetch(key).await?;
+        if key.kind == Kind::Secret && reply.is_some() {
+            self.last_secret.replace(reply.clone().map(|reply| (key.clone(), reply)));
+        }
         self.take_in(key, ticket, reply.as_ref().map_or(Outcome::Gone(last_seen), Outcome::Found))
     }
 
@@ -81,7 +86,12 @@ impl<'a> View<'a> {
         if key.kind == Kind::Secret {
             self.read_at.borrow_mut().insert(key.clone(), self.entry(key).map(|entry| entry.version));
         }
+        let is_current = |(known, reply): &mut (Key, Reply)| {
+            known == key && reply.version().ok() == self.entry(key).map(|it| it.version)
+        };
+        let at_hand = self.last_secret.borrow_mut().take_if(is_current);
         let reply = match &query {
+            Query::Object(_) if let Some((_, reply)) = at_hand => reply.parse(),
             Query::Object(_) => object().await,
             Query::Owned(_) => object().await.map(|object| fields::owned(&object, self.takeover)),
             Query::CreateFailures(_) => {

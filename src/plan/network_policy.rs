@@ -103,8 +103,9 @@ fn to_callees(draft: &mut Draft, member: &Membership) -> Step<Vec<NetworkPolicyE
         end_port: None,
     };
     let mut rules = Vec::new();
-    for (callee, listening) in member.egress() {
-        let Some(listening) = listening else {
+    let callees = member.egress();
+    for (callee, listening) in &callees {
+        let Some(listening) = *listening else {
             let message =
                 format!("Callee {callee} is called through Knative's gateway; allow that in spec.networkPolicy.egress");
             draft.warn(Reason::ConnectionNotLive, message);
@@ -115,7 +116,7 @@ fn to_callees(draft: &mut Draft, member: &Membership) -> Step<Vec<NetworkPolicyE
             to.map(|to| NetworkPolicyEgressRule { to: Some(vec![to]), ports: Some(vec![port("TCP", listening)]) }),
         );
     }
-    if member.egress().next().is_some() {
+    if !callees.is_empty() {
         // With no peer, since a resolver may be a pod, or a cache on the node. OpenShift's listens on 5353.
         let numbers = [53].into_iter().chain(draft.is_openshift()?.then_some(5353));
         let ports = numbers.flat_map(|number| [port("UDP", number), port("TCP", number)]);

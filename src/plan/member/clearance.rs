@@ -24,8 +24,8 @@ pub enum Obstacle {
 /// The members that something waits for.
 #[derive(Clone, Default)]
 pub struct Awaited {
-    named: BTreeSet<Key>,
-    are_more: bool,
+    peers: BTreeSet<Key>,
+    in_circles: Option<Holders>,
 }
 
 /// `None` if it may present any of `roots`.
@@ -53,6 +53,8 @@ fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> St
     let own = draft.component();
     let callees =
         member.callees.iter().filter(|it| it.known.is_some()).flat_map(|it| &it.peer).flat_map(|it| &it.copies);
+    // One that serves no TLS never sees a certificate.
+    let callees = callees.filter(|it| it.copy.notes.leaf.is_some());
     let callers = member.callers.iter().flat_map(|it| &it.copies).filter(|it| it.copy.notes.callee(own).is_some());
     // A member's pods may call each other. One that has none has nothing to wait for.
     let own_copies = member.copies.iter().filter(|_| member.is_guarded());
@@ -70,32 +72,43 @@ fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> St
 
 impl Awaited {
     pub fn just(member: &Key) -> Self {
-        Self { named: [member.clone()].into(), are_more: false }
+        Self { peers: [member.clone()].into(), in_circles: None }
     }
 
     pub fn add(&mut self, draft: &Draft, member: &Key) {
         if !draft.settings.passed_over.contains(member) {
-            self.named.insert(member.clone());
+            self.peers.insert(member.clone());
         }
     }
 
     pub fn add_holders(&mut self, holders: Option<&Holders>) {
-        self.named.extend(holders.map(|it| it.last.clone()));
-        self.are_more |= holders.is_some_and(|it| it.are_several);
+        if let Some(holders) = holders {
+            self.in_circles.get_or_insert_with(|| holders.clone()).join(holders);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.named.is_empty()
+        self.peers.is_empty() && self.in_circles.is_none()
     }
 
     pub fn names(&self) -> Vec<String> {
-        self.named.iter().take(MOST_NAMED).map(Key::to_string).collect()
+        self.named().into_iter().take(MOST_NAMED).map(Key::to_string).collect()
+    }
+
+    /// While a circle has far to go, a list of peers would only be rewritten as each of them finishes.
+    fn named(&self) -> BTreeSet<&Key> {
+        let peers = self.peers.iter().filter(|_| !self.is_crowd());
+        peers.chain(self.in_circles.as_ref().map(|holders| &holders.last)).collect()
+    }
+
+    fn is_crowd(&self) -> bool {
+        self.in_circles.as_ref().is_some_and(|holders| holders.are_several)
     }
 }
 
 impl fmt::Display for Awaited {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let others = if self.are_more || self.named.len() > MOST_NAMED { " and others" } else { "" };
+        let others = if self.is_crowd() || self.named().len() > MOST_NAMED { " and others" } else { "" };
         write!(f, "{}{others}", self.names().join(", "))
     }
 }

@@ -1,11 +1,15 @@
 //! Which callees' addresses the pods get, and what the status says about each connection.
 
-use super::{Membership, peers::Callee};
+use super::{
+    Membership,
+    peers::{Callee, Caller},
+};
 use crate::{
     api::ConnectionStatus,
     certs::RootId,
     plan::{
         draft::Draft,
+        key::Key,
         observed::{self, Signing},
         reason::Reason,
         roots,
@@ -31,18 +35,18 @@ pub struct Connections {
     pub callees: Vec<observed::Callee>,
     /// A first rollout must wait.
     pub is_incomplete: bool,
-    /// A callee has agreed, and is on its way to trusting this member.
-    pub awaits_trust: bool,
+    /// The callees that have agreed, and are on their way to trusting this member.
+    pub awaited: Vec<Key>,
 }
 
 /// `presented` are the roots that the new pods may present.
 pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Step<Connections> {
     let is_running = draft.running()?.latest().is_some();
-    let mut connections = Connections { callees: Vec::new(), is_incomplete: false, awaits_trust: false };
+    let mut connections = Connections { callees: Vec::new(), is_incomplete: false, awaited: Vec::new() };
     let mut statuses = Vec::new();
     for callee in &member.callees {
-        let state = state(draft, callee, presented)?;
-        let noted = matches!(state, State::Live | State::Lost).then(|| note(member, callee)).flatten();
+        let state = state(draft, member, callee, presented)?;
+        let noted = (state == State::Live || callee.known.is_some()).then(|| note(member, callee)).flatten();
         let message = explain(draft, callee, state);
         if let Some(message) = message.clone() {
             match state {
@@ -56,7 +60,7 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
             }
         }
         connections.is_incomplete |= noted.is_none() && !is_running;
-        connections.awaits_trust |= state == State::AwaitingTrust;
+        connections.awaited.extend((state == State::AwaitingTrust).then(|| callee.key.clone()));
         statuses.push(ConnectionStatus {
             direction: ConnectionStatus::TO.to_owned(),
             name: Some(callee.key.name.to_string()),
@@ -74,10 +78,9 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
     Ok(connections)
 }
 
-fn state(draft: &Draft, callee: &Callee, presented: &[RootId]) -> Step<State> {
+fn state(draft: &Draft, member: &Membership, callee: &Callee, presented: &[RootId]) -> Step<State> {
     let peer = match (&callee.peer, &callee.known) {
-        (Some(_), Some(_)) => return Ok(State::Live),
-        (Some(peer), None) => peer,
+        (Some(peer), _) => peer,
         (None, Some(_)) => return Ok(State::Lost),
         (None, None) if draft.world.watches(&callee.key.namespace) => return Ok(State::AwaitingConsent),
         (None, None) => return Ok(State::Unwatched),
@@ -86,11 +89,12 @@ fn state(draft: &Draft, callee: &Callee, presented: &[RootId]) -> Step<State> {
         return Ok(State::Live);
     }
     // A certificate from a public CA comes without its root, which the caller then has to list.
-    let lists_roots = draft.app.spec.trust.as_ref().is_some_and(|trust| !trust.config_maps.is_empty());
-    if !peer.origin.is_known || (peer.origin.roots.is_empty() && !lists_roots) {
+    let is_rootless = peer.origin.is_known && peer.origin.roots.is_empty() && !member.spec.lists_roots;
+    if is_rootless || (!peer.origin.is_known && callee.known.is_none()) {
         return Ok(State::AwaitingRoot);
     }
     let is_trusted = presented.is_empty()
+        || callee.known.is_some()
         || callee.key == *draft.component()
         || draft.settings.passed_over.contains(&callee.key)
         || (peer.copies.iter().all(|it| it.copy.notes.trusts_all(presented))
@@ -134,7 +138,14 @@ fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
         state: state.to_owned(),
         ..ConnectionStatus::default()
     };
-    let live = || member.callers.iter().filter(|caller| caller.origin.is_some()).map(|caller| &caller.key);
+    let state = |caller: &Caller| {
+        let roots = caller.origin.as_ref().map(|origin| roots::ids(&origin.roots)).unwrap_or_default();
+        let is_live = member.spec.signing == Signing::Nobody
+            || caller.copies.iter().any(|it| it.copy.notes.callee(draft.component()).is_some())
+            || member.copies.iter().all(|it| it.copy.notes.trusts_all(&roots) && !it.copy.notes.follows_plain_pods);
+        if is_live { ConnectionStatus::LIVE } else { "AwaitingTrust" }
+    };
+    let live = || member.callers.iter().filter(|caller| caller.origin.is_some());
     let entries = member.spec.admitted.iter().map(|entry| {
         let with = |state| status(&entry.namespace, entry.name.as_deref(), state);
         if !draft.world.watches(&entry.namespace) {
@@ -142,10 +153,14 @@ fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
                 "The NetworkPolicy admits it. The operator does not watch its namespace, so cannot trust its root";
             return ConnectionStatus { message: Some(message.to_owned()), ..with("Unwatched") };
         }
-        let is_live = entry.name.is_some() && live().any(|caller| entry.covers(caller));
-        with(if is_live { ConnectionStatus::LIVE } else { ConnectionStatus::ALLOWED })
+        with(
+            live()
+                .find(|caller| entry.name.is_some() && entry.covers(&caller.key))
+                .map_or(ConnectionStatus::ALLOWED, state),
+        )
     });
-    let unnamed = live().filter(|caller| !member.spec.admitted.iter().any(|it| it.name.is_some() && it.covers(caller)));
-    let unnamed = unnamed.map(|caller| status(&caller.namespace, Some(&caller.name), ConnectionStatus::LIVE));
+    let unnamed =
+        live().filter(|caller| !member.spec.admitted.iter().any(|it| it.name.is_some() && it.covers(&caller.key)));
+    let unnamed = unnamed.map(|caller| status(&caller.key.namespace, Some(&caller.key.name), state(caller)));
     entries.chain(unnamed.take(MOST_CALLERS_LISTED)).collect()
 }

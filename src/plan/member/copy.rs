@@ -36,6 +36,7 @@ pub struct Contents {
 }
 
 /// Where a certificate's files are.
+#[derive(Clone)]
 pub struct Files {
     pub source: Key,
     pub secret: Rc<Live>,
@@ -66,7 +67,7 @@ impl Contents {
 }
 
 /// Returns whether the copy is there already, with these files.
-pub fn write(draft: &mut Draft, member: &Membership, name: &str, contents: Contents) -> Step<bool> {
+pub fn write(draft: &mut Draft, member: &Membership, name: &str, contents: &Contents) -> Step<bool> {
     let app = draft.app;
     let stored = member.copies.iter().find(|stored| *stored.key.name == *name);
     let has_files = stored.is_some_and(|stored| stored.copy.notes.leaf == contents.notes.leaf);
@@ -78,8 +79,8 @@ pub fn write(draft: &mut Draft, member: &Membership, name: &str, contents: Conte
     let secret = Secret {
         metadata,
         type_: Some("Opaque".to_owned()),
-        immutable: (!app.component.reloads_certificate() || contents.certificate.is_none()).then_some(true),
-        data: if has_files { None } else { Some(files(draft, &contents)?) },
+        immutable: (stored.is_none() && !app.component.reloads_certificate()).then_some(true),
+        data: if has_files { None } else { Some(files(draft, contents)?) },
         ..Secret::default()
     };
     let write = draft.write(name, CopySecret(secret))?;
@@ -92,6 +93,25 @@ pub fn write(draft: &mut Draft, member: &Membership, name: &str, contents: Conte
         write.preserve("/data");
     }
     Ok(has_files)
+}
+
+/// Pods that an update strategy or a stuck rollout keeps on an earlier copy still reload their certificate.
+pub fn renew_others(draft: &mut Draft, member: &Membership, wanted: &str, latest: &Contents) -> Step {
+    let root = |notes: &Notes| notes.root.map(|root| root.id);
+    for stored in member.copies.iter().filter(|it| *it.key.name != *wanted && !it.copy.is_immutable) {
+        let notes = &stored.copy.notes;
+        if notes.leaf.is_some()
+            && latest.notes.leaf.is_some()
+            && notes.leaf != latest.notes.leaf
+            && root(notes) == root(&latest.notes)
+        {
+            let notes = Notes { leaf: latest.notes.leaf.clone(), ..notes.clone() };
+            let contents =
+                Contents { certificate: latest.certificate.clone(), trusted: stored.store().collect(), notes };
+            write(draft, member, &stored.key.name, &contents)?;
+        }
+    }
+    Ok(())
 }
 
 fn needs_identity_store(app: App) -> bool {

@@ -27,12 +27,23 @@ const USERS_JAVA_OPTIONS: &str = "RCO_USER_JAVA_TOOL_OPTIONS";
 pub struct Environment {
     pub variables: Vec<EnvVar>,
     pub trust_directory: String,
+    /// What they would be if `envFrom` defined none of ours, where that differs.
+    pub without_imports: Option<Vec<EnvVar>>,
 }
 
 /// `None` while the user's own variables cannot be told.
 pub fn of(draft: &mut Draft, notes: &Notes) -> Step<Option<Environment>> {
-    let app = draft.app;
     let Some(imported) = imported_names(draft)? else { return Ok(None) };
+    let mut environment = given_imports(draft, notes, &imported);
+    if !imported.is_empty() {
+        let plain = given_imports(draft, notes, &BTreeSet::new()).variables;
+        environment.without_imports = Some(plain).filter(|plain| *plain != environment.variables);
+    }
+    Ok(Some(environment))
+}
+
+fn given_imports(draft: &mut Draft, notes: &Notes, imported: &BTreeSet<String>) -> Environment {
+    let app = draft.app;
     let directory = |name, default| {
         app.spec.env.iter().rfind(|it| it.name == name).and_then(|it| given(&it.value)).unwrap_or(default)
     };
@@ -63,7 +74,7 @@ pub fn of(draft: &mut Draft, notes: &Notes) -> Step<Option<Environment>> {
     }
     let is_users = |it: &EnvVar| it.name != Trust::DIRECTORY_VARIABLE && imported.contains(&it.name);
     ours.retain(|it| !is_users(it) && !theirs.iter().any(|own| own.name == it.name));
-    Ok(Some(Environment { variables: [ours, theirs].concat(), trust_directory: roots.to_owned() }))
+    Environment { variables: [ours, theirs].concat(), trust_directory: roots.to_owned(), without_imports: None }
 }
 
 /// Of a repeated option Java takes the last, so the user's come after ours.

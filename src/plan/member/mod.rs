@@ -12,12 +12,13 @@ mod clearance;
 mod connections;
 mod copy;
 mod environment;
+mod hold;
 mod peers;
 mod promotion;
 mod rotation;
 mod store;
 
-use std::{rc::Rc, time::Duration};
+use std::{collections::BTreeSet, rc::Rc, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
 
@@ -29,7 +30,8 @@ pub use promotion::{Offer, Promotion, promote};
 use super::{
     draft::Draft,
     key::Key,
-    observed::{Copy, Live, Member, Notes, Topic},
+    kind::Kind,
+    observed::{Copy, Live, Member, Notes, Signing, Topic},
     origin::Origin,
     roots::{self, Root},
     world::{Step, World},
@@ -53,6 +55,8 @@ pub struct Membership {
     is_mounted: bool,
     /// The root above the certificate that the template gives pods.
     served_root: Option<RootId>,
+    /// Where the issuer has several roots: the one that it has signed under since, if that is another.
+    switched_root: Option<RootId>,
     callees: Vec<Callee>,
     callers: Vec<Caller>,
     /// Why the held certificate must go now, if it must.
@@ -92,9 +96,18 @@ impl Membership {
             Some(_) => held.as_ref().and_then(Stored::leaf).map(|leaf| leaf.chain_expires),
             None => running.latest().and_then(|workload| workload.record.as_ref()?.served_until()),
         };
+        let origin = Origin::read(world, app.namespace, &spec.signing)?;
+        let issued = match &spec.signing {
+            Signing::Issued { secret, .. } if origin.roots.len() > 1 && served_root.is_some() => {
+                draft.lookup(Kind::Secret, secret)?
+            }
+            _ => None,
+        };
+        let issued_root = issued.and_then(|live| Some(origin.root_of(live.secret()?.leaf.as_ref().ok()?)?.mark.id));
         Ok(Some(Self {
+            switched_root: issued_root.filter(|root| Some(*root) != served_root),
             is_mounted: mounted_notes.is_some(),
-            origin: Origin::read(world, app.namespace, &spec.signing)?,
+            origin,
             callees: peers::callees(draft, &spec, known)?,
             callers: peers::callers(draft, &spec)?,
             urgency: urgency(draft, expires, served_root),
@@ -111,13 +124,28 @@ impl Membership {
     }
 
     /// Each callee that the pods may call, and the port that its pods listen on.
-    pub fn egress(&self) -> impl Iterator<Item = (&Key, Option<i32>)> {
-        self.callees.iter().filter_map(|callee| Some((&callee.key, callee.address()?.port)))
+    pub fn egress(&self) -> BTreeSet<(Key, Option<i32>)> {
+        let named = self.callees.iter().flat_map(|callee| callee.ports().map(|port| (callee.key.clone(), port)));
+        // The pods of an earlier template keep calling one that the spec has dropped.
+        let noted = self.copies.iter().flat_map(|it| &it.copy.notes.callees);
+        let dropped = noted.filter(|noted| !self.callees.iter().any(|callee| noted.is(&callee.key)));
+        named.chain(dropped.map(|it| (Key::new(Kind::Component, &it.namespace, &it.name), it.address.port))).collect()
     }
 
     /// Whether the template's certificate is from a root that its issuer no longer signs under.
     fn is_moving(&self) -> bool {
-        !self.origin.roots.is_empty() && self.served_root.is_some_and(|root| !roots::has(&self.origin.roots, root))
+        let is_outdated = |root| !self.origin.roots.is_empty() && !roots::has(&self.origin.roots, root);
+        self.switched_root.is_some() || self.served_root.is_some_and(is_outdated)
+    }
+
+    /// The roots that its next certificate may be from.
+    fn next_roots(&self) -> Vec<RootId> {
+        self.switched_root.map_or_else(|| roots::ids(&self.origin.roots), |root| vec![root])
+    }
+
+    fn lacks_own_root(&self) -> bool {
+        let own = roots::ids(&self.origin.roots);
+        self.is_guarded() && !self.copies.iter().all(|it| it.copy.notes.trusts_all(&own))
     }
 
     /// Whether its pods mount a copy of a certificate.

@@ -1,13 +1,13 @@
 //! The components at the other end of a member's connections. Of one that has not agreed, nothing is read.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use super::Stored;
 use crate::plan::{
     draft::Draft,
     key::Key,
     kind::Kind,
-    observed::{self, Address, Member, Notes, Topic},
+    observed::{self, Address, Live, Member, Notes, Signing, Topic},
     origin::Origin,
     world::Step,
 };
@@ -24,6 +24,10 @@ pub struct Peer {
     pub spec: Member,
     pub origin: Origin,
     pub(super) copies: Vec<Stored>,
+    /// An edit of its port has yet to reach its template, which has this one.
+    former_port: Option<i32>,
+    /// The same for turning TLS on or off.
+    is_switching: bool,
 }
 
 /// A caller that this member admits.
@@ -31,6 +35,7 @@ pub struct Caller {
     pub key: Key,
     /// `None` once its spec no longer names this member, although some of its pods may still call.
     pub origin: Option<Origin>,
+    pub lists_roots: bool,
     pub(super) copies: Vec<Stored>,
 }
 
@@ -38,20 +43,26 @@ impl Callee {
     pub fn address(&self) -> Option<&Address> {
         let known = self.known.as_ref().map(|known| &known.address);
         match &self.peer {
-            Some(peer) => known.filter(|_| peer.spec.is_frozen).or(Some(&peer.spec.address)),
+            Some(peer) => known.filter(|_| peer.spec.is_frozen || peer.is_switching).or(Some(&peer.spec.address)),
             None => known,
         }
     }
+
+    /// What its pods listen on. `None` stands for Knative's gateway.
+    pub fn ports(&self) -> impl Iterator<Item = Option<i32>> {
+        let former = self.peer.as_ref().and_then(|peer| peer.former_port);
+        self.address().map(|address| address.port).into_iter().chain(former.map(Some))
+    }
 }
 
-pub fn callees(draft: &Draft, spec: &Member, notes: Option<&Notes>) -> Step<Vec<Callee>> {
+pub fn callees(draft: &mut Draft, spec: &Member, notes: Option<&Notes>) -> Step<Vec<Callee>> {
     let callee = |key: &Key| {
         Ok(Callee { key: key.clone(), peer: peer(draft, key)?, known: notes.and_then(|it| it.callee(key)).cloned() })
     };
     spec.callees.iter().map(callee).collect()
 }
 
-fn peer(draft: &Draft, key: &Key) -> Step<Option<Peer>> {
+fn peer(draft: &mut Draft, key: &Key) -> Step<Option<Peer>> {
     let (world, topic) = (draft.world, Topic::member(key));
     if !world.watches(&key.namespace) {
         return Ok(None);
@@ -63,7 +74,23 @@ fn peer(draft: &Draft, key: &Key) -> Step<Option<Peer>> {
         return Ok(None);
     };
     let origin = Origin::read(world, &key.namespace, &spec.signing)?;
-    Ok(Some(Peer { spec, origin, copies: related.into_iter().filter_map(Stored::new).collect() }))
+    let live = workload(draft, key)?.filter(|_| !spec.is_frozen);
+    let (former_port, is_switching) = match live.as_ref().and_then(|live| live.workload()).zip(spec.address.port) {
+        Some((workload, port)) => (
+            workload.template.ports.last().copied().filter(|_| !workload.template.ports.contains(&port)),
+            workload.tls_secret().is_some() == (spec.signing == Signing::Nobody),
+        ),
+        None => (None, false),
+    };
+    // Following its workload would bring a pass for each step of each of its rollouts.
+    draft.plan.follow_up.needs_polling |= former_port.is_some() || is_switching;
+    let copies = related.into_iter().filter_map(Stored::new).collect();
+    Ok(Some(Peer { spec, origin, copies, former_port, is_switching }))
+}
+
+fn workload(draft: &Draft, member: &Key) -> Step<Option<Rc<Live>>> {
+    let get = |kind| draft.world.get(&member.sibling(kind, &member.name));
+    Ok(get(Kind::Deployment)?.or(get(Kind::StatefulSet)?))
 }
 
 pub fn callers(draft: &Draft, spec: &Member) -> Step<Vec<Caller>> {
@@ -83,10 +110,16 @@ pub fn callers(draft: &Draft, spec: &Member) -> Step<Vec<Caller>> {
         if !spec.admits(&member) {
             continue;
         }
-        let caller = callers.entry(member.clone()).or_insert(Caller { key: member, origin: None, copies: Vec::new() });
+        let caller = callers.entry(member.clone()).or_insert(Caller {
+            key: member,
+            origin: None,
+            lists_roots: false,
+            copies: Vec::new(),
+        });
         if let Some(theirs) = live.member() {
             world.follow(&Topic::member(&key));
             caller.origin = Some(Origin::read(world, &key.namespace, &theirs.signing)?);
+            caller.lists_roots = theirs.lists_roots;
             caller.copies = Stored::all_of(world, &key)?;
         } else if caller.origin.is_none() {
             caller.copies.extend(Stored::new((key, live)));
@@ -101,7 +134,6 @@ impl Peer {
         if !self.copies.is_empty() {
             return Ok(self.copies.iter().any(|it| it.copy.notes.follows_plain_pods));
         }
-        let has = |kind| Ok(draft.world.get(&key.sibling(kind, &key.name))?.is_some());
-        Ok(has(Kind::Deployment)? || has(Kind::StatefulSet)?)
+        Ok(workload(draft, key)?.is_some())
     }
 }

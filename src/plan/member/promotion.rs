@@ -1,11 +1,13 @@
 //! Which certificate and which roots a member's next pods get.
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 use super::{
     Membership, Stored, clearance, connections,
     copy::{self, Contents, Files},
     environment::{self, Environment},
+    hold,
+    peers::Caller,
     rotation,
     store::Store,
 };
@@ -20,6 +22,7 @@ use crate::{
         roots::{self, Root},
         world::Step,
     },
+    time::later,
 };
 
 /// The Secret that a component that is no member would mount.
@@ -30,6 +33,8 @@ pub struct Offer<'a> {
     pub digest: String,
     /// It is what the spec asks for, and not left from before.
     pub is_final: bool,
+    /// Someone has asked for it to reach the pods at once.
+    pub is_urgent: bool,
 }
 
 #[derive(Default)]
@@ -84,6 +89,13 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
         return Ok(promotion);
     }
 
+    if hold::holds_edit(draft, member, &connections.awaited, &store)? {
+        promotion.certificate =
+            member.held.as_ref().filter(|_| member.is_guarded()).map(|it| it.live.clone()).or(promotion.certificate);
+        promotion.wanted = keep_held(draft, member)?;
+        return Ok(promotion);
+    }
+
     let (held, intent) = (member.held_notes(), intent(draft));
     let is_edited = held.is_some_and(|held| held.intent != intent);
     let drops_surplus = !store.is_in_doubt && (is_due || is_edited);
@@ -99,18 +111,15 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     };
     let contents = Contents { certificate: choice.map(|choice| choice.files), trusted, notes };
     let name = contents.name(draft.app);
-    let holds_edit = connections.awaits_trust && can_wait(member, &name);
-    if holds_edit && member.held.is_none() {
-        return Ok(promotion);
-    }
     let Some(environment) = environment::of(draft, &contents.notes)? else { return Ok(promotion) };
 
     let is_distrusted = |held: &Notes| draft.settings.distrusted_roots.iter().any(|root| held.trusts(*root));
     promotion.skips_queue = is_edited || promotion.early.is_some() || held.is_some_and(is_distrusted);
     promotion.changed_roots = held.map(|held| changed_roots(held, &contents.notes)).unwrap_or_default();
     promotion.environment = environment;
-    let is_in_place = copy::write(draft, member, &name, contents)?;
-    promotion.copy = (is_in_place && !holds_edit).then(|| name.clone());
+    let is_in_place = copy::write(draft, member, &name, &contents)?;
+    copy::renew_others(draft, member, &name, &contents)?;
+    promotion.copy = is_in_place.then(|| name.clone());
     promotion.wanted = Some(name);
     Ok(promotion)
 }
@@ -127,20 +136,33 @@ fn choose(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<
     let is_same = held.as_ref().is_some_and(|held| held.files.digest == offer.digest);
     let is_current = root.as_ref().is_some_and(|root| roots::has(&member.origin.roots, root.mark.id));
 
+    let is_on_served_root = root.as_ref().is_some_and(|root| Some(root.mark.id) == member.served_root);
+    if is_on_served_root && !is_same && held.as_ref().is_some_and(|held| can_skip(draft, member, &offer, held)) {
+        return Ok(held);
+    }
+
     let objection = match &root {
         _ if is_same => None,
-        None if !member.origin.is_vouched_for() => None,
+        None if !member.origin.is_vouched_for() => {
+            let is_unprepared = |it: &&Caller| it.origin.is_some() && !it.lists_roots && member.served_root.is_some();
+            member.callers.iter().find(is_unprepared).map(|caller| {
+                Reason::RootUnknown.because(format!(
+                    "The certificate in Secret {} is held back, since it comes without its root. \
+                     Add ca.crt, or have {} list the root in spec.trust.configMaps",
+                    offer.name, caller.key
+                ))
+            })
+        }
         None => Some(Reason::RootUnknown.because(format!(
             "The certificate in Secret {} is held back, since it is not from a known root of its issuer",
             offer.name
         ))),
         // It will be reissued, so moving to it would be a rollout for nothing.
-        Some(root) if held.is_some() && !is_current && Some(root.mark.id) != member.served_root => Some(
+        Some(_) if held.is_some() && !is_current && !is_on_served_root => Some(
             Reason::TrustPending.because(format!("The certificate in Secret {} is from an earlier root", offer.name)),
         ),
         Some(root) => {
-            let roots =
-                if is_current && member.is_moving() { roots::ids(&member.origin.roots) } else { vec![root.mark.id] };
+            let roots = if is_current && member.is_moving() { member.next_roots() } else { vec![root.mark.id] };
             clearance::check(draft, member, &roots)?.map(|it| Reason::TrustPending.because(it.to_string()))
         }
     };
@@ -175,6 +197,20 @@ fn choose(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<
         root,
         early,
     }))
+}
+
+/// A plain renewal on a root that is about to go would be a fourth rollout. It waits for as long as a change of root may take.
+fn can_skip(draft: &mut Draft, member: &Membership, offer: &Offer, held: &Choice) -> bool {
+    const PATIENCE: Duration = Duration::from_secs(3600);
+    let [offered, held] = [offer.secret, &held.secret].map(|live| live.secret()?.leaf.as_ref().ok());
+    let has_key_stores = offer.secret.secret().is_some_and(|facts| facts.has_key_stores);
+    let is_needed = offer.is_urgent || has_key_stores || member.urgency.is_some() || draft.settings.holds_rotation;
+    offered.zip(held).is_some_and(|(offered, held)| {
+        member.is_moving()
+            && !is_needed
+            && offered.names().eq(held.names())
+            && !draft.has_reached(later(rotation::phase_began(draft, member), PATIENCE))
+    })
 }
 
 /// The held copy's certificate, if pods could start on it.
@@ -224,10 +260,13 @@ fn circles_of(member: &Membership, root: Option<&Root>, former: Vec<Circle>) -> 
     kept.map_or(former, |stored| stored.copy.notes.circles.clone())
 }
 
-/// An edit that adds a callee may need its variable, so it waits for that. But a rollout that others wait for cannot.
-fn can_wait(member: &Membership, wanted: &str) -> bool {
-    member.urgency.is_none()
-        && member.held.as_ref().map_or(member.callers.is_empty(), |held| member.is_mounted && *held.key.name == *wanted)
+/// Its peers may be waiting for the news that its plain pods have gone.
+fn keep_held(draft: &mut Draft, member: &Membership) -> Step<Option<String>> {
+    let Some(held) = member.held.as_ref().filter(|_| member.is_mounted) else { return Ok(None) };
+    let follows_plain_pods = follows_plain_pods(draft, Some(&held.copy.notes))?;
+    let notes = Notes { follows_plain_pods, ..held.copy.notes.clone() };
+    copy::write(draft, member, &held.key.name, &Contents { certificate: None, trusted: Vec::new(), notes })?;
+    Ok(Some(held.key.name.to_string()))
 }
 
 fn intent(draft: &Draft) -> String {

@@ -26,6 +26,11 @@ pub fn trust_began(draft: &Draft, member: &Membership) -> Option<Timestamp> {
     (!is_past).then(|| began(draft, member, RotationStatus::TRUST))
 }
 
+/// When the member entered the phase that it is in.
+pub fn phase_began(draft: &Draft, member: &Membership) -> Timestamp {
+    previous(draft, member).and_then(|it| it.since.as_ref()).map_or(whole_seconds(draft.now), |time| time.0)
+}
+
 /// Where a member stands.
 struct Standing {
     phase: &'static str,
@@ -39,7 +44,8 @@ pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<boo
     let trusted = member.copies.iter().flat_map(Stored::store);
     roots::add(&mut retiring, trusted.filter(|root| !roots::has(&store.current, root.mark.id)));
     // While a root cannot be read, the one that the pods have is not on its way out.
-    if retiring.is_empty() || member.held.is_none() || (store.is_in_doubt && !member.is_moving()) {
+    let is_changing = member.is_moving() || member.lacks_own_root() || !(retiring.is_empty() || store.is_in_doubt);
+    if !is_changing || member.held.is_none() {
         if draft.plan.status.rotation.is_some() {
             draft.plan.status.rotation = None;
         }
@@ -47,7 +53,7 @@ pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<boo
     }
     let (Standing { phase, awaited, message }, may_drop) = match trust(draft, member, store)? {
         Some(standing) => (standing, false),
-        None if !store.outgoing.is_empty() => (using(store), false),
+        None if !store.outgoing.is_empty() || member.is_moving() => (using(draft, store), false),
         None => retire(draft, member, store),
     };
     if member.is_moving() {
@@ -67,13 +73,13 @@ pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<boo
 
 fn trust(draft: &mut Draft, member: &Membership, store: &Store) -> Step<Option<Standing>> {
     let obstacle = if member.is_moving() {
-        clearance::check(draft, member, &roots::ids(&member.origin.roots))?.filter(|_| member.urgency.is_none())
+        clearance::check(draft, member, &member.next_roots())?.filter(|_| member.urgency.is_none())
     } else {
-        // It is a peer's root that changes.
+        // It is a peer's root that changes, or the issuer has announced one more.
         let current = roots::ids(&store.current);
         let is_behind =
             !store.outgoing.is_empty() && !member.copies.iter().all(|it| it.copy.notes.trusts_all(&current));
-        is_behind.then(|| Obstacle::Followers(Awaited::just(draft.component())))
+        (is_behind || member.lacks_own_root()).then(|| Obstacle::Followers(Awaited::just(draft.component())))
     };
     Ok(obstacle.map(|obstacle| Standing {
         phase: RotationStatus::TRUST,
@@ -82,12 +88,14 @@ fn trust(draft: &mut Draft, member: &Membership, store: &Store) -> Step<Option<S
     }))
 }
 
-fn using(store: &Store) -> Standing {
-    let message = match store.presenters.is_empty() {
+fn using(draft: &Draft, store: &Store) -> Standing {
+    // The old root may stay for a peer's sake, and then only this member has anything to do.
+    let awaited = if store.outgoing.is_empty() { Awaited::just(draft.component()) } else { store.presenters.clone() };
+    let message = match awaited.is_empty() {
         true => "Waiting for the issuer's other users to be done with the old root".to_owned(),
-        false => format!("Waiting for every pod of {} to leave the old root", store.presenters),
+        false => format!("Waiting for every pod of {awaited} to leave the old root"),
     };
-    Standing { phase: RotationStatus::USE, awaited: store.presenters.clone(), message }
+    Standing { phase: RotationStatus::USE, awaited, message }
 }
 
 fn retire(draft: &mut Draft, member: &Membership, store: &Store) -> (Standing, bool) {

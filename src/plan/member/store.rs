@@ -6,7 +6,7 @@ use crate::{
     plan::{
         draft::Draft,
         kind::Kind,
-        observed::{Bundle, Callee, Circle, Live},
+        observed::{Bundle, Callee, Circle, Live, Signing},
         origin::Origin,
         reason::Reason,
         roots::{self, Root},
@@ -26,6 +26,8 @@ pub struct Store {
     /// Something could not be read, so the surplus may be needed after all.
     pub is_in_doubt: bool,
     pub lacks_listed_roots: bool,
+    /// The held copy lacks a root that its issuer or a peer signs under, so others may be waiting for it.
+    pub is_awaited: bool,
 }
 
 impl Store {
@@ -35,7 +37,12 @@ impl Store {
         let in_held = |id: RootId| held.iter().filter(move |root| root.mark.id == id).cloned();
         let is_called = |callee: &&super::Callee| callees.iter().any(|it| it.is(&callee.key));
         let called = member.callees.iter().filter(is_called).flat_map(|callee| &callee.peer);
-        let callers = member.callers.iter().map(|caller| (caller.origin.as_ref(), &caller.copies));
+        // One that serves no TLS never sees a caller's certificate.
+        let callers = member
+            .callers
+            .iter()
+            .filter(|_| member.spec.signing != Signing::Nobody)
+            .map(|caller| (caller.origin.as_ref(), &caller.copies));
         let peers: Vec<_> = called.map(|peer| (Some(&peer.origin), &peer.copies)).chain(callers).collect();
 
         let mut store =
@@ -49,6 +56,7 @@ impl Store {
             }
         }
         roots::add(&mut store.current, callees.iter().flat_map(|callee| &callee.roots).flat_map(|id| in_held(*id)));
+        store.is_awaited = store.current.iter().any(|root| !roots::has(&held, root.mark.id));
         store.add_listed(draft)?;
 
         // Of a shared issuer's roots, only the ledger's are ever added. Another tenant's word can just keep one.

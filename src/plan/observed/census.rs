@@ -8,8 +8,11 @@ use std::{
     rc::Rc,
 };
 
+use k8s_openapi::jiff::Timestamp;
+
 use super::{
     live::{Facts, Live},
+    record::Record,
     topic::Topic,
 };
 use crate::{
@@ -40,22 +43,34 @@ pub struct Presented {
     pub sample: Option<(RootMark, Key)>,
 }
 
-/// Rollouts tend to go in the order of names, so the last name stays true for longest.
+/// Each change of the name costs a write to every status that shows it. So it is that of the one whose turn comes last.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Holders {
     pub last: Key,
     pub are_several: bool,
+    /// Rollouts for a new certificate go by the expiry of the old, and all others by name.
+    expires: Option<Timestamp>,
 }
 
 impl Holders {
-    fn add(&mut self, member: &Key) {
-        if self.last != *member {
-            *self = Self { last: member.max(&self.last).clone(), are_several: true };
-        }
+    fn just(member: &Key, expires: Option<Timestamp>) -> Self {
+        Self { last: member.clone(), are_several: false, expires }
     }
 
-    fn just(member: &Key) -> Self {
-        Self { last: member.clone(), are_several: false }
+    /// Returns whether `member` is now the one that is named.
+    fn add(&mut self, member: &Key, expires: Option<Timestamp>) -> bool {
+        self.are_several = self.are_several || self.last != *member;
+        let is_last = (expires, member) >= (self.expires, &self.last);
+        if is_last {
+            (self.last, self.expires) = (member.clone(), expires);
+        }
+        is_last
+    }
+
+    /// For two circles, of which one may lie within the other.
+    pub fn join(&mut self, other: &Self) {
+        self.add(&other.last, other.expires);
+        self.are_several |= other.are_several;
     }
 }
 
@@ -67,17 +82,23 @@ impl Census {
             match &live.facts {
                 Facts::Copy(copy) if !question.passed_over.contains(&copy.member) => {
                     if !copy.notes.trusts_all(&question.roots) {
-                        census.lacking.get_or_insert_with(|| Holders::just(&copy.member)).add(&copy.member);
+                        census.lacking.get_or_insert_with(|| Holders::just(&copy.member, None)).add(&copy.member, None);
                     }
                     if let Some(root) = copy.notes.root.filter(|root| is_other(&root.id)) {
-                        census.note(root.id, &copy.member, copy.root.map(|root| (root, key)));
+                        let expires = copy.secret.leaf.as_ref().ok().map(|leaf| leaf.expires);
+                        census.note(root.id, &copy.member, expires, copy.root.map(|root| (root, key)));
                     }
                 }
                 Facts::Workload(workload) => {
                     for root in workload.presented_roots().filter(is_other) {
                         let component = Key { kind: Kind::Component, ..key.clone() };
                         if !question.passed_over.contains(&component) {
-                            census.note(root, &component, None);
+                            census.note(
+                                root,
+                                &component,
+                                workload.record.as_ref().and_then(Record::served_until),
+                                None,
+                            );
                         }
                     }
                 }
@@ -87,11 +108,12 @@ impl Census {
         census
     }
 
-    fn note(&mut self, id: RootId, member: &Key, sample: Option<(RootMark, &Key)>) {
-        let sample = sample.map(|(root, copy)| (root, copy.clone()));
-        let fresh = || Presented { by: Holders::just(member), sample: None };
-        let known = self.presented.entry(id).or_insert_with(fresh);
-        known.by.add(member);
-        known.sample = sample.or(known.sample.take());
+    fn note(&mut self, id: RootId, member: &Key, expires: Option<Timestamp>, sample: Option<(RootMark, &Key)>) {
+        let known =
+            self.presented.entry(id).or_insert_with(|| Presented { by: Holders::just(member, expires), sample: None });
+        let is_last = known.by.add(member, expires);
+        if let Some((root, copy)) = sample.filter(|_| is_last || known.sample.is_none()) {
+            known.sample = Some((root, copy.clone()));
+        }
     }
 }

@@ -13,9 +13,11 @@ use crate::{
 pub struct ConfigMap {
     pub digest: Box<str>,
     pub bundle: Option<Box<Bundle>>,
-    /// Each key that holds certificates, and their marks. `None` if one of them is damaged.
-    roots: Box<[(Box<str>, Option<Box<[RootMark]>>)]>,
+    roots: Box<[Roots]>,
 }
+
+/// A key that holds certificates, and their marks. `None` if one of them is damaged.
+type Roots = (Box<str>, Option<Box<[RootMark]>>);
 
 impl ConfigMap {
     pub fn read(config_map: &Value) -> Self {

@@ -24,6 +24,7 @@ pub struct Copy {
     /// The root that it presents, if its store really has that. Whoever writes Secrets can forge the notes.
     pub root: Option<RootMark>,
     pub secret: SecretFacts,
+    pub is_immutable: bool,
 }
 
 /// What a copy says about itself. Later releases must keep reading this format.
@@ -77,7 +78,13 @@ impl Copy {
             let store = Authority::parse_all(&secret_value(secret, store)?);
             store.iter().map(|it| it.mark).find(|mark| mark.id == noted.id)
         });
-        Some(Self { member, notes, root, secret: SecretFacts::read(secret) })
+        Some(Self {
+            member,
+            notes,
+            root,
+            secret: SecretFacts::read(secret),
+            is_immutable: *secret.at("/immutable") == true,
+        })
     }
 }
 

@@ -20,6 +20,8 @@ pub struct Member {
     pub admitted: Box<[Admitted]>,
     pub address: Address,
     pub signing: Signing,
+    /// It has `trust.configMaps`, and so may trust a certificate that comes without its root.
+    pub lists_roots: bool,
     /// It is suspended or invalid, so its children may not be what its spec says.
     pub is_frozen: bool,
 }
@@ -89,6 +91,7 @@ impl Member {
                 },
             },
             signing: Signing::of(app),
+            lists_roots: app.spec.trust.as_ref().is_some_and(|trust| !trust.config_maps.is_empty()),
             is_frozen: false,
         }
     }

@@ -26,6 +26,8 @@ pub struct Record {
     pub secret: Option<String>,
     /// For a member, the copy of it that the template names.
     pub copy: Option<Box<str>>,
+    /// For a member whose variables give way to keys in `envFrom`, the digest of the template with that in it.
+    pub with_imports: Option<Box<str>>,
     /// The content of that Secret for which pods were last restarted.
     #[serde(rename = "certificateMark")]
     pub certificate_digest: Option<String>,
@@ -44,6 +46,9 @@ pub struct Record {
     /// The new contents and roots for which the operator started the latest rollout, unless the app was broken already.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<String>,
+    /// Those causes are from an earlier rollout, which failed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_failed: bool,
     /// The shared root that pods of an earlier template may present.
     pub former_root: Option<RootId>,
     /// The digest of the pull secrets that others had added to the account, as last seen.

@@ -118,7 +118,10 @@ impl Workload {
     /// A rollout has failed from the moment at which it gives up its slot unfinished.
     pub fn has_failed(&self, now: Timestamp) -> bool {
         let is_held_by_user = self.progress.stage == Stage::Paused || self.progress.strategy == Strategy::OnDelete;
-        !self.progress.is_done() && !is_held_by_user && self.holds_slot_until().is_none_or(|until| until <= now)
+        let has_failed_before = self.record.as_ref().is_some_and(|record| record.has_failed);
+        !self.progress.is_done()
+            && !is_held_by_user
+            && (has_failed_before || self.holds_slot_until().is_none_or(|until| until <= now))
     }
 
     /// Pods that we did not start are taken to have had one, if they mount any.

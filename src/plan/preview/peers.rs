@@ -77,6 +77,7 @@ fn as_seen_by(viewer: &Key, peer: &Member) -> Member {
             Signing::Nobody => Signing::Nobody,
             _ => Signing::Provided { secret: PLACEHOLDER.to_owned() },
         },
+        lists_roots: peer.lists_roots,
         is_frozen: false,
     }
 }

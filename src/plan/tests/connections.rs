@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{
     fleet::{connections, member},
-    model::{Ca, Cluster, key},
+    model::{Ca, Cluster, Issued, key},
 };
 use crate::{
     json::Json,
@@ -152,6 +152,96 @@ fn running_apps_that_start_to_call_each_other_do_not_wait_for_ever() {
         assert!(cluster.run_its_course().values().all(|rolls| *rolls <= 2));
         assert!(cluster.variable(WEB, "API_URL").is_some() && cluster.variable(API, "WEB_URL").is_some());
     }
+}
+
+#[test]
+fn an_edit_that_replaces_a_callee_keeps_the_old_address_until_the_new_one_works() {
+    let mut cluster = pair();
+    cluster.put_ca_at(&Key::new(Kind::Secret, "third", "rco-custom-ca-tls"), Ca::Custom);
+    cluster.add("third/new", connections(&[], &[WEB]));
+    cluster.change(WEB, json!({"networkPolicy": {"egress": []}}));
+    cluster.run_its_course();
+    let to = json!([{"name": "new", "namespace": "third", "env": "API_URL"}]);
+    cluster.change(WEB, json!({"connections": {"to": to}, "trust": {"runtime": "java"}}));
+    cluster.settle_without_pods();
+    assert_eq!((cluster.variable(WEB, "API_URL"), states(&cluster, "third/new")), (URL, vec!["AwaitingTrust".into()]));
+    assert!(cluster.child_of(WEB, Kind::NetworkPolicy).at("/spec/egress").to_string().contains("back"));
+    assert_eq!(cluster.run_its_course()[WEB], 1);
+    assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://new.third.svc:8080"));
+}
+
+#[test]
+fn three_tiers_that_become_members_at_once_never_run_without_their_address() {
+    let mut cluster = Cluster::empty();
+    [WEB, API, "third/store"].into_iter().for_each(|name| cluster.add(name, json!({})));
+    cluster.run_its_course();
+    cluster.change(WEB, connections(&[API], &[]));
+    cluster.change(API, connections(&["third/store"], &[WEB]));
+    cluster.change("third/store", connections(&[], &[API]));
+    assert_eq!(rolls(&mut cluster), json!({WEB: 1, API: 1, "third/store": 1}));
+    assert!(cluster.variable(WEB, "API_URL").is_some() && cluster.variable(API, "STORE_URL").is_some());
+}
+
+#[test]
+fn a_callee_without_tls_does_not_restart_for_its_callers() {
+    let mut cluster = Cluster::empty();
+    cluster.add(
+        API,
+        json!({"manageTLS": false, "trust": {"runtime": "java"}, "connections": {"from": [{"namespace": "shop"}]}}),
+    );
+    cluster.run_its_course();
+    cluster.add(WEB, connections(&[API], &[]));
+    cluster.run_its_course();
+    cluster.put_ca("rco-custom-ca-tls", Ca::Custom);
+    assert_eq!((rolls(&mut cluster), cluster.holds(API).1), (json!({WEB: 3}), vec![]));
+}
+
+#[test]
+fn callers_keep_the_scheme_and_the_port_that_the_callees_pods_still_have() {
+    let mut cluster = pair();
+    cluster.change(WEB, json!({"networkPolicy": {"egress": []}}));
+    let held_back = json!({"serviceAccount": {"name": "missing"}, "manageTLS": false, "service": {"targetPort": 9000}});
+    cluster.change(API, held_back);
+    assert_eq!((rolls(&mut cluster), cluster.variable(WEB, "API_URL")), (json!({}), URL));
+    assert_eq!(cluster.child_of(WEB, Kind::NetworkPolicy).number("/spec/egress/0/ports/0/port"), Some(8080));
+}
+
+#[test]
+fn a_certificate_that_comes_without_its_root_waits_for_the_callers_to_list_one() {
+    let mut cluster = Cluster::empty();
+    cluster.put_secret("own", cluster.leaf_from(Ca::Custom));
+    cluster.add(
+        "shop/public",
+        json!({"service": {"certificateSecretRef": "own"}, "connections": {"from": [{"name": "web"}]}}),
+    );
+    cluster.add(WEB, connections(&["shop/public"], &[]));
+    cluster.run_its_course();
+    cluster.put_secret("own", Issued { has_ca_crt: false, ..cluster.leaf_from(Ca::Other) });
+    assert_eq!((rolls(&mut cluster), states(&cluster, WEB)), (json!({}), vec!["AwaitingRoot".into()]));
+    assert!(cluster.condition_of("shop/public", "Warning").1.contains("have shop/web list the root"));
+
+    cluster.put(&key(Kind::ConfigMap, "roots"), json!({"data": {"ca.crt": Ca::Other.pem()}}));
+    cluster.change(WEB, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
+    for _ in 0..3 {
+        cluster.settle();
+        cluster.wait(300);
+    }
+    assert_eq!((cluster.holds("shop/public").0, states(&cluster, WEB)), (Some(Ca::Other), vec!["Live".into()]));
+}
+
+#[test]
+fn pods_that_stay_on_an_earlier_copy_still_get_renewals_in_place() {
+    let mut cluster = pair();
+    cluster.change(API, json!({"rollout": {"onCertificateRenewal": false}}));
+    cluster.run_its_course();
+    let template = cluster.template_of(API).clone();
+    cluster.put_ca("rco-custom-ca-tls", Ca::Custom);
+    cluster.settle_without_pods();
+    cluster.renew(API);
+    cluster.settle_without_pods();
+    assert_ne!(*cluster.template_of(API), template);
+    let renewed = Issued::read(cluster.json(&Key::new(Kind::Secret, "back", "api-svc-tls-cm")));
+    assert_eq!(cluster.holdings(&member(API), &template).flatten().unwrap().leaf, renewed);
 }
 
 #[test]

@@ -142,7 +142,8 @@ impl Cluster {
             else {
                 continue;
             };
-            if server.shares_issuer_with(client) || self.calls(server, client) || self.calls(client, server) {
+            let shows_it_as_caller = self.calls(server, client) && client.holds.leaf.is_some();
+            if server.shares_issuer_with(client) || shows_it_as_caller || self.calls(client, server) {
                 let (ca, trusts) = (leaf.signer, &client.holds.trusts);
                 return Err(format!(
                     "{} can present {ca:?}, and a pod of {} trusts {trusts:?}",

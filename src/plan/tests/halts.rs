@@ -126,3 +126,12 @@ fn a_halt_names_the_failed_and_ends_with_new_content_a_recovery_an_edit_or_an_ex
         assert_ne!(*cluster.template_of(LAST), before, "way {index}");
     }
 }
+
+#[test]
+fn another_restart_of_a_broken_app_does_not_lift_the_halt() {
+    let mut cluster = fleet();
+    assert!(!does_last_roll(&mut cluster, spoil_shared));
+    cluster.change(EARLY[0], json!({"env": [{"name": "DEBUG"}]}));
+    cluster.renew(EARLY[1]);
+    assert_eq!(json!(cluster.run_its_course()), json!({EARLY[0]: 1, EARLY[1]: 1}));
+}

@@ -120,6 +120,30 @@ fn every_change_of_root_ends_by_itself_within_three_rollouts() {
 }
 
 #[test]
+fn a_member_moves_although_its_old_root_stays_for_a_peer() {
+    let mut cluster = on_company_ca();
+    put_issuer(&mut cluster, "own", NEW);
+    cluster.change(WEB, json!({"service": {"certificate": {"issuerRef": {"name": "own"}}}}));
+    cluster.run_its_course();
+    assert_eq!((cluster.holds(WEB), phase(&cluster, WEB).0), ((Some(NEW), vec![OLD, NEW]), ""));
+}
+
+#[test]
+fn a_renewal_on_the_outgoing_root_is_no_fourth_rollout_unless_the_change_is_stuck() {
+    for is_stuck in [false, true] {
+        let mut cluster = fleet(Cluster::empty(), Value::Null);
+        cluster.change(CART, json!({"suspend": is_stuck}));
+        cluster.put_ca("rco-custom-ca-tls", NEW);
+        cluster.settle();
+        cluster.renew(WEB);
+        cluster.run_cert_manager();
+        assert_eq!(cluster.issued("web-svc-tls-cm").unwrap().signer, Ca::Generated);
+        let rolls = [(); 2].map(|()| cluster.run_its_course().get(WEB).copied());
+        assert_eq!(rolls, if is_stuck { [None, Some(1)] } else { [Some(2), None] });
+    }
+}
+
+#[test]
 fn with_a_service_issuer_no_namespace_gets_a_ca_and_each_bundle_has_the_root() {
     let cluster = on_company_ca();
     assert_eq!((cluster.keys(&[Kind::Issuer]).len(), cluster.trusted()), (0, vec![OLD]));
@@ -296,6 +320,11 @@ fn listed_roots_take_the_place_of_the_probe() {
     assert_eq!(list(&mut cluster, &[]), (Some(OLD), vec![OLD]));
     assert_eq!(list(&mut cluster, &[OLD, NEW]), (Some(OLD), vec![OLD, NEW]));
     cluster.put_company_ca(NEW);
+    cluster.settings.holds_rotation = true;
+    cluster.renew(WEB);
+    assert_eq!((list(&mut cluster, &[OLD, NEW]).0, phase(&cluster, WEB).0), (Some(OLD), "Trust"));
+    cluster.settings.holds_rotation = false;
+    assert_eq!(list(&mut cluster, &[OLD, NEW]).0, Some(NEW));
     assert_eq!(list(&mut cluster, &[NEW]), (Some(NEW), vec![NEW]));
     assert_eq!(cluster.keys(&[Kind::Certificate]).len(), 1, "no probe is ordered");
 }

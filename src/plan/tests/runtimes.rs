@@ -59,6 +59,18 @@ fn each_runtime_is_pointed_at_the_roots_and_the_users_variable_wins() {
 }
 
 #[test]
+fn a_new_key_in_a_shared_config_map_waits_for_the_next_rollout() {
+    let mut cluster = Cluster::empty();
+    cluster.put(&key(Kind::ConfigMap, "env"), json!({"data": {"MODE": "on"}}));
+    cluster.add(APP, json!({"trust": {"runtime": "go"}, "envFrom": [{"configMapRef": {"name": "env"}}]}));
+    cluster.run_its_course();
+    cluster.put(&key(Kind::ConfigMap, "env"), json!({"data": {"SSL_CERT_FILE": "/own"}}));
+    assert_eq!((cluster.run_its_course().len(), cluster.variable(APP, "SSL_CERT_FILE")), (0, Some(PEM)));
+    cluster.renew(APP);
+    assert_eq!((cluster.run_its_course()[APP], cluster.variable(APP, "SSL_CERT_FILE")), (1, None));
+}
+
+#[test]
 fn a_callees_address_comes_before_the_variables_that_use_it() {
     let itself = json!({"to": [{"name": "app", "env": "SELF"}], "from": [{"namespace": "shop"}]});
     let more = json!({"connections": itself, "env": [{"name": "ORDERS", "value": "$(SELF)/orders"}]});

@@ -116,12 +116,6 @@ impl Tls {
         Some(Served { root, circle, ..Served::of(self.mount.leaf()?, self.uses_trust_bundle) })
     }
 
-    /// Whether someone has asked for the present certificate to reach the pods at once.
-    pub fn is_urgent(&self, draft: &Draft) -> bool {
-        let live = self.certificate.as_ref().and_then(|key| draft.world.get(key).ok()?);
-        live.is_some_and(|live| live.certificate().is_some_and(|state| state.is_urgent))
-    }
-
     /// For a plan that is about to restart the pods. If they could not open a key store, this asks for the reissue.
     pub fn holds_restart(&self, draft: &mut Draft, running: Option<&Workload>) -> Step<bool> {
         let Some((stores, certificate)) = self.stale_stores.as_ref().zip(self.certificate.as_ref()) else {
@@ -207,6 +201,12 @@ pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step<Tls> {
     })
 }
 
+/// Whether someone has asked for the present certificate to reach the pods at once.
+pub fn is_urgent(draft: &Draft) -> bool {
+    let live = draft.child(Kind::Certificate, &draft.app.certificate_name()).ok().flatten();
+    live.is_some_and(|live| live.certificate().is_some_and(|state| state.is_urgent))
+}
+
 /// A member's pods get a copy of the certificate, and only once all who follow are ready for it.
 fn promote(
     draft: &mut Draft,
@@ -221,9 +221,16 @@ fn promote(
         Some(KeyStores::Current { passwords }) => passwords.as_str(),
         _ => "",
     };
+    let is_urgent = is_urgent(draft);
     let offer = mount.mounted().zip(mount.facts()).map(|(Mounted { name, secret }, facts)| {
         let material = facts.material.as_ref().filter(|_| is_issued).unwrap_or(&facts.content);
-        Offer { name, secret, digest: json::digest([material, passwords].concat()), is_final: mount.is_final() }
+        Offer {
+            name,
+            secret,
+            digest: json::digest([material, passwords].concat()),
+            is_final: mount.is_final(),
+            is_urgent,
+        }
     });
     let promotion = draft.attempt(|draft| member::promote(draft, member, offer))?.unwrap_or_default();
     let name = mount.secret_name().map(str::to_owned);

@@ -11,6 +11,7 @@ use crate::{
         edition::{Correction, Edition},
         kind::Kind,
         legacy_bindings,
+        member::Environment,
         metadata::Metadata,
         observed::{Facts, Record},
         pod::{self, Parts},
@@ -31,11 +32,22 @@ impl Revision {
         let app = draft.app;
         let metadata =
             if edition == Edition::LATEST { draft.metadata.clone() } else { Metadata::of(app, draft.world, edition)? };
+        // A new key in a shared ConfigMap is no edit, so it must not show in the source.
+        let without_imports =
+            parts.member.and_then(|it| Some(Environment { variables: it.without_imports.clone()?, ..it.clone() }));
+        let without_imports = without_imports.map(|plain| {
+            let parts = Parts { member: Some(&plain), kubernetes: parts.kubernetes.clone(), ..*parts };
+            json::tree(&pod::template(app, metadata.clone(), &parts, edition))
+        });
         let template = json::tree(&pod::template(app, metadata, parts, edition));
         let tracks_config = app.spec.rollout.as_ref().is_some_and(|rollout| is_on(rollout.on_config_change));
         let contents = if tracks_config { contents(draft, &template, parts.tls_secret)? } else { None };
         let record = Record {
-            source: json::digest(json::encode(&template) + if tracks_config { "+config" } else { "" }),
+            source: json::digest(
+                json::encode(without_imports.as_ref().unwrap_or(&template))
+                    + if tracks_config { "+config" } else { "" },
+            ),
+            with_imports: without_imports.as_ref().map(|_| json::digest(json::encode(&template)).into()),
             edition,
             secret: parts.tls_secret.map(str::to_owned),
             certificate_digest: tls.mount.facts().map(|facts| facts.content.clone()),

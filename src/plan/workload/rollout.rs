@@ -16,7 +16,7 @@ use crate::{
         pod::{self, Parts},
         reason::{Notice, Reason},
         status,
-        tls::Tls,
+        tls::{self, Tls},
         turn,
         world::{Query, Step},
     },
@@ -101,11 +101,14 @@ pub fn decide(
     };
     let next = if is_latest { current } else { render(draft, Edition::LATEST)? };
     let was_well = live.is_some_and(|live| live.progress.is_done());
+    // Another restart of an app that a change has broken is no recovery.
+    let failed = live.filter(|live| live.has_failed(draft.now)).map_or(&[][..], Workload::unproven_causes);
     let is_ours = !matches!(cause, Cause::Edit | Cause::PullSecret);
     let presented = live.into_iter().flat_map(Workload::presented_roots).filter(|_| tls.promotion.is_none());
     let record = Record {
         restarted_at: Some(Time(whole_seconds(draft.now))),
-        causes: if was_well && is_ours { causes(&record, &next.record, tls) } else { Vec::new() },
+        causes: if was_well && is_ours { causes(&record, &next.record, tls) } else { failed.to_vec() },
+        has_failed: !failed.is_empty(),
         former_root: presented.filter(|root| Some(*root) != next.record.served.as_ref().and_then(|it| it.root)).last(),
         ..record_after(draft, &cause, record, next.record.clone())
     };
@@ -176,7 +179,7 @@ fn new_content(draft: &mut Draft, record: &mut Record, fresh: &Record, tls: &Tls
         _ => return Ok(None),
     };
     let is_asked_for = tls.promotion.as_ref().is_some_and(|it| has_new_files && it.skips_queue);
-    if is_asked_for || (is_renewed && tls.is_urgent(draft)) {
+    if is_asked_for || (is_renewed && tls::is_urgent(draft)) {
         return Ok(Some(cause));
     }
     let expires = record.served_until().filter(|_| is_renewed);
@@ -232,7 +235,9 @@ impl Rollout {
         let config = record.config_digest.clone().map(|digest| (CONFIG_DIGEST.to_owned(), digest));
         let pull_secrets = record.pull_secrets_digest.clone().map(|digest| (PULL_SECRETS_DIGEST.to_owned(), digest));
         let digests = certificate.into_iter().chain(config).chain(pull_secrets);
-        let template = if record.source == revision.record.source && record.inherited.is_none() {
+        let is_same =
+            (&record.source, &record.with_imports) == (&revision.record.source, &revision.record.with_imports);
+        let template = if is_same && record.inherited.is_none() {
             let mut template = revision.template;
             record.copy.iter().for_each(|copy| pod::name_copy(&mut template, copy, record.secret.is_some()));
             digests.for_each(|(key, it)| json::set_below(&mut template, ["metadata", "annotations", &key], it.into()));
