@@ -28,7 +28,8 @@ pub enum Outcome {
 pub struct Call {
     /// The app that reports it.
     pub app: String,
-    /// When the container's previous call to this peer ended. A call that times out ends long after its cause.
+    /// When the container's previous call to this peer ended, or else when it started. A call that times out
+    /// ends long after its cause.
     pub began: Timestamp,
     pub ended: Timestamp,
     pub outcome: Outcome,
@@ -39,7 +40,7 @@ pub struct Call {
 }
 
 impl Call {
-    fn parse(app: &str, line: &str, earlier: &[Call]) -> Option<Self> {
+    fn parse(app: &str, line: &str, log: &Log) -> Option<Self> {
         let mut words = line.splitn(4, ' ');
         let ended = words.next()?.parse().ok()?;
         let outcome = match words.next()? {
@@ -50,7 +51,7 @@ impl Call {
             _ => return None,
         };
         let (peer, detail) = (words.next()?, words.next().unwrap_or_default());
-        let began = earlier.iter().rfind(|call| call.peer == peer).map_or(ended, |call| call.ended);
+        let began = log.calls.iter().rfind(|call| call.peer == peer).map(|call| call.ended).or(log.started)?;
         Some(Self { app: app.into(), began, ended, outcome, peer: peer.into(), detail: detail.into() })
     }
 }
@@ -59,7 +60,7 @@ impl Call {
 #[derive(Default)]
 struct Log {
     pod: String,
-    has_start: bool,
+    started: Option<Timestamp>,
     calls: Vec<Call>,
     /// What else it printed, such as why it could not start.
     other: Vec<String>,
@@ -106,8 +107,8 @@ impl Calls {
     pub async fn all(&self) -> Vec<Call> {
         eventually("every container's log", || async {
             let gap = |log: &Arc<Mutex<Log>>| {
-                let Log { pod, has_start, other, broke, .. } = &*log.lock().unwrap();
-                (!has_start || broke.is_some()).then(|| format!("{pod}: {broke:?} {other:?}"))
+                let Log { pod, started, other, broke, .. } = &*log.lock().unwrap();
+                (started.is_none() || broke.is_some()).then(|| format!("{pod}: {broke:?} {other:?}"))
             };
             self.logs.lock().unwrap().iter().find_map(gap).map_or(Ok(()), Err)
         })
@@ -139,9 +140,10 @@ async fn read(api: Api, pod: Value, log: Arc<Mutex<Log>>) {
     let path = format!("{}/log?follow=true&timestamps=true", api.path(POD, name_of(&pod)));
     let note = |line: String| {
         let mut log = log.lock().unwrap();
-        match Call::parse(app, &line, &log.calls) {
+        let start = line.strip_suffix(" started").and_then(|time| time.parse().ok());
+        match Call::parse(app, &line, &log) {
             Some(call) => log.calls.push(call),
-            None if line.ends_with("Z started") => log.has_start = true,
+            None if start.is_some() => log.started = start,
             None => log.other.push(line),
         }
     };
