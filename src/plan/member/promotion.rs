@@ -186,7 +186,7 @@ fn choose(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<
     }
     let files =
         Files { source: draft.key(Kind::Secret, offer.name), secret: offer.secret.clone(), digest: offer.digest };
-    let (root, circles) = match held.filter(|_| is_same && !is_current) {
+    let (root, circles) = match held.filter(|_| is_same) {
         Some(held) => (held.root, held.circles),
         None => (root, Vec::new()),
     };
@@ -252,6 +252,10 @@ fn root_of(member: &Membership, leaf: &Leaf) -> Option<Root> {
 
 /// A certificate from an earlier issuer stays in that issuer's circles.
 fn circles_of(member: &Membership, root: Option<&Root>, former: Vec<Circle>) -> Vec<Circle> {
+    // A root that shows only in the member's own Secret may still be the former issuer's.
+    if !member.origin.is_vouched_for() {
+        return former;
+    }
     let is_issuers = |roots: &[Root]| root.is_some_and(|root| roots::has(roots, root.mark.id));
     if is_issuers(&member.origin.roots) || is_issuers(&member.origin.former) {
         return member.origin.circles.clone();

@@ -144,6 +144,16 @@ fn a_renewal_on_the_outgoing_root_is_no_fourth_rollout_unless_the_change_is_stuc
 }
 
 #[test]
+fn a_member_that_is_leaving_its_issuer_follows_it_until_it_has_left() {
+    let mut cluster = fleet(Cluster::empty(), Value::Null);
+    cluster.change(CART, json!({"service": {"certificate": {"issuerRef": {"name": "missing"}}}}));
+    cluster.run_its_course();
+    cluster.put_ca("rco-custom-ca-tls", NEW);
+    cluster.run_its_course();
+    assert_eq!((phase(&cluster, WEB), cluster.holds(WEB).0), (("Trust", &json!([CART])), Some(Ca::Generated)));
+}
+
+#[test]
 fn with_a_service_issuer_no_namespace_gets_a_ca_and_each_bundle_has_the_root() {
     let cluster = on_company_ca();
     assert_eq!((cluster.keys(&[Kind::Issuer]).len(), cluster.trusted()), (0, vec![OLD]));
