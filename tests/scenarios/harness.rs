@@ -93,6 +93,8 @@ async fn the_stand_in_obeys_its_switches() {
     stand_in.deny("not on a Friday");
     ns.wait_message(CERTIFICATE, "leaf", "Issuing", "not on a Friday").await;
     stand_in.fail("the vault is sealed");
+    // As with cert-manager, a trigger would otherwise meet the same denial.
+    ns.delete(CERTIFICATE_REQUEST, "leaf-1").await;
     ns.trigger_renewal("leaf").await;
     let failed = ns.wait_message(CERTIFICATE, "leaf", "Issuing", "the vault is sealed").await;
     assert_eq!(failed["status"]["failedIssuanceAttempts"], 2);
