@@ -855,6 +855,45 @@ spec:
                 items:
                   type: string
                 type: array
+              connections:
+                description: "Whom the app calls and who may call it. With this block or `trust`, even as `{}`, the component is a member: its pods get the roots that they need at `$TRUST_DIR` (`/etc/x509/trust`), and keep working through a change of CA."
+                properties:
+                  from:
+                    description: >-
+                      Who may call this app. The NetworkPolicy admits them beside those that it
+                      admits anyway.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the component. If absent, every pod in `namespace` may call.
+                          type: string
+                        namespace:
+                          description: Its namespace. Defaults to this component's.
+                          type: string
+                      type: object
+                    maxItems: 100
+                    type: array
+                  to:
+                    description: The components that this app calls. Each must name this one in its own `from`.
+                    items:
+                      properties:
+                        env:
+                          description: >-
+                            The variable that gets its address. Defaults to its name in capitals, with `_`
+                            for `-`, and then `_URL`.
+                          type: string
+                        name:
+                          description: Name of the component.
+                          type: string
+                        namespace:
+                          description: Its namespace. Defaults to this component's.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
+                type: object
               createKnativeService:
                 description: Runs the app as a Knative Service, in place of a workload and a Service.
                 type: boolean
@@ -4650,6 +4689,36 @@ spec:
                     description: Drops the defaults, which spread the pods over zones and nodes where possible.
                     type: boolean
                 type: object
+              trust:
+                description: How the app finds the roots that it trusts, and which further ones it needs.
+                properties:
+                  configMaps:
+                    description: Further roots to trust, as PEM in ConfigMaps of this namespace.
+                    items:
+                      properties:
+                        key:
+                          description: The key that holds the roots. Defaults to `ca.crt`.
+                          type: string
+                        name:
+                          description: Name of the ConfigMap.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                  runtime:
+                    description: >-
+                      Sets the variables by which this runtime finds the roots. With `java`, the
+                      runtime also finds the app's own certificate.
+                    enum:
+                    - java
+                    - node
+                    - go
+                    - python
+                    - liberty
+                    type: string
+                type: object
               volumeMounts:
                 description: Where the `app` container mounts volumes.
                 items:
@@ -5539,8 +5608,11 @@ spec:
                       they have been replaced.
                     format: date-time
                     type: string
+                  root:
+                    description: For a member, the ID of the root above the certificate that new pods get.
+                    type: string
                   secretName:
-                    description: The Secret that the pods mount.
+                    description: The Secret that the pods mount. A member's pods mount a copy of it.
                     type: string
                 type: object
               conditions:
@@ -5570,6 +5642,32 @@ spec:
                       type: string
                     type:
                       description: What the condition is about.
+                      type: string
+                  type: object
+                type: array
+              connections:
+                description: >-
+                  The state of each entry in `spec.connections`, and of each caller that a
+                  namespace's entry admits.
+                items:
+                  properties:
+                    direction:
+                      description: "`to` for a callee, and `from` for a caller."
+                      type: string
+                    message:
+                      description: Why it is not live, and what to do about it.
+                      type: string
+                    name:
+                      description: The peer's name. It is absent for an entry that admits a whole namespace.
+                      type: string
+                    namespace:
+                      description: The peer's namespace.
+                      type: string
+                    state:
+                      description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch is `Unwatched`."
+                      type: string
+                    url:
+                      description: The callee's address, as the pods get it.
                       type: string
                   type: object
                 type: array
@@ -5611,6 +5709,37 @@ spec:
                 description: Number of pods that the workload has.
                 format: int32
                 type: integer
+              rotation:
+                description: Present while a root that this member follows is being replaced or dropped.
+                properties:
+                  message:
+                    description: What it waits for.
+                    type: string
+                  phase:
+                    description: "`Trust` while stores gain the new root, `Use` while certificates move to it, and `Retire` while stores drop the old one."
+                    type: string
+                  retiring:
+                    description: IDs of the roots that will go.
+                    items:
+                      type: string
+                    type: array
+                  roots:
+                    description: IDs of the roots that this member's issuer signs under now.
+                    items:
+                      type: string
+                    type: array
+                  since:
+                    description: When this member entered the phase.
+                    format: date-time
+                    type: string
+                  waitingFor:
+                    description: >-
+                      Members that hold the phase up, as `namespace/name`. Of many that share an
+                      issuer, one is named.
+                    items:
+                      type: string
+                    type: array
+                type: object
               selector:
                 description: Label selector of those pods, for autoscalers.
                 type: string
@@ -6469,6 +6598,45 @@ spec:
                 items:
                   type: string
                 type: array
+              connections:
+                description: "Whom the app calls and who may call it. With this block or `trust`, even as `{}`, the component is a member: its pods get the roots that they need at `$TRUST_DIR` (`/etc/x509/trust`), and keep working through a change of CA."
+                properties:
+                  from:
+                    description: >-
+                      Who may call this app. The NetworkPolicy admits them beside those that it
+                      admits anyway.
+                    items:
+                      properties:
+                        name:
+                          description: Name of the component. If absent, every pod in `namespace` may call.
+                          type: string
+                        namespace:
+                          description: Its namespace. Defaults to this component's.
+                          type: string
+                      type: object
+                    maxItems: 100
+                    type: array
+                  to:
+                    description: The components that this app calls. Each must name this one in its own `from`.
+                    items:
+                      properties:
+                        env:
+                          description: >-
+                            The variable that gets its address. Defaults to its name in capitals, with `_`
+                            for `-`, and then `_URL`.
+                          type: string
+                        name:
+                          description: Name of the component.
+                          type: string
+                        namespace:
+                          description: Its namespace. Defaults to this component's.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
+                type: object
               createKnativeService:
                 description: Runs the app as a Knative Service, in place of a workload and a Service.
                 type: boolean
@@ -10264,6 +10432,36 @@ spec:
                     description: Drops the defaults, which spread the pods over zones and nodes where possible.
                     type: boolean
                 type: object
+              trust:
+                description: How the app finds the roots that it trusts, and which further ones it needs.
+                properties:
+                  configMaps:
+                    description: Further roots to trust, as PEM in ConfigMaps of this namespace.
+                    items:
+                      properties:
+                        key:
+                          description: The key that holds the roots. Defaults to `ca.crt`.
+                          type: string
+                        name:
+                          description: Name of the ConfigMap.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
+                  runtime:
+                    description: >-
+                      Sets the variables by which this runtime finds the roots. With `java`, the
+                      runtime also finds the app's own certificate.
+                    enum:
+                    - java
+                    - node
+                    - go
+                    - python
+                    - liberty
+                    type: string
+                type: object
               volumeMounts:
                 description: Where the `app` container mounts volumes.
                 items:
@@ -11153,8 +11351,11 @@ spec:
                       they have been replaced.
                     format: date-time
                     type: string
+                  root:
+                    description: For a member, the ID of the root above the certificate that new pods get.
+                    type: string
                   secretName:
-                    description: The Secret that the pods mount.
+                    description: The Secret that the pods mount. A member's pods mount a copy of it.
                     type: string
                 type: object
               conditions:
@@ -11184,6 +11385,32 @@ spec:
                       type: string
                     type:
                       description: What the condition is about.
+                      type: string
+                  type: object
+                type: array
+              connections:
+                description: >-
+                  The state of each entry in `spec.connections`, and of each caller that a
+                  namespace's entry admits.
+                items:
+                  properties:
+                    direction:
+                      description: "`to` for a callee, and `from` for a caller."
+                      type: string
+                    message:
+                      description: Why it is not live, and what to do about it.
+                      type: string
+                    name:
+                      description: The peer's name. It is absent for an entry that admits a whole namespace.
+                      type: string
+                    namespace:
+                      description: The peer's namespace.
+                      type: string
+                    state:
+                      description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch is `Unwatched`."
+                      type: string
+                    url:
+                      description: The callee's address, as the pods get it.
                       type: string
                   type: object
                 type: array
@@ -11225,6 +11452,37 @@ spec:
                 description: Number of pods that the workload has.
                 format: int32
                 type: integer
+              rotation:
+                description: Present while a root that this member follows is being replaced or dropped.
+                properties:
+                  message:
+                    description: What it waits for.
+                    type: string
+                  phase:
+                    description: "`Trust` while stores gain the new root, `Use` while certificates move to it, and `Retire` while stores drop the old one."
+                    type: string
+                  retiring:
+                    description: IDs of the roots that will go.
+                    items:
+                      type: string
+                    type: array
+                  roots:
+                    description: IDs of the roots that this member's issuer signs under now.
+                    items:
+                      type: string
+                    type: array
+                  since:
+                    description: When this member entered the phase.
+                    format: date-time
+                    type: string
+                  waitingFor:
+                    description: >-
+                      Members that hold the phase up, as `namespace/name`. Of many that share an
+                      issuer, one is named.
+                    items:
+                      type: string
+                    type: array
+                type: object
               selector:
                 description: Label selector of those pods, for autoscalers.
                 type: string

@@ -15,6 +15,7 @@ async fn prometheus_answers_every_query_of_the_dashboard_and_alerts_name_each_tr
     let chart = yaml_documents(&Helm::offline("operators").template(&values).await.unwrap());
     let of_kind = |kind: &str| chart.iter().find(|object| object["kind"] == kind).unwrap();
     let (endpoint, rule) = (&of_kind("ServiceMonitor")["spec"]["endpoints"][0], of_kind("PrometheusRule"));
+    ns.configure(json!({"holdRotation": "true"})).await;
     let mut operator = ns.operator().start().await;
     let prometheus = Prometheus::start(&operator, endpoint, rule).await;
     make_trouble(&ns).await;
@@ -60,11 +61,13 @@ async fn make_trouble(ns: &Namespace) {
     let secret = |name, left| Identity::self_signed(&["shop.example"], -HOUR..left).secret(name);
     ns.apply(secret("own", 12 * HOUR)).await;
     ns.apply(secret("host", 3 * DAY)).await;
+    ns.apply(secret("moving", 90 * DAY)).await;
     let public = json!({"host": "shop.example", "certificateSecretRef": "host"});
     for (name, spec) in [
         ("healthy", json!({})),
         ("unrenewed", json!({})),
         ("old-pods", json!({"service": {"certificateSecretRef": "own"}})),
+        ("rotating", json!({"service": {"certificateSecretRef": "moving"}, "trust": {}})),
         ("public", json!({"manageTLS": false, "expose": true, "route": public})),
     ] {
         ns.apply(component(name, spec)).await;
@@ -72,6 +75,12 @@ async fn make_trouble(ns: &Namespace) {
         ns.wait_condition(COMPONENT, name, "Ready", "True").await;
     }
     ns.apply(component("blocked", json!({"service": {"certificateSecretRef": "missing"}}))).await;
+
+    // Its pods come to trust a new root, and there the change is held.
+    let before = ns.get(DEPLOYMENT, "rotating").await;
+    ns.apply(secret("moving", 80 * DAY)).await;
+    ns.wait_until(DEPLOYMENT, "rotating", "roll", |now| now["spec"]["template"] != before["spec"]["template"]).await;
+    ns.roll_out(DEPLOYMENT, "rotating").await;
 
     // Nobody plays the rollout that this starts.
     ns.apply(secret("own", 90 * DAY)).await;

@@ -432,7 +432,9 @@ fn renders_a_member_whoever_signs_its_certificate() {
         let children = rendered_with(flags, input);
         let scheme = if spec["manageTLS"] == false { "http" } else { "https" };
         assert_eq!(text(variable(&children, "web", "API_URL")), format!("{scheme}://api.shop.svc:8080"), "{spec}");
-        assert_eq!(variable(&children, "api", "SSL_CERT_FILE"), "/etc/x509/trust/ca.crt", "{spec}");
+        // A callee without TLS has no root to trust, and keeps its runtime's own.
+        let roots = json!((scheme == "https").then_some("/etc/x509/trust/ca.crt"));
+        assert_eq!(variable(&children, "api", "SSL_CERT_FILE").clone(), roots, "{spec}");
         let is_made_up =
             |it: &&Value| it["kind"] == "Secret" || it["kind"] == "ConfigMap" || name_of(it).contains("probe");
         assert_eq!(children.iter().find(is_made_up), None);
