@@ -67,7 +67,11 @@ async fn make_trouble(ns: &Namespace) {
         ("healthy", json!({})),
         ("unrenewed", json!({})),
         ("old-pods", json!({"service": {"certificateSecretRef": "own"}})),
-        ("rotating", json!({"service": {"certificateSecretRef": "moving"}, "trust": {}})),
+        (
+            "rotating",
+            json!({"service": {"certificateSecretRef": "moving"}, "connections": {"from": [{"name": "caller"}]}}),
+        ),
+        ("caller", json!({"manageTLS": false, "connections": {"to": [{"name": "rotating"}]}})),
         ("public", json!({"manageTLS": false, "expose": true, "route": public})),
     ] {
         ns.apply(component(name, spec)).await;
@@ -76,11 +80,15 @@ async fn make_trouble(ns: &Namespace) {
     }
     ns.apply(component("blocked", json!({"service": {"certificateSecretRef": "missing"}}))).await;
 
-    // Its pods come to trust a new root, and there the change is held.
-    let before = ns.get(DEPLOYMENT, "rotating").await;
+    // Both come to trust a new root, and there the change is held.
+    let pair = [ns.get(DEPLOYMENT, "rotating").await, ns.get(DEPLOYMENT, "caller").await];
     ns.apply(secret("moving", 80 * DAY)).await;
-    ns.wait_until(DEPLOYMENT, "rotating", "roll", |now| now["spec"]["template"] != before["spec"]["template"]).await;
-    ns.roll_out(DEPLOYMENT, "rotating").await;
+    for before in &pair {
+        let has_rolled = |now: &Value| now["spec"]["template"] != before["spec"]["template"];
+        ns.wait_until(DEPLOYMENT, name_of(before), "roll", has_rolled).await;
+        ns.roll_out(DEPLOYMENT, name_of(before)).await;
+    }
+    ns.wait_field(COMPONENT, "caller", "/status/rotation/phase", "Use").await;
 
     // Nobody plays the rollout that this starts.
     ns.apply(secret("own", 90 * DAY)).await;
