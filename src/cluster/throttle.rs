@@ -14,8 +14,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const EPISODE: Duration = Duration::from_secs(30);
 /// No reply is overdue before this.
 pub const PROMPT_REPLY: Duration = Duration::from_millis(250);
-/// Nor before it has taken this many times as long as the fastest of the latest replies. A slow webhook
-/// leaves that one fast, and a slow server does not.
+/// Nor before it has taken this many times as long as the fastest quarter of the latest replies. A slow webhook
+/// leaves that many fast. A busy server does not, and more requests at once would only slow it further.
 const OVERDUE_FACTOR: u32 = 8;
 const LATEST_REPLIES: usize = 32;
 
@@ -24,6 +24,8 @@ pub struct Throttle {
     next_slot: Cell<Instant>,
     paused_until: Cell<Option<Instant>>,
     reply_times: RefCell<VecDeque<Duration>>,
+    /// The lower quartile of those.
+    fast_reply: Cell<Duration>,
 }
 
 impl Throttle {
@@ -34,6 +36,7 @@ impl Throttle {
             next_slot: Cell::new(Instant::now()),
             paused_until: Cell::new(None),
             reply_times: RefCell::default(),
+            fast_reply: Cell::default(),
         }
     }
 
@@ -52,13 +55,15 @@ impl Throttle {
         let mut times = self.reply_times.borrow_mut();
         times.truncate(LATEST_REPLIES - 1);
         times.push_front(took);
+        let mut sorted = Vec::from(times.clone());
+        sorted.sort_unstable();
+        self.fast_reply.set(sorted.get(sorted.len() / 4).copied().unwrap_or_default());
     }
 
     /// When a wait that began at `since` can no longer be put down to what holds up every request.
     pub fn overdue_at(&self, since: Instant) -> Instant {
-        let fastest = self.reply_times.borrow().iter().min().copied().unwrap_or_default();
         let sent_by = since.max(self.next_slot.get()).max(self.paused_until.get().unwrap_or(since));
-        sent_by + PROMPT_REPLY.max(fastest * OVERDUE_FACTOR)
+        sent_by + PROMPT_REPLY.max(self.fast_reply.get() * OVERDUE_FACTOR)
     }
 
     /// Holds back every request, since overload is about the client and not about one call.
@@ -89,14 +94,19 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_reply_is_overdue_only_if_the_others_are_faster() {
-        let (throttle, now, second) = (Throttle::new(0), Instant::now(), Duration::from_secs(1));
-        throttle.note_reply(Duration::from_millis(5));
-        (1..LATEST_REPLIES).for_each(|_| throttle.note_reply(second));
-        assert_eq!(throttle.overdue_at(now), now + PROMPT_REPLY);
-        throttle.note_reply(second);
-        assert_eq!(throttle.overdue_at(now), now + second * OVERDUE_FACTOR);
-        throttle.pause(second * 5);
-        assert_eq!(throttle.overdue_at(now), now + second * (5 + OVERDUE_FACTOR));
+    async fn a_reply_is_overdue_only_if_many_others_are_faster() {
+        let (now, second) = (Instant::now(), Duration::from_secs(1));
+        for (case, fast_replies, patience) in [
+            ("a slow webhook", LATEST_REPLIES / 3, PROMPT_REPLY),
+            ("a busy server", 3, second * OVERDUE_FACTOR),
+            ("a slow server", 0, second * OVERDUE_FACTOR),
+        ] {
+            let throttle = Throttle::new(0);
+            (0..LATEST_REPLIES).for_each(|_| throttle.note_reply(Duration::from_millis(5)));
+            (fast_replies..LATEST_REPLIES).for_each(|_| throttle.note_reply(second));
+            assert_eq!(throttle.overdue_at(now), now + patience, "{case}");
+            throttle.pause(second * 5);
+            assert_eq!(throttle.overdue_at(now), now + second * 5 + patience, "{case}");
+        }
     }
 }
