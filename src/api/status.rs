@@ -88,7 +88,7 @@ blocks! {
         pub issuer: Option<String>,
         /// The Secret that the pods mount. A member's pods mount a copy of it.
         pub secret_name: Option<String>,
-        /// For a member, the ID of the root above the certificate that new pods get.
+        /// The ID of the root above the certificate that new pods get.
         pub root: Option<String>,
         /// When the first certificate of the chain expires.
         pub not_after: Option<Time>,

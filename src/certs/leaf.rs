@@ -166,6 +166,11 @@ impl Leaf {
         self.names.iter().any(|own| own.eq_ignore_ascii_case(&name))
     }
 
+    /// Unlike [`Self::covers`], this lets a wildcard stand for the first label.
+    pub fn is_valid_for_host(&self, host: &str) -> bool {
+        self.covers(host) || host.split_once('.').is_some_and(|(_, domain)| self.covers(&format!("*.{domain}")))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.names.iter().map(AsRef::as_ref)
     }

@@ -76,6 +76,11 @@ impl Lineage {
         self.path.contains(&root.id) || self.missing == Some(root.alias)
     }
 
+    /// Whether the chain ends there. OpenSSL accepts no CA short of that.
+    pub fn ends_at(&self, root: &RootMark) -> bool {
+        self.missing.map_or(self.path.last() == Some(&root.id), |alias| alias == root.alias)
+    }
+
     /// The anchor, unless that is an intermediate.
     pub fn root(&self) -> Option<RootMark> {
         self.anchor.filter(|anchor| self.missing.is_none() && self.path.last() == Some(&anchor.id))

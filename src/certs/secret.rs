@@ -1,11 +1,13 @@
 //! What a Secret holds, reduced to facts. The private key is looked at and never kept.
 
+use std::time::Duration;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::{KeyStore, Leaf, pem};
-use crate::json::Json;
+use crate::{json::Json, time::later};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SecretFacts {
@@ -17,6 +19,8 @@ pub struct SecretFacts {
     pub material: Option<String>,
     pub has_data: bool,
     pub has_key_stores: bool,
+    /// `None` where the server keeps no record of that.
+    pub written_at: Option<Timestamp>,
     /// The certificate, or what is wrong with it, as the end of a sentence about the Secret.
     pub leaf: Result<Leaf, &'static str>,
 }
@@ -76,17 +80,25 @@ impl SecretFacts {
             content,
             has_data,
             has_key_stores: entries().any(|(key, _)| KeyStore::is_store(key)),
+            written_at: None,
             leaf: read.map(|(leaf, _)| leaf),
         }
     }
 
     /// A Secret that holds just this certificate, for previews.
     pub fn imagined(content: String, leaf: Leaf) -> Self {
-        Self { content, material: None, has_data: true, has_key_stores: false, leaf: Ok(leaf) }
+        Self { content, material: None, has_data: true, has_key_stores: false, written_at: None, leaf: Ok(leaf) }
     }
 
     pub fn is_imagined(&self) -> bool {
         self.leaf.as_ref().is_ok_and(|leaf| leaf.fingerprint.is_empty())
+    }
+
+    /// When its certificate was issued, at the latest. Some issuers date a certificate back, by up to an hour.
+    pub fn issued_by(&self) -> Option<Timestamp> {
+        const MOST_BACKDATING: Duration = Duration::from_secs(65 * 60);
+        let starts = self.leaf.as_ref().ok()?.chain_starts;
+        Some(self.written_at.unwrap_or(starts).clamp(starts, later(starts, MOST_BACKDATING)))
     }
 
     /// The certificate if a pod could serve it now, or else why not.

@@ -165,6 +165,11 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
+    /// Whether this step has asked for the object already.
+    pub fn is_writing(&self, key: &Key) -> bool {
+        self.plan.writes.iter().any(|write| write.key == *key)
+    }
+
     pub fn block(&mut self, reason: Reason, message: impl Into<String>) {
         self.plan.blockers.push(reason.because(message));
     }

@@ -57,7 +57,7 @@ reasons! {
     Waiting: ApiNotServed, CertManagerUnavailable, CertificateNotReady, Contested, DependencyMissing, NameTaken,
         RouteNotAccepted, SecretConflict, SecretNotUsable;
     Waiting: ConnectionPending, RootUnknown, TrustPending;
-    Warning: ConnectionNotLive, IssuerRootChanged, PromotedEarly, RolloutsHalted;
+    Warning: CertificateUnverifiable, ConnectionNotLive, IssuerRootChanged, PromotedEarly, RolloutsHalted;
     Warning: CaChanging, CallersShutOut, CaExpiresFirst, FieldIgnored, FieldUnsupported, IssuerNotReady, KeyNotChecked,
         OwnershipUnknown, PlainTextIngress, PlainTextPort,
         ReissueUnsupported, RenewalFailing, RolloutRateLimited, StorageUnchanged, TemplateRestored;

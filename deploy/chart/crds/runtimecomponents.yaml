@@ -5609,7 +5609,7 @@ spec:
                     format: date-time
                     type: string
                   root:
-                    description: For a member, the ID of the root above the certificate that new pods get.
+                    description: The ID of the root above the certificate that new pods get.
                     type: string
                   secretName:
                     description: The Secret that the pods mount. A member's pods mount a copy of it.
@@ -11352,7 +11352,7 @@ spec:
                     format: date-time
                     type: string
                   root:
-                    description: For a member, the ID of the root above the certificate that new pods get.
+                    description: The ID of the root above the certificate that new pods get.
                     type: string
                   secretName:
                     description: The Secret that the pods mount. A member's pods mount a copy of it.

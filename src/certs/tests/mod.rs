@@ -41,6 +41,7 @@ fn mint(name: &str, years: (i32, i32), signer: Option<&Minted>, key: Option<&str
     params.distinguished_name.push(DnType::CommonName, name);
     (params.not_before, params.not_after) = (date_time_ymd(years.0, 1, 1), date_time_ymd(years.1, 1, 1));
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params.use_authority_key_identifier_extension = true;
     let certificate = signer.map_or_else(|| params.self_signed(&key), |it| params.signed_by(&key, &it.issuer));
     Minted { pem: certificate.unwrap().pem(), key: key.serialize_pem(), issuer: Issuer::new(params, key) }
 }
@@ -70,6 +71,25 @@ fn a_key_matches_only_its_own_certificate() {
         assert_eq!(leaf.signer, Some(leaf.key));
         let mismatched = facts(&[("tls.crt", &pem), ("tls.key", &other.serialize_pem())]);
         assert_eq!(mismatched.leaf, Err(MISMATCH));
+    }
+}
+
+#[test]
+fn a_wildcard_stands_for_one_label_of_a_host() {
+    let leaf = Leaf::imagined(["*.back.svc", "web.shop.svc"].into_iter(), false);
+    let hosts = ["api.back.svc", "WEB.shop.svc", "back.svc", "a.api.back.svc", "api.shop.svc"];
+    assert_eq!(hosts.map(|host| leaf.is_valid_for_host(host)), [true, true, false, false, false]);
+}
+
+#[test]
+fn a_chain_ends_at_its_root_whether_or_not_the_secret_has_that() {
+    let root = mint("root", GOOD, None, None);
+    let middle = mint("middle", GOOD, Some(&root), None);
+    let own = mint("own", GOOD, Some(&middle), None);
+    for (ca, has_root) in [(root.pem.as_str(), true), (&middle.pem, false), ("", false)] {
+        let lineage = leaf(&format!("{}{}", own.pem, middle.pem), &own.key, ca).unwrap().lineage;
+        let ends = [&root, &middle].map(|it| lineage.ends_at(&Authority::parse_all(it.pem.as_bytes())[0].mark));
+        assert_eq!((ends, lineage.root().is_some()), ([true, false], has_root));
     }
 }
 

@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{Membership, Stored, rotation};
 use crate::{
-    certs::RootId,
+    certs::{Leaf, RootId},
     plan::{draft::Draft, key::Key, observed::Holders, world::Step},
     time::later,
 };
@@ -49,19 +49,33 @@ pub fn check(draft: &mut Draft, member: &Membership, roots: &[RootId]) -> Step<O
     Ok(ends.filter(|ends| !draft.has_reached(*ends)).map(Obstacle::Delay))
 }
 
-fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> Step<Awaited> {
-    let own = draft.component();
+/// For a certificate that comes without its root: the peers that can verify the held one, and could not verify this.
+pub fn check_rootless(draft: &Draft, member: &Membership, leaf: Option<&Leaf>) -> Option<Awaited> {
+    let held = member.held.as_ref().filter(|_| member.is_guarded())?.leaf()?;
+    let verifies = |peer: &Stored, leaf: &Leaf| peer.copy.notes.trusts.iter().any(|root| leaf.lineage.leads_to(root));
+    let would_fail = |peer: &&Stored| verifies(peer, held) && leaf.is_none_or(|leaf| !verifies(peer, leaf));
+    let mut awaited = Awaited::default();
+    copies_of_peers(draft.component(), member).filter(would_fail).for_each(|it| awaited.add(draft, &it.copy.member));
+    Some(awaited).filter(|awaited| !awaited.is_empty())
+}
+
+/// Those whose pods are shown this member's certificate.
+fn copies_of_peers<'a>(own: &'a Key, member: &'a Membership) -> impl Iterator<Item = &'a Stored> {
     let callees =
         member.callees.iter().filter(|it| it.known.is_some()).flat_map(|it| &it.peer).flat_map(|it| &it.copies);
     // One that serves no TLS never sees a certificate.
     let callees = callees.filter(|it| it.copy.notes.leaf.is_some());
     let callers = member.callers.iter().flat_map(|it| &it.copies).filter(|it| it.copy.notes.callee(own).is_some());
+    callees.chain(callers)
+}
+
+fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> Step<Awaited> {
     // A member's pods may call each other. One that has none has nothing to wait for.
     let own_copies = member.copies.iter().filter(|_| member.is_guarded());
 
     let mut awaited = Awaited::default();
     let lacks = |stored: &&Stored| !stored.copy.notes.trusts_all(roots);
-    for Stored { copy, .. } in callees.chain(callers).chain(own_copies).filter(lacks) {
+    for Stored { copy, .. } in copies_of_peers(draft.component(), member).chain(own_copies).filter(lacks) {
         awaited.add(draft, &copy.member);
     }
     for circle in &member.origin.circles {

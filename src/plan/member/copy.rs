@@ -95,12 +95,14 @@ pub fn write(draft: &mut Draft, member: &Membership, name: &str, contents: &Cont
     Ok(has_files)
 }
 
-/// Pods that an update strategy or a stuck rollout keeps on an earlier copy still reload their certificate.
-pub fn renew_others(draft: &mut Draft, member: &Membership, wanted: &str, latest: &Contents) -> Step {
+/// Pods that an update strategy, a stuck rollout or a waiting edit keeps on an earlier copy still reload their
+/// certificate.
+pub fn renew_in_place(draft: &mut Draft, member: &Membership, latest: &Contents) -> Step {
     let root = |notes: &Notes| notes.root.map(|root| root.id);
-    for stored in member.copies.iter().filter(|it| *it.key.name != *wanted && !it.copy.is_immutable) {
+    for stored in member.copies.iter().filter(|it| !it.copy.is_immutable) {
         let notes = &stored.copy.notes;
-        if notes.leaf.is_some()
+        if !draft.is_writing(&stored.key)
+            && notes.leaf.is_some()
             && latest.notes.leaf.is_some()
             && notes.leaf != latest.notes.leaf
             && root(notes) == root(&latest.notes)

@@ -31,18 +31,18 @@ pub struct Environment {
     pub without_imports: Option<Vec<EnvVar>>,
 }
 
-/// `None` while the user's own variables cannot be told.
-pub fn of(draft: &mut Draft, notes: &Notes) -> Step<Option<Environment>> {
+/// `None` while the user's own variables cannot be told. `has_identity` says that the copy has a pair in PEM.
+pub fn of(draft: &mut Draft, notes: &Notes, has_identity: bool) -> Step<Option<Environment>> {
     let Some(imported) = imported_names(draft)? else { return Ok(None) };
-    let mut environment = given_imports(draft, notes, &imported);
+    let mut environment = given_imports(draft, notes, has_identity, &imported);
     if !imported.is_empty() {
-        let plain = given_imports(draft, notes, &BTreeSet::new()).variables;
+        let plain = given_imports(draft, notes, has_identity, &BTreeSet::new()).variables;
         environment.without_imports = Some(plain).filter(|plain| *plain != environment.variables);
     }
     Ok(Some(environment))
 }
 
-fn given_imports(draft: &mut Draft, notes: &Notes, imported: &BTreeSet<String>) -> Environment {
+fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported: &BTreeSet<String>) -> Environment {
     let app = draft.app;
     let directory = |name, default| {
         app.spec.env.iter().rfind(|it| it.name == name).and_then(|it| given(&it.value)).unwrap_or(default)
@@ -62,7 +62,7 @@ fn given_imports(draft: &mut Draft, notes: &Notes, imported: &BTreeSet<String>) 
             let trust =
                 (!notes.trusts.is_empty()).then(|| format!("-Djavax.net.ssl.trustStore={roots}/truststore.p12"));
             let store = format!("{}/{IDENTITY_STORE}", directory(TLS_DIR, DEFAULT_TLS_DIR));
-            let identity = (notes.leaf.is_some()).then(|| {
+            let identity = has_identity.then(|| {
                 format!("-Djavax.net.ssl.keyStore={store} -Djavax.net.ssl.keyStorePassword={IDENTITY_PASSWORD}")
             });
             add_java_options(draft, &mut theirs, [trust, identity], imported.contains(JAVA_OPTIONS));

@@ -1,4 +1,5 @@
-//! An edit that adds a callee may need its variable, so it waits until the callee trusts this member.
+//! An edit waits until the new pods would have what it asks for: the roots that it lists, and the address of a
+//! callee that has yet to trust this member.
 
 use std::collections::BTreeSet;
 
@@ -8,12 +9,14 @@ use crate::plan::{draft::Draft, key::Key, observed::Topic, world::Step};
 /// Past this many members, a cycle is assumed.
 const MOST_VISITED: usize = 200;
 
-/// Whether the template stays as it is. It cannot where others wait for its next rollout.
-pub fn holds_edit(draft: &Draft, member: &Membership, awaited: &[Key], store: &Store) -> Step<bool> {
-    if awaited.is_empty() || member.urgency.is_some() {
+/// Whether the template stays as it is. It cannot wait for a callee where others wait for its next rollout.
+pub fn holds_edit(draft: &Draft, member: &Membership, is_edited: bool, awaited: &[Key], store: &Store) -> Step<bool> {
+    let lacks_roots = is_edited && store.lacks_listed_roots;
+    if member.urgency.is_some() || (awaited.is_empty() && !lacks_roots) {
         return Ok(false);
     }
     match member.is_mounted {
+        _ if lacks_roots => Ok(true),
         true => Ok(!store.is_awaited && !member.is_moving()),
         // The callers of an app that is becoming a member can wait their turn, unless they are what it waits for.
         false => Ok(!leads_back(draft, awaited)?),

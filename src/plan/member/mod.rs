@@ -12,6 +12,7 @@ mod clearance;
 mod connections;
 mod copy;
 mod environment;
+mod flaws;
 mod hold;
 mod peers;
 mod promotion;

@@ -35,7 +35,6 @@ pub struct Caller {
     pub key: Key,
     /// `None` once its spec no longer names this member, although some of its pods may still call.
     pub origin: Option<Origin>,
-    pub lists_roots: bool,
     pub(super) copies: Vec<Stored>,
 }
 
@@ -110,16 +109,10 @@ pub fn callers(draft: &Draft, spec: &Member) -> Step<Vec<Caller>> {
         if !spec.admits(&member) {
             continue;
         }
-        let caller = callers.entry(member.clone()).or_insert(Caller {
-            key: member,
-            origin: None,
-            lists_roots: false,
-            copies: Vec::new(),
-        });
+        let caller = callers.entry(member.clone()).or_insert(Caller { key: member, origin: None, copies: Vec::new() });
         if let Some(theirs) = live.member() {
             world.follow(&Topic::member(&key));
             caller.origin = Some(Origin::read(world, &key.namespace, &theirs.signing)?);
-            caller.lists_roots = theirs.lists_roots;
             caller.copies = Stored::all_of(world, &key)?;
         } else if caller.origin.is_none() {
             caller.copies.extend(Stored::new((key, live)));

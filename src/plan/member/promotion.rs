@@ -6,9 +6,7 @@ use super::{
     Membership, Stored, clearance, connections,
     copy::{self, Contents, Files},
     environment::{self, Environment},
-    hold,
-    peers::Caller,
-    rotation,
+    flaws, hold, rotation,
     store::Store,
 };
 use crate::{
@@ -49,8 +47,8 @@ pub struct Promotion {
     /// What a router or a scraper must trust in order to reach any of the pods, now or soon.
     pub own_roots: Vec<Root>,
     pub environment: Environment,
-    /// The roots in which it differs from the mounted copy.
-    pub changed_roots: Vec<RootId>,
+    /// How its roots differ from those of the mounted copy.
+    pub root_changes: Vec<String>,
     /// The user has asked for the difference, or it must not wait for another reason.
     pub skips_queue: bool,
     /// The warning for a certificate that is used before all are ready for it.
@@ -74,6 +72,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     let circles = choice.as_ref().map(|choice| choice.circles.clone()).unwrap_or_default();
     let store = Store::gather(draft, member, &connections.callees, &circles)?;
     let is_due = rotation::report(draft, member, &store)?;
+    flaws::warn(draft, member, &store);
 
     let mut own_roots = member.origin.roots.clone();
     roots::add(&mut own_roots, member.copies.iter().filter_map(Stored::root));
@@ -89,15 +88,10 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
         return Ok(promotion);
     }
 
-    if hold::holds_edit(draft, member, &connections.awaited, &store)? {
-        promotion.certificate =
-            member.held.as_ref().filter(|_| member.is_guarded()).map(|it| it.live.clone()).or(promotion.certificate);
-        promotion.wanted = keep_held(draft, member)?;
-        return Ok(promotion);
-    }
-
     let (held, intent) = (member.held_notes(), intent(draft));
     let is_edited = held.is_some_and(|held| held.intent != intent);
+    let is_held = hold::holds_edit(draft, member, is_edited, &connections.awaited, &store)?;
+    let has_identity = choice.as_ref().is_some_and(|it| it.secret.secret().is_some_and(|facts| facts.leaf.is_ok()));
     let drops_surplus = !store.is_in_doubt && (is_due || is_edited);
     let trusted = store.into_roots(drops_surplus);
     let notes = Notes {
@@ -111,14 +105,18 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     };
     let contents = Contents { certificate: choice.map(|choice| choice.files), trusted, notes };
     let name = contents.name(draft.app);
-    let Some(environment) = environment::of(draft, &contents.notes)? else { return Ok(promotion) };
+    let environment = if is_held { None } else { environment::of(draft, &contents.notes, has_identity)? };
+    let Some(environment) = environment else {
+        copy::renew_in_place(draft, member, &contents)?;
+        return keep_held(draft, member, promotion);
+    };
 
     let is_distrusted = |held: &Notes| draft.settings.distrusted_roots.iter().any(|root| held.trusts(*root));
     promotion.skips_queue = is_edited || promotion.early.is_some() || held.is_some_and(is_distrusted);
-    promotion.changed_roots = held.map(|held| changed_roots(held, &contents.notes)).unwrap_or_default();
+    promotion.root_changes = held.map(|held| root_changes(held, &contents.notes)).unwrap_or_default();
     promotion.environment = environment;
     let is_in_place = copy::write(draft, member, &name, &contents)?;
-    copy::renew_others(draft, member, &name, &contents)?;
+    copy::renew_in_place(draft, member, &contents)?;
     promotion.copy = is_in_place.then(|| name.clone());
     promotion.wanted = Some(name);
     Ok(promotion)
@@ -143,16 +141,13 @@ fn choose(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<
 
     let objection = match &root {
         _ if is_same => None,
-        None if !member.origin.is_vouched_for() => {
-            let is_unprepared = |it: &&Caller| it.origin.is_some() && !it.lists_roots && member.served_root.is_some();
-            member.callers.iter().find(is_unprepared).map(|caller| {
-                Reason::RootUnknown.because(format!(
-                    "The certificate in Secret {} is held back, since it comes without its root. \
-                     Add ca.crt, or have {} list the root in spec.trust.configMaps",
-                    offer.name, caller.key
-                ))
-            })
-        }
+        None if !member.origin.is_vouched_for() => clearance::check_rootless(draft, member, leaf).map(|awaited| {
+            Reason::RootUnknown.because(format!(
+                "The certificate in Secret {} is held back, since it comes without its root. \
+                 Add ca.crt, or have {awaited} list the root in spec.trust.configMaps",
+                offer.name
+            ))
+        }),
         None => Some(Reason::RootUnknown.because(format!(
             "The certificate in Secret {} is held back, since it is not from a known root of its issuer",
             offer.name
@@ -264,13 +259,16 @@ fn circles_of(member: &Membership, root: Option<&Root>, former: Vec<Circle>) -> 
     kept.map_or(former, |stored| stored.copy.notes.circles.clone())
 }
 
-/// Its peers may be waiting for the news that its plain pods have gone.
-fn keep_held(draft: &mut Draft, member: &Membership) -> Step<Option<String>> {
-    let Some(held) = member.held.as_ref().filter(|_| member.is_mounted) else { return Ok(None) };
-    let follows_plain_pods = follows_plain_pods(draft, Some(&held.copy.notes))?;
-    let notes = Notes { follows_plain_pods, ..held.copy.notes.clone() };
-    copy::write(draft, member, &held.key.name, &Contents { certificate: None, trusted: Vec::new(), notes })?;
-    Ok(Some(held.key.name.to_string()))
+/// The template stays as it is. Its peers may still be waiting for the news that its plain pods have gone.
+fn keep_held(draft: &mut Draft, member: &Membership, promotion: Promotion) -> Step<Promotion> {
+    let Some(held) = member.held.as_ref().filter(|_| member.is_mounted) else { return Ok(promotion) };
+    if !draft.is_writing(&held.key) {
+        let follows_plain_pods = follows_plain_pods(draft, Some(&held.copy.notes))?;
+        let notes = Notes { follows_plain_pods, ..held.copy.notes.clone() };
+        copy::write(draft, member, &held.key.name, &Contents { certificate: None, trusted: Vec::new(), notes })?;
+    }
+    let certificate = member.is_guarded().then(|| held.live.clone()).or(promotion.certificate);
+    Ok(Promotion { wanted: Some(held.key.name.to_string()), certificate, ..promotion })
 }
 
 fn intent(draft: &Draft) -> String {
@@ -282,9 +280,11 @@ fn follows_plain_pods(draft: &Draft, held: Option<&Notes>) -> Step<bool> {
     Ok(draft.running()?.all().any(|it| it.copy().is_none() || (may_have_had && !it.progress.has_only_current_pods())))
 }
 
-fn changed_roots(before: &Notes, after: &Notes) -> Vec<RootId> {
-    let only_in =
-        |one: &Notes, other: &Notes| one.trusts.iter().map(|it| it.id).filter(|id| !other.trusts(*id)).collect();
+/// Adding a root, dropping it and presenting it are three causes. Otherwise a change would halt its own undoing.
+fn root_changes(before: &Notes, after: &Notes) -> Vec<String> {
+    let only_in = |sign, one: &Notes, other: &Notes| {
+        one.trusts.iter().filter(|it| !other.trusts(it.id)).map(|it| format!("{sign}{}", it.id)).collect()
+    };
     let presented = after.root.map(|it| it.id).filter(|id| Some(*id) != before.root.map(|it| it.id));
-    [only_in(after, before), only_in(before, after), Vec::from_iter(presented)].concat()
+    [only_in('+', after, before), only_in('-', before, after), Vec::from_iter(presented.map(String::from))].concat()
 }

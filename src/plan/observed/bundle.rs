@@ -16,8 +16,9 @@ pub struct Bundle {
     pub trusted_from: Option<Timestamp>,
     /// When the earlier CAs go.
     pub retire_at: Option<Timestamp>,
-    /// In a ledger, the roots that the issuer signs under now, and since when.
+    /// In a ledger, the roots that the issuer signs under now.
     pub current: Vec<RootId>,
+    /// When the newest root came. A bundle has this only during a change of CA, and not for one that release 0.1 began.
     pub changed_at: Option<Timestamp>,
 }
 

@@ -97,7 +97,9 @@ impl Live {
             Kind::Certificate => Facts::Certificate(CertificateState::read(object, last_write).into()),
             Kind::Request => Facts::Request(RequestState::read(object).into()),
             Kind::Issuer | Kind::ClusterIssuer => Facts::Issuer(IssuerState::read(object).into()),
-            Kind::Secret => Facts::Secret(SecretFacts::read(object).into()),
+            Kind::Secret => {
+                Facts::Secret(SecretFacts { written_at: last_write.parse().ok(), ..SecretFacts::read(object) }.into())
+            }
             Kind::ConfigMap => Facts::ConfigMap(ConfigMap::read(object).into()),
             Kind::Copy => Copy::read(object).map_or(Facts::None, |copy| Facts::Copy(copy.into())),
             Kind::ServiceAccount => Facts::Account(Account::read(object).into()),

@@ -4,18 +4,18 @@ use serde_json::{Value, json};
 
 use super::{
     fleet::{connections, member},
-    model::{Ca, Cluster, Issued, key},
+    model::{Ca, Cluster},
 };
 use crate::{
     json::Json,
     plan::{Key, Kind},
 };
 
-const WEB: &str = "shop/web";
-const API: &str = "back/api";
+pub const WEB: &str = "shop/web";
+pub const API: &str = "back/api";
 const URL: Option<&str> = Some("https://api.back.svc:8080");
 
-fn pair() -> Cluster {
+pub fn pair() -> Cluster {
     let mut cluster = Cluster::empty();
     cluster.add(WEB, connections(&[API], &[]));
     cluster.add(API, connections(&[], &[WEB, "third/job"]));
@@ -23,11 +23,11 @@ fn pair() -> Cluster {
     cluster
 }
 
-fn states(cluster: &Cluster, name: &str) -> Vec<String> {
+pub fn states(cluster: &Cluster, name: &str) -> Vec<String> {
     cluster.status_of(name).items("/connections").iter().map(|it| it.text("/state").to_owned()).collect()
 }
 
-fn rolls(cluster: &mut Cluster) -> Value {
+pub fn rolls(cluster: &mut Cluster) -> Value {
     json!(cluster.run_its_course())
 }
 
@@ -207,44 +207,6 @@ fn callers_keep_the_scheme_and_the_port_that_the_callees_pods_still_have() {
 }
 
 #[test]
-fn a_certificate_that_comes_without_its_root_waits_for_the_callers_to_list_one() {
-    let mut cluster = Cluster::empty();
-    cluster.put_secret("own", cluster.leaf_from(Ca::Custom));
-    cluster.add(
-        "shop/public",
-        json!({"service": {"certificateSecretRef": "own"}, "connections": {"from": [{"name": "web"}]}}),
-    );
-    cluster.add(WEB, connections(&["shop/public"], &[]));
-    cluster.run_its_course();
-    cluster.put_secret("own", Issued { has_ca_crt: false, ..cluster.leaf_from(Ca::Other) });
-    assert_eq!((rolls(&mut cluster), states(&cluster, WEB)), (json!({}), vec!["AwaitingRoot".into()]));
-    assert!(cluster.condition_of("shop/public", "Warning").1.contains("have shop/web list the root"));
-
-    cluster.put(&key(Kind::ConfigMap, "roots"), json!({"data": {"ca.crt": Ca::Other.pem()}}));
-    cluster.change(WEB, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
-    for _ in 0..3 {
-        cluster.settle();
-        cluster.wait(300);
-    }
-    assert_eq!((cluster.holds("shop/public").0, states(&cluster, WEB)), (Some(Ca::Other), vec!["Live".into()]));
-}
-
-#[test]
-fn pods_that_stay_on_an_earlier_copy_still_get_renewals_in_place() {
-    let mut cluster = pair();
-    cluster.change(API, json!({"rollout": {"onCertificateRenewal": false}}));
-    cluster.run_its_course();
-    let template = cluster.template_of(API).clone();
-    cluster.put_ca("rco-custom-ca-tls", Ca::Custom);
-    cluster.settle_without_pods();
-    cluster.renew(API);
-    cluster.settle_without_pods();
-    assert_ne!(*cluster.template_of(API), template);
-    let renewed = Issued::read(cluster.json(&Key::new(Kind::Secret, "back", "api-svc-tls-cm")));
-    assert_eq!(cluster.holdings(&member(API), &template).flatten().unwrap().leaf, renewed);
-}
-
-#[test]
 fn a_callee_that_goes_away_is_a_warning_and_restarts_nothing() {
     type Departure = fn(&mut Cluster);
     let departures: [Departure; 3] = [
@@ -312,65 +274,6 @@ fn restricted_egress_is_opened_to_the_callees_pods_and_to_dns() {
     assert_eq!(rules[0].at("/ports"), &json!([{"port": 9000, "protocol": "TCP"}]));
     assert_eq!(rules[0].at("/to/0/podSelector/matchLabels"), &json!({"app.kubernetes.io/instance": "api"}));
     assert_eq!(rules[1], json!({"ports": [{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP"}]}));
-}
-
-#[test]
-fn a_bad_list_of_roots_never_shrinks_the_store_and_never_stops_a_renewal() {
-    let roots = key(Kind::ConfigMap, "roots");
-    let damaged = format!("{}{}", Ca::Other.pem(), Ca::Custom.pem().replace("MII", "###"));
-    let rows = [
-        (Value::Null, "does not exist"),
-        (json!({"data": {"other": Ca::Custom.pem()}}), "has no key \"ca.crt\" with a PEM"),
-        (json!({"data": {"ca.crt": "hello"}}), "has no key \"ca.crt\" with a PEM"),
-        (json!({"data": {"ca.crt": damaged}}), "has a damaged certificate"),
-    ];
-    for (bad, cause) in rows {
-        let spoil = |cluster: &mut Cluster| {
-            if bad.is_null() { cluster.delete(&roots) } else { cluster.put(&roots, bad.clone()) }
-        };
-        let mut cluster = Cluster::empty();
-        cluster.add(WEB, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
-        spoil(&mut cluster);
-        cluster.run_its_course();
-        assert!(cluster.template_of(WEB).is_null());
-
-        let as_saved = format!("\u{feff}# Our root\n{}", Ca::Custom.pem()).replace('\n', "\r\n");
-        cluster.put(&roots, json!({"data": {"ca.crt": as_saved}}));
-        cluster.run_its_course();
-        spoil(&mut cluster);
-        assert_eq!(rolls(&mut cluster), json!({}));
-        assert!(cluster.condition_of(WEB, "Reconciled").1.contains(cause), "{}", cluster.status_of(WEB));
-        cluster.renew(WEB);
-        assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
-        assert_eq!(cluster.holds(WEB).1, [Ca::Generated, Ca::Custom]);
-    }
-}
-
-#[test]
-fn a_renewal_is_one_rollout_or_a_change_in_place_and_leaves_one_copy() {
-    for (restarts, expected) in [(true, json!({WEB: 1})), (false, json!({}))] {
-        let mut cluster = Cluster::empty();
-        cluster.add(WEB, json!({"trust": {}, "rollout": {"onCertificateRenewal": restarts}}));
-        cluster.run_its_course();
-        cluster.renew(WEB);
-        assert_eq!(rolls(&mut cluster), expected);
-        let mounted = cluster.holdings(&member(WEB), cluster.template_of(WEB)).flatten().unwrap().leaf.clone();
-        assert_eq!((mounted, cluster.keys(&[Kind::Copy]).len()), (cluster.issued("web-svc-tls-cm"), 1));
-    }
-}
-
-#[test]
-fn a_lost_copy_or_record_comes_back_with_no_restart() {
-    let mut cluster = pair();
-    cluster.keys(&[Kind::Copy]).iter().for_each(|copy| cluster.delete(copy));
-    cluster.settle_without_pods();
-    cluster.patch(&Key { kind: Kind::Deployment, ..member(WEB) }, json!({"metadata": {"annotations": null}}));
-    let before = [WEB, API].map(|name| cluster.template_of(name).clone());
-    cluster.run_its_course();
-    assert_eq!([WEB, API].map(|name| cluster.template_of(name).clone()), before);
-    assert!(cluster.pods.iter().all(|pod| before.contains(&pod.template)));
-    cluster.renew(WEB);
-    assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
 }
 
 #[test]

@@ -135,3 +135,26 @@ fn another_restart_of_a_broken_app_does_not_lift_the_halt() {
     cluster.renew(EARLY[1]);
     assert_eq!(json!(cluster.run_its_course()), json!({EARLY[0]: 1, EARLY[1]: 1}));
 }
+
+#[test]
+fn undoing_a_change_of_roots_is_not_halted_by_the_apps_that_it_broke() {
+    let list = |cluster: &mut Cluster, cas: &[Ca]| {
+        let pem: String = cas.iter().map(|ca| ca.pem()).collect();
+        cluster.put(&key(Kind::ConfigMap, "roots"), json!({"data": {"ca.crt": pem}}));
+    };
+    let (one, two) = (&[Ca::Custom][..], &[Ca::Custom, Ca::Elsewhere][..]);
+    for (good, bad) in [(two, one), (one, two)] {
+        let mut cluster = fleet();
+        list(&mut cluster, good);
+        for name in EARLY.into_iter().chain([LAST]) {
+            cluster.change(name, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
+        }
+        cluster.run_its_course();
+        let before = cluster.holds(EARLY[0]);
+        assert!(!does_last_roll(&mut cluster, |it| list(it, bad)));
+        assert_ne!(cluster.holds(EARLY[0]), before);
+        list(&mut cluster, good);
+        cluster.run_its_course();
+        assert_eq!(EARLY.map(|name| cluster.holds(name)), [(); 3].map(|()| before.clone()));
+    }
+}

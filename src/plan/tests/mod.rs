@@ -3,6 +3,7 @@
 mod bundle;
 mod chain;
 mod connections;
+mod copies;
 mod entrances;
 mod expiries;
 mod failures;

@@ -340,6 +340,47 @@ fn listed_roots_take_the_place_of_the_probe() {
 }
 
 #[test]
+fn a_wrong_list_of_roots_costs_one_reissue_even_if_the_issuer_dates_certificates_back() {
+    let roots = Key::new(Kind::ConfigMap, "runtime-component-operator", "company-roots");
+    let mut cluster = Cluster::on_company_ca(OLD);
+    (cluster.settings.service_issuer_roots, cluster.backdating) = (Some("company-roots".into()), 3600);
+    cluster.put(&roots, json!({"data": {"ca.crt": OLD.pem()}}));
+    cluster.add(WEB, json!({"trust": {}}));
+    cluster.run_its_course();
+    let serial = |cluster: &Cluster| cluster.issued("web-svc-tls-cm").unwrap().serial;
+    let mut serials = vec![serial(&cluster)];
+    cluster.put(&roots, json!({"data": {"ca.crt": NEW.pem()}}));
+    for _ in 0..3 {
+        cluster.run_its_course();
+        serials.push(serial(&cluster));
+    }
+    serials.dedup();
+    assert_eq!(serials.len(), 2);
+}
+
+#[test]
+fn the_binding_of_a_component_that_is_no_member_has_both_roots_throughout() {
+    let mut cluster = Cluster::empty();
+    cluster.add(PLAIN, json!({"service": {"bindable": true}}));
+    cluster.run_its_course();
+    let trusted = |cluster: &Cluster| {
+        let binding = secret_value(cluster.json(&key(Kind::Secret, "plain-expose-binding")), "certificates").unwrap();
+        (
+            cluster.status_of(PLAIN).text("/certificate/root").to_owned(),
+            Ca::all_in(&String::from_utf8(binding).unwrap()),
+        )
+    };
+    cluster.put_ca("rco-custom-ca-tls", NEW);
+    cluster.settle();
+    assert_eq!(trusted(&cluster), (Ca::Generated.id().to_string(), vec![Ca::Generated, NEW]));
+    cluster.wait(130);
+    cluster.settle_without_pods();
+    assert_eq!(trusted(&cluster), (NEW.id().to_string(), vec![Ca::Generated, NEW]));
+    cluster.run_its_course();
+    assert_eq!(trusted(&cluster).1, [NEW]);
+}
+
+#[test]
 fn a_component_with_its_own_issuer_that_is_no_member_is_only_warned() {
     let mut cluster = on_company_ca();
     cluster.add(

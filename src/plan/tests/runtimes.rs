@@ -15,6 +15,7 @@ fn variables(runtime: &str, more: Value) -> Vec<String> {
     let mut cluster = Cluster::empty();
     cluster
         .put(&key(Kind::ConfigMap, "env"), json!({"data": {"JAVA_TOOL_OPTIONS": "-Xmx1g", "SSL_CERT_FILE": "/own"}}));
+    cluster.put(&key(Kind::Secret, "binary"), json!({"data": {"keystore.jks": "AAAA"}}));
     cluster.add(APP, json!({"trust": {"runtime": runtime}}));
     cluster.change(APP, more);
     cluster.settle();
@@ -49,6 +50,8 @@ fn each_runtime_is_pointed_at_the_roots_and_the_users_variable_wins() {
             own("JAVA_TOOL_OPTIONS", "-Djavax.net.ssl.keyStore=/own"),
             vec![format!("JAVA_TOOL_OPTIONS={TRUST} -Djavax.net.ssl.keyStore=/own")],
         ),
+        // No key store can be made from it, and Java would not start on one that is missing.
+        ("java", json!({"service": {"certificateSecretRef": "binary"}}), vec![]),
         // An empty store would take the public roots away, and give nothing.
         ("java", json!({"manageTLS": false}), vec![]),
         ("python", json!({"manageTLS": false}), vec![]),

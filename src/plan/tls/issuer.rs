@@ -62,7 +62,8 @@ pub fn choose(draft: &mut Draft, asked: Option<IssuerRef>, present: &Present) ->
     let has_secret = present.workload.is_some() || present.certificate.is_some_and(|it| it.is_ready);
     let secret =
         if has_secret && (is_paced || asked.is_some()) { draft.lookup(Kind::Secret, present.secret)? } else { None };
-    let leaf = secret.as_ref().and_then(|live| live.secret()?.leaf.as_ref().ok());
+    let facts = secret.as_ref().and_then(|live| live.secret());
+    let leaf = facts.and_then(|facts| facts.leaf.as_ref().ok());
     let is_from = |issuer: &Issuer| present.certificate.is_some_and(|it| it.issuer == *issuer && it.is_ready);
     let knowledge = probe.as_ref().map(|probe| ledger::plan(draft, probe, leaf.filter(|_| is_from(&probe.issuer))));
     let knowledge = knowledge.transpose()?;
@@ -92,13 +93,13 @@ pub fn choose(draft: &mut Draft, asked: Option<IssuerRef>, present: &Present) ->
     };
     let mut reach = Reach { has_bundle, shared_root: None, is_paced };
     let mut outdated = None;
-    if let Some(leaf) = leaf.filter(|_| is_paced) {
+    if let Some((facts, leaf)) = facts.zip(leaf).filter(|_| is_paced) {
         let ledger = probe.as_ref().map(|probe| probe.read_ledger(draft.world)).transpose()?.flatten();
         let listed = ledger.iter().flat_map(|it| &it.authorities).find(|it| leaf.lineage.leads_to(&it.mark));
         reach.shared_root = listed.zip(probe.as_ref()).map(|(root, probe)| (root.mark.id, probe.circle()));
         let is_current = match (&ledger, &knowledge, present.member) {
-            (Some(ledger), Some(Knowledge::AsOf(time)), _) => {
-                leaf.chain_starts >= *time || listed.is_some_and(|root| ledger.current.contains(&root.mark.id))
+            (Some(ledger), Some(knowledge), _) => {
+                !knowledge.is_later_than(facts) || listed.is_some_and(|root| ledger.current.contains(&root.mark.id))
             }
             (_, None, Some(member)) => member.origin.roots.is_empty() || member.origin.root_of(leaf).is_some(),
             _ => true,

@@ -8,7 +8,7 @@ use k8s_openapi::jiff::Timestamp;
 use super::{encoding::encode, order, reissue, trust_bundle};
 use crate::{
     api::CertificateSpec,
-    certs::{Authority, Leaf, RootMark},
+    certs::{Authority, Leaf, RootMark, SecretFacts},
     plan::{
         child::CustomSpec,
         draft::Draft,
@@ -30,12 +30,25 @@ const SECOND: Duration = Duration::from_secs(1);
 
 /// What is known of the issuer's roots.
 pub enum Knowledge {
-    /// The ledger is up to date. Any certificate from before this time whose root it does not call current is outdated.
-    AsOf(Timestamp),
+    /// The ledger is up to date with a probe that starts at this time.
+    Probed(Timestamp),
+    /// The ledger is up to date with a list of roots that changed at this time.
+    Listed(Timestamp),
     /// An answer is on its way.
     Pending,
     /// There will be none until someone acts on this.
     Lacking(String),
+}
+
+impl Knowledge {
+    /// Whether a certificate is older than what is known, so that a reissue would put it on a current root.
+    pub fn is_later_than(&self, secret: &SecretFacts) -> bool {
+        match self {
+            Self::Probed(time) => secret.leaf.as_ref().is_ok_and(|leaf| leaf.chain_starts < *time),
+            Self::Listed(time) => secret.issued_by().is_some_and(|issued| issued < *time),
+            Self::Pending | Self::Lacking(_) => false,
+        }
+    }
 }
 
 /// What the issuer signs under now, and since when that is known.
@@ -70,7 +83,9 @@ pub fn plan(draft: &mut Draft, probe: &Probe, leaf: Option<&Leaf>) -> Step<Knowl
     Ok(match as_of {
         Err(why) => why,
         Ok(_) if before.as_ref() != Some(&ledger) => Knowledge::Pending,
-        Ok(as_of) => as_of.or(ledger.changed_at).map_or(Knowledge::Pending, Knowledge::AsOf),
+        Ok(as_of) => {
+            as_of.map(Knowledge::Probed).or(ledger.changed_at.map(Knowledge::Listed)).unwrap_or(Knowledge::Pending)
+        }
     })
 }
 

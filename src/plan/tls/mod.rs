@@ -95,16 +95,13 @@ impl Tls {
 
     /// Where a change of root is managed, every root that the pods may present before it is over.
     pub fn changing_roots(&self, draft: &Draft) -> Step<String> {
-        match &self.promotion {
-            Some(promotion) => roots::pem(draft.world, &promotion.own_roots),
-            None if self.uses_trust_bundle && draft.settings.service_issuer.is_some() => Ok(draft
-                .lookup(Kind::ConfigMap, Bundle::NAME)?
-                .as_deref()
-                .and_then(Live::bundle)
-                .map(Bundle::pem)
-                .unwrap_or_default()),
-            None => Ok(String::new()),
+        if let Some(promotion) = &self.promotion {
+            return roots::pem(draft.world, &promotion.own_roots);
         }
+        let live = if self.uses_trust_bundle { draft.lookup(Kind::ConfigMap, Bundle::NAME)? } else { None };
+        // An upgrade must leave a binding as it is, since the apps that mount it might restart.
+        let is_ours = |bundle: &&Bundle| bundle.changed_at.is_some() || draft.settings.service_issuer.is_some();
+        Ok(live.as_deref().and_then(Live::bundle).filter(is_ours).map(Bundle::pem).unwrap_or_default())
     }
 
     /// What pods that start now serve.
@@ -163,7 +160,8 @@ pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step<Tls> {
             promote(draft, member, mount, is_issued, stores.as_ref()).map(|(mount, it)| (mount, Some(it)))?
         }
     };
-    report(draft, &mount, running.is_some(), former_expiry, promotion.as_ref().and_then(|it| it.root));
+    let root = promotion.as_ref().map_or_else(|| Some(mount.leaf()?.lineage.anchor?.id), |promotion| promotion.root);
+    report(draft, &mount, running.is_some(), former_expiry, root);
     let is_promoted = promotion.as_ref().is_none_or(|it| it.copy.is_some());
 
     let (store_passwords, stale_stores) = match stores {
@@ -185,7 +183,7 @@ pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step<Tls> {
         is_switching: serves_tls.is_some_and(|serves_tls| serves_tls != mount.is_wanted()),
         uses_trust_bundle: (has_bundle && is_bundle_enough(draft, promotion.as_ref())?)
             || (!is_delivered && running.is_some_and(Workload::uses_trust_bundle)),
-        awaits_trust_bundle: !has_bundle && draft.plan.writes.iter().any(|it| it.key == bundle),
+        awaits_trust_bundle: !has_bundle && draft.is_writing(&bundle),
         certificate: matches!(source, Some(Source::CertManager { .. }))
             .then(|| draft.key(Kind::Certificate, &app.certificate_name())),
         store_passwords,

@@ -73,6 +73,7 @@ pub fn plan(draft: &mut Draft, mut wanted: Wanted) -> Step<(Trust, bool)> {
         wanted.authorities.iter().filter(|it| bundle.with_key(&it.key).is_none()).cloned().collect();
     if !unpublished.is_empty() && is_another_ca_served(draft, &unpublished)? {
         bundle.trusted_from = Some(after(draft, draft.settings.trust_bundle_delay));
+        bundle.changed_at = Some(whole_seconds(draft.now));
     }
     for authority in &wanted.authorities {
         if !bundle.authorities.contains(authority) {

@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use super::{inherit, pacing, pull_secrets, revision::Revision};
 use crate::{
-    certs::RootId,
     json::{self, Json},
     plan::{
         app::{App, Strings},
@@ -196,7 +195,7 @@ fn causes(before: &Record, fresh: &Record, tls: &Tls) -> Vec<String> {
         fresh.contents.iter().filter(|it| before.config_digest != fresh.config_digest && !before.contents.contains(it));
     let root = |record: &Record| record.served.as_ref().and_then(|it| it.root.map(String::from).or(it.anchor.clone()));
     let mut causes: Vec<_> = contents.cloned().chain(root(fresh).filter(|_| root(fresh) != root(before))).collect();
-    causes.extend(tls.promotion.iter().flat_map(|it| &it.changed_roots).take(MOST_ROOTS_NOTED).map(RootId::to_string));
+    causes.extend(tls.promotion.iter().flat_map(|it| &it.root_changes).take(MOST_ROOTS_NOTED).cloned());
     causes.sort_unstable();
     causes.dedup();
     causes

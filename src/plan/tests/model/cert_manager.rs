@@ -69,6 +69,7 @@ pub struct Issued {
     pub has_ca_crt: bool,
     pub names: Vec<String>,
     /// In seconds since the epoch.
+    pub written_at: i64,
     pub starts: i64,
     pub expires: i64,
     pub signer_expires: i64,
@@ -108,7 +109,8 @@ impl Issued {
         let content = content_digest(&self.secret());
         let material = content_digest(&Self { stranger: None, salt: 0, store_password: None, ..self.clone() }.secret());
         let (material, has_key_stores) = (Some(material).filter(|it| *it != content), self.store_password.is_some());
-        SecretFacts { material, has_key_stores, ..SecretFacts::imagined(content, leaf) }
+        let written_at = Some(time(self.written_at));
+        SecretFacts { material, has_key_stores, written_at, ..SecretFacts::imagined(content, leaf) }
     }
 
     fn secret(&self) -> Value {
@@ -144,7 +146,8 @@ impl Cluster {
             is_ca: false,
             has_ca_crt: true,
             names: Vec::new(),
-            starts: self.now.as_second(),
+            written_at: self.now.as_second(),
+            starts: self.now.as_second() - self.backdating,
             expires,
             signer_expires,
             stranger: None,

@@ -40,6 +40,8 @@ pub struct Cluster {
     /// Which pods never turn ready.
     pub broken: fn(&Cluster, &ModelPod) -> bool,
     pub cert_manager_version: &'static str,
+    /// By how many seconds issuers date a certificate back.
+    pub backdating: i64,
     pub has_rollout_slot: bool,
     pub may_list_pods: bool,
     pub pods: Vec<ModelPod>,
@@ -77,6 +79,7 @@ impl Cluster {
             unwatched: None,
             broken: |_, _| false,
             cert_manager_version: "v1",
+            backdating: 0,
             has_rollout_slot: true,
             may_list_pods: true,
             pods: Vec::new(),

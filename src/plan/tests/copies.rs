@@ -1,0 +1,170 @@
+//! What a member's pods mount: the certificate that is promoted, and the roots beside it.
+
+use serde_json::{Value, json};
+
+use super::{
+    connections::{API, WEB, pair, rolls, states},
+    fleet::{connections, member},
+    model::{Ca, Cluster, Issued, key},
+};
+use crate::plan::{Key, Kind};
+
+const OWN: &str = "shop/own";
+
+fn list(cluster: &mut Cluster, ca: Ca) {
+    cluster.put(&key(Kind::ConfigMap, "roots"), json!({"data": {"ca.crt": ca.pem()}}));
+}
+
+fn put_own(cluster: &mut Cluster, ca: Ca, has_ca_crt: bool) {
+    cluster.put_secret("own", Issued { has_ca_crt, names: vec!["own.shop.svc".into()], ..cluster.leaf_from(ca) });
+}
+
+/// The callee's certificate is in a Secret that the user fills.
+fn with_own_secret(has_ca_crt: bool) -> Cluster {
+    let mut cluster = Cluster::empty();
+    put_own(&mut cluster, Ca::Custom, has_ca_crt);
+    list(&mut cluster, Ca::Elsewhere);
+    cluster.add(OWN, json!({"service": {"certificateSecretRef": "own"}, "connections": {"from": [{"name": "web"}]}}));
+    cluster.add(WEB, connections(&[OWN], &[]));
+    cluster.change(WEB, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
+    cluster.settle();
+    cluster
+}
+
+#[test]
+fn a_certificate_that_comes_without_its_root_waits_until_every_pod_of_the_callers_has_that() {
+    let mut cluster = with_own_secret(true);
+    put_own(&mut cluster, Ca::Other, false);
+    assert_eq!(rolls(&mut cluster), json!({}));
+    assert!(cluster.condition_of(OWN, "Warning").1.contains("have shop/web list the root"));
+
+    list(&mut cluster, Ca::Other);
+    cluster.settle_without_pods();
+    assert_eq!((cluster.holds(OWN).0, cluster.holds(WEB).1.contains(&Ca::Other)), (Some(Ca::Custom), true));
+    cluster.settle();
+    assert_eq!((cluster.holds(OWN).0, cluster.condition_of(WEB, "Warning").0), (Some(Ca::Other), ""));
+}
+
+#[test]
+fn a_caller_is_told_while_it_lacks_the_root_of_a_certificate_that_comes_without() {
+    let mut cluster = with_own_secret(false);
+    let (reason, message) = cluster.condition_of(WEB, "Warning");
+    assert!(reason == "CertificateUnverifiable" && message.contains("shop/own comes without its root"), "{message}");
+    list(&mut cluster, Ca::Custom);
+    cluster.settle();
+    assert!(!cluster.condition_of(WEB, "Warning").1.contains("shop/own"));
+    cluster.change(WEB, json!({"trust": null}));
+    cluster.settle();
+    assert_eq!(states(&cluster, WEB), ["AwaitingRoot"]);
+}
+
+#[test]
+fn both_sides_are_told_of_a_certificate_that_lacks_the_name_in_the_address() {
+    for (name, reason) in [("api.example.com", "CertificateUnverifiable"), ("*.back.svc", "")] {
+        let mut cluster = pair();
+        cluster.change(API, json!({"service": {"certificate": {"dnsNames": [name]}}}));
+        cluster.run_its_course();
+        for (said, message) in [WEB, API].map(|side| cluster.condition_of(side, "Warning")) {
+            assert_eq!((said, message.contains("lacks the name api.back.svc")), (reason, !reason.is_empty()));
+        }
+    }
+}
+
+#[test]
+fn an_edit_that_lists_roots_waits_until_they_can_be_read() {
+    let mut cluster = pair();
+    cluster.change(WEB, json!({"trust": {"runtime": "java", "configMaps": [{"name": "roots"}]}}));
+    assert_eq!((rolls(&mut cluster), cluster.condition_of(WEB, "Reconciled").0), (json!({}), "DependencyMissing"));
+    list(&mut cluster, Ca::Custom);
+    assert_eq!((rolls(&mut cluster), cluster.holds(WEB).1.contains(&Ca::Custom)), (json!({WEB: 1}), true));
+}
+
+#[test]
+fn a_renewal_in_place_goes_on_while_an_edit_waits() {
+    for edit in
+        [json!({"envFrom": [{"secretRef": {"name": "no"}}]}), json!({"trust": {"configMaps": [{"name": "no"}]}})]
+    {
+        let mut cluster = Cluster::empty();
+        cluster.add(WEB, json!({"trust": {}, "rollout": {"onCertificateRenewal": false}}));
+        cluster.run_its_course();
+        cluster.change(WEB, edit);
+        cluster.renew(WEB);
+        assert_eq!(rolls(&mut cluster), json!({}));
+        let mounted = cluster.holdings(&member(WEB), cluster.template_of(WEB)).flatten().unwrap().leaf.clone();
+        assert_eq!(mounted, cluster.issued("web-svc-tls-cm"));
+    }
+}
+
+#[test]
+fn a_bad_list_of_roots_never_shrinks_the_store_and_never_stops_a_renewal() {
+    let roots = key(Kind::ConfigMap, "roots");
+    let damaged = format!("{}{}", Ca::Other.pem(), Ca::Custom.pem().replace("MII", "###"));
+    let rows = [
+        (Value::Null, "does not exist"),
+        (json!({"data": {"other": Ca::Custom.pem()}}), "has no key \"ca.crt\" with a PEM"),
+        (json!({"data": {"ca.crt": "hello"}}), "has no key \"ca.crt\" with a PEM"),
+        (json!({"data": {"ca.crt": damaged}}), "has a damaged certificate"),
+    ];
+    for (bad, cause) in rows {
+        let spoil = |cluster: &mut Cluster| {
+            if bad.is_null() { cluster.delete(&roots) } else { cluster.put(&roots, bad.clone()) }
+        };
+        let mut cluster = Cluster::empty();
+        cluster.add(WEB, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
+        spoil(&mut cluster);
+        cluster.run_its_course();
+        assert!(cluster.template_of(WEB).is_null());
+
+        let as_saved = format!("\u{feff}# Our root\n{}", Ca::Custom.pem()).replace('\n', "\r\n");
+        cluster.put(&roots, json!({"data": {"ca.crt": as_saved}}));
+        cluster.run_its_course();
+        spoil(&mut cluster);
+        assert_eq!(rolls(&mut cluster), json!({}));
+        assert!(cluster.condition_of(WEB, "Reconciled").1.contains(cause), "{}", cluster.status_of(WEB));
+        cluster.renew(WEB);
+        assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
+        assert_eq!(cluster.holds(WEB).1, [Ca::Generated, Ca::Custom]);
+    }
+}
+
+#[test]
+fn pods_that_stay_on_an_earlier_copy_still_get_renewals_in_place() {
+    let mut cluster = pair();
+    cluster.change(API, json!({"rollout": {"onCertificateRenewal": false}}));
+    cluster.run_its_course();
+    let template = cluster.template_of(API).clone();
+    cluster.put_ca("rco-custom-ca-tls", Ca::Custom);
+    cluster.settle_without_pods();
+    cluster.renew(API);
+    cluster.settle_without_pods();
+    assert_ne!(*cluster.template_of(API), template);
+    let renewed = Issued::read(cluster.json(&Key::new(Kind::Secret, "back", "api-svc-tls-cm")));
+    assert_eq!(cluster.holdings(&member(API), &template).flatten().unwrap().leaf, renewed);
+}
+
+#[test]
+fn a_renewal_is_one_rollout_or_a_change_in_place_and_leaves_one_copy() {
+    for (restarts, expected) in [(true, json!({WEB: 1})), (false, json!({}))] {
+        let mut cluster = Cluster::empty();
+        cluster.add(WEB, json!({"trust": {}, "rollout": {"onCertificateRenewal": restarts}}));
+        cluster.run_its_course();
+        cluster.renew(WEB);
+        assert_eq!(rolls(&mut cluster), expected);
+        let mounted = cluster.holdings(&member(WEB), cluster.template_of(WEB)).flatten().unwrap().leaf.clone();
+        assert_eq!((mounted, cluster.keys(&[Kind::Copy]).len()), (cluster.issued("web-svc-tls-cm"), 1));
+    }
+}
+
+#[test]
+fn a_lost_copy_or_record_comes_back_with_no_restart() {
+    let mut cluster = pair();
+    cluster.keys(&[Kind::Copy]).iter().for_each(|copy| cluster.delete(copy));
+    cluster.settle_without_pods();
+    cluster.patch(&Key { kind: Kind::Deployment, ..member(WEB) }, json!({"metadata": {"annotations": null}}));
+    let before = [WEB, API].map(|name| cluster.template_of(name).clone());
+    cluster.run_its_course();
+    assert_eq!([WEB, API].map(|name| cluster.template_of(name).clone()), before);
+    assert!(cluster.pods.iter().all(|pod| before.contains(&pod.template)));
+    cluster.renew(WEB);
+    assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
+}
