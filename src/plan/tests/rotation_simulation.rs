@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     fleet::{connections, member},
-    model::{Ca, Cluster, Fault, Planned},
+    model::{Ca, Cluster, Fault, Issued, Planned},
     simulation::seeds,
 };
 use crate::{
@@ -116,7 +116,7 @@ impl History {
         let (cluster, rng) = (&mut self.cluster, &mut self.rng);
         let (pick, custom) = (rng.usize(..3), Key::new(Kind::Secret, "shop", "rco-custom-ca-tls"));
         let event = match rng.u8(..8) {
-            0..4 if cluster.settings.service_issuer.is_some() => {
+            0..4 if cluster.settings.service_issuer.is_some() && !has_signed_unprobed(cluster) => {
                 cluster.put_company_ca(COMPANY_CAS[pick]);
                 if rng.bool() {
                     cluster.renew_probes();
@@ -214,6 +214,13 @@ impl History {
     }
 }
 
+/// The promise does not cover a CA that signs for a member and is replaced before its first probe is answered.
+fn has_signed_unprobed(cluster: &Cluster) -> bool {
+    let is_companys = |key: &Key| Issued::read(cluster.json(key)).is_some_and(|leaf| leaf.issuer == "company");
+    !cluster.keys(&[Kind::ConfigMap]).iter().any(|key| key.name.starts_with("rco-roots-"))
+        && cluster.keys(&[Kind::Secret, Kind::Copy]).iter().any(|key| !key.name.starts_with("rco-") && is_companys(key))
+}
+
 /// What is wrong, unless the member is Ready on its issuer's present CA, with one copy that trusts only CAs in use.
 fn unfinished(cluster: &Cluster, name: &str) -> Option<String> {
     let (key, status) = (member(name), cluster.status_of(name));
@@ -226,7 +233,7 @@ fn unfinished(cluster: &Cluster, name: &str) -> Option<String> {
             Some(_) => company,
             None => key.sibling(Kind::Secret, "rco-ca-tls"),
         };
-        super::model::Issued::read(cluster.json(&secret)).map(|ca| ca.signer)
+        Issued::read(cluster.json(&secret)).map(|ca| ca.signer)
     };
     let workload =
         WORKLOADS.map(|kind| cluster.json(&Key { kind, ..key.clone() })).into_iter().find(|it| !it.is_null());
