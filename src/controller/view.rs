@@ -28,8 +28,8 @@ pub struct View<'a> {
     settings: Rc<Settings>,
     answers: Answers<Query, Value>,
     pods: Answers<PodQuery, [Pod]>,
-    /// The version at which each Secret was known when it was read in full.
-    read_at: RefCell<HashMap<Key, Option<u64>>>,
+    /// The version at which each object was known when it was read in full.
+    read_at: RefCell<HashMap<Query, Option<u64>>>,
     /// The Secret that this pass looked up last. A member goes on to copy it.
     last_secret: RefCell<Option<(Key, Reply)>>,
 }
@@ -83,8 +83,8 @@ impl<'a> View<'a> {
         let object =
             async || Ok(client.get(apis.resource(key.kind), &key.namespace, &key.name).await?.unwrap_or_default());
         let uid = || self.entry(key).map(|entry| entry.live.uid.clone()).unwrap_or_default();
-        if key.kind == Kind::Secret {
-            self.read_at.borrow_mut().insert(key.clone(), self.entry(key).map(|entry| entry.version));
+        if matches!(query, Query::Object(_) | Query::Owned(_)) {
+            self.read_at.borrow_mut().insert(query.clone(), self.entry(key).map(|entry| entry.version));
         }
         let is_current = |(known, reply): &mut (Key, Reply)| {
             known == key && reply.version().ok() == self.entry(key).map(|it| it.version)
@@ -193,9 +193,10 @@ impl World for View<'_> {
     }
 
     fn read(&self, query: &Query) -> Step<Rc<Value>> {
-        // Another pass has written it since. A write based on the older answer would undo that, and not conflict.
+        // It has changed since. A write based on the older answer would undo that without a conflict, and no
+        // further pass would come, since this one counts as having seen the change.
         let known = || self.entry(query.key()).map(|entry| entry.version);
-        if self.read_at.borrow().get(query.key()).is_some_and(|then| *then != known()) {
+        if self.read_at.borrow().get(query).is_some_and(|then| *then != known()) {
             return Err(Need::Read(query.clone()));
         }
         self.answers.borrow().get(query).cloned().ok_or_else(|| Need::Read(query.clone()))?.map_err(Need::Unavailable)

@@ -181,3 +181,30 @@ async fn plan_foresees_a_new_provider_and_consumer_and_shows_no_credential() {
     operator.settle().await;
     prediction.assert_came_true(&[&ns]).await;
 }
+
+#[tokio::test]
+async fn a_binding_is_given_up_although_the_rollout_ends_while_the_workload_is_being_read() {
+    let ns = Cluster::shared().await.namespace("late-read").await;
+    let operator = ns.operator().behind_proxy().start().await;
+    let secret = format!("{}-api", ns.name);
+    set_password(&ns, "sesame").await;
+    for component in [provider(), consumer("web", &ns)] {
+        ns.apply(component).await;
+    }
+    ns.wait_for(DEPLOYMENT, "web").await;
+    ns.roll_out(DEPLOYMENT, "web").await;
+    ns.wait_condition(LEGACY_COMPONENT, "web", "Ready", "True").await;
+    wait_owners(&ns, &secret, &["api", "web"]).await;
+
+    operator.proxy().add(Rule::new(Fault::DelayReply(secs(2))).verbs(&["get"]).on("deployments/web"));
+    let mark = Mark::now();
+    ns.patch(LEGACY_COMPONENT, "web", json!({"spec": {"service": null}})).await;
+    ns.wait_field(DEPLOYMENT, "web", "/metadata/generation", 2).await;
+    eventually("the new template to be read", || async {
+        let last = operator.activity_since(mark).into_iter().rfind(|request| request.resource == "deployments");
+        last.filter(|request| !request.is_write()).map(drop).ok_or("no read since the write".into())
+    })
+    .await;
+    ns.roll_out(DEPLOYMENT, "web").await;
+    wait_owners(&ns, &secret, &["api"]).await;
+}
