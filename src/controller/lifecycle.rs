@@ -67,7 +67,7 @@ async fn lead(operator: &Rc<Operator>, shutdown: impl Future<Output = ()>) -> bo
         () = start_watching(operator) => {}
         () = &mut shutdown => return true,
     }
-    (0..operator.options.concurrency).for_each(|_| pass::start_worker(operator));
+    pass::start_workers(operator);
     let pace = async {
         let is_through = || operator.apis.have_all_reported() && queue.is_idle();
         let _ = timeout(FIRST_PASS_PATIENCE, wait_until(is_through)).await;

@@ -1,6 +1,6 @@
 //! A worker: it takes objects off the queue, makes one pass over each, and says when to come back.
 
-use std::{panic::AssertUnwindSafe, pin::pin, rc::Rc};
+use std::{panic::AssertUnwindSafe, pin::pin, rc::Rc, time::Duration};
 
 use futures::FutureExt;
 use tokio::{task::spawn_local, time::Instant};
@@ -19,12 +19,23 @@ use crate::{
     telemetry::metrics,
 };
 
-pub fn start_worker(operator: &Rc<Operator>) {
-    spawn_local(work(operator.clone()));
+/// One worker in this many gives up on a pass as soon as a reply is overdue. That keeps other components going.
+const IMPATIENT_SHARE: usize = 4;
+/// The rest wait this much longer, so that a busy server's stragglers do not each cost a plan and a connection.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub fn start_workers(operator: &Rc<Operator>) {
+    for index in 0..operator.options.concurrency {
+        start_worker(operator, if index % IMPATIENT_SHARE == 0 { Duration::ZERO } else { PATIENCE });
+    }
+}
+
+fn start_worker(operator: &Rc<Operator>, patience: Duration) {
+    spawn_local(work(operator.clone(), patience));
 }
 
 /// When a pass stalls, a new worker takes this one's place, and this one ends with its pass.
-async fn work(operator: Rc<Operator>) {
+async fn work(operator: Rc<Operator>, patience: Duration) {
     let (queue, mut is_replaced) = (&operator.scheduler.queue, false);
     while !is_replaced && let Some(key) = queue.next().await {
         let span = match key.kind.is_operation() {
@@ -33,12 +44,13 @@ async fn work(operator: Rc<Operator>) {
         };
         let mut pass = pin!(pass(&operator, &key).instrument(span));
         let next_at = loop {
-            if let Some(next_at) = unless_stalled(pass.as_mut(), |since| operator.client.overdue_at(since)).await {
+            let stalls_at = |since| operator.client.overdue_at(since) + patience;
+            if let Some(next_at) = unless_stalled(pass.as_mut(), stalls_at).await {
                 break next_at;
             }
             if queue.set_aside(&key) {
                 is_replaced = true;
-                start_worker(&operator);
+                start_worker(&operator, patience);
                 break pass.await;
             }
         };
