@@ -127,6 +127,16 @@ impl Origin {
         Ok(origin)
     }
 
+    /// The roots that a circle's issuer signs under, for a component of `namespace` whose certificate is in `secret`.
+    pub fn roots_of(world: &dyn World, circle: &Circle, namespace: &str, secret: String) -> Step<Vec<Root>> {
+        let issuer = match circle {
+            Circle::Namespace => None,
+            Circle::Issuer(name) | Circle::Cluster(name) => name.parse().ok(),
+        };
+        let origin = Self::read(world, namespace, &Signing::Issued { issuer, secret })?;
+        Ok(if origin.circles.contains(circle) { origin.roots } else { Vec::new() })
+    }
+
     /// Whether the roots are the issuer's word, as opposed to whatever the component's Secret holds.
     pub fn is_vouched_for(&self) -> bool {
         !self.circles.is_empty()

@@ -152,8 +152,8 @@ fn choose(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<
             "The certificate in Secret {} is held back, since it is not from a known root of its issuer",
             offer.name
         ))),
-        // It will be reissued, so moving to it would be a rollout for nothing.
-        Some(_) if held.is_some() && !is_current && !is_on_served_root => Some(
+        // It will be reissued, and its root may be leaving the ledger at this moment.
+        Some(_) if (held.is_some() || is_new(draft)?) && !is_current && !is_on_served_root => Some(
             Reason::TrustPending.because(format!("The certificate in Secret {} is from an earlier root", offer.name)),
         ),
         Some(root) => {
@@ -224,13 +224,18 @@ fn held(draft: &mut Draft, member: &Membership) -> Step<Option<Choice>> {
         .or_else(|| held.copy.notes.root.map(|mark| Root::held_in(&held.key, mark)));
     // A copy that was never mounted has yet to pass the gate a second time.
     if let Some(root) = root.as_ref().filter(|_| !member.is_mounted)
-        && clearance::check(draft, member, &[root.mark.id])?.is_some()
+        && (clearance::check(draft, member, &[root.mark.id])?.is_some()
+            || (is_new(draft)? && !roots::has(&member.origin.roots, root.mark.id)))
     {
         return Ok(None);
     }
     let files = Files { source: held.key.clone(), secret: held.live.clone(), digest };
     let circles = circles_of(member, root.as_ref(), held.copy.notes.circles.clone());
     Ok(Some(Choice { files, secret: held.live.clone(), root, circles, early: None }))
+}
+
+fn is_new(draft: &Draft) -> Step<bool> {
+    Ok(!draft.app.has_launched() && draft.running()?.latest().is_none())
 }
 
 /// A root is known from the issuer, or because the member has presented it before.

@@ -71,9 +71,13 @@ impl Store {
             }
         }
         let own = roots::ids(&member.origin.roots);
-        for circle in
-            member.origin.circles.iter().chain(circles.iter().filter(|it| !member.origin.circles.contains(it)))
-        {
+        let left = circles.iter().filter(|circle| !member.origin.circles.contains(circle));
+        // It follows a former issuer until it has moved. Otherwise two members that swap could wait for each other.
+        for circle in left.clone() {
+            let roots = Origin::roots_of(draft.world, circle, draft.app.namespace, draft.app.certificate_name())?;
+            store.add_outgoing(roots.into_iter());
+        }
+        for circle in member.origin.circles.iter().chain(left) {
             let census = match draft.census(circle, &own) {
                 // Some namespace cannot be listed, which is no reason to stop renewals in this one.
                 Err(Need::Unavailable(_)) => {

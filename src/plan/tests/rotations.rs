@@ -150,7 +150,38 @@ fn a_member_that_is_leaving_its_issuer_follows_it_until_it_has_left() {
     cluster.run_its_course();
     cluster.put_ca("rco-custom-ca-tls", NEW);
     cluster.run_its_course();
-    assert_eq!((phase(&cluster, WEB), cluster.holds(WEB).0), (("Trust", &json!([CART])), Some(Ca::Generated)));
+    assert_eq!((phase(&cluster, WEB), cluster.holds(WEB).0), (("Use", &json!([CART])), Some(NEW)));
+    assert_eq!(cluster.holds(CART), (Some(Ca::Generated), vec![Ca::Generated, NEW]));
+}
+
+#[test]
+fn members_that_swap_issuers_while_both_cas_change_do_not_wait_for_each_other() {
+    let own = json!({"service": {"certificate": {"issuerRef": {"name": "own"}}}});
+    let mut cluster = Cluster::empty();
+    put_issuer(&mut cluster, "own", OLD);
+    [WEB, CART].into_iter().for_each(|name| cluster.add(name, json!({"trust": {}})));
+    cluster.change(WEB, own.clone());
+    cluster.run_its_course();
+    cluster.change(WEB, json!({"service": null}));
+    cluster.change(CART, own);
+    cluster.put_ca("own", NEW);
+    cluster.put_ca("rco-custom-ca-tls", Ca::Custom);
+    cluster.run_its_course();
+    assert_eq!([WEB, CART].map(|name| cluster.holds(name)), [Ca::Custom, NEW].map(|ca| (Some(ca), vec![ca])));
+}
+
+#[test]
+fn a_new_member_does_not_start_on_a_leftover_certificate_from_an_outgoing_root() {
+    let mut cluster = on_company_ca();
+    cluster.delete(&member(CART));
+    cluster.collect_garbage();
+    replace_company_ca(&mut cluster);
+    cluster.settle();
+    cluster.add(CART, json!({"trust": {}}));
+    cluster.settle();
+    assert!(cluster.issued("cart-svc-tls-cm").is_some() && cluster.template_of(CART).is_null());
+    cluster.run_its_course();
+    assert_eq!(cluster.holds(CART), (Some(NEW), vec![NEW]));
 }
 
 #[test]

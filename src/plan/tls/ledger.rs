@@ -74,7 +74,8 @@ pub fn plan(draft: &mut Draft, probe: &Probe, leaf: Option<&Leaf>) -> Step<Knowl
         (Err(why), Some(ledger)) => (ledger, Err(why)),
         (Err(why), None) => return Ok(why),
     };
-    if ledger.authorities.len() > ledger.current.len() {
+    // A root goes in a later write than the one that supersedes it. Any member that has chosen it shows by then.
+    if ledger.authorities.len() > ledger.current.len() && before.as_ref() == Some(&ledger) {
         let presented = &draft.census(&probe.circle(), &ledger.current)?.presented;
         let is_needed = |id| presented.contains_key(&id) && !draft.settings.distrusted_roots.contains(&id);
         ledger.authorities.retain(|it| ledger.current.contains(&it.mark.id) || is_needed(it.mark.id));
