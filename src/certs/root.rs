@@ -18,17 +18,20 @@ pub struct RootMark {
     pub id: RootId,
     /// Differs between the renewals of one CA.
     copy: RootId,
-    /// What its certificates call it: a name and a key identifier. Anyone can claim these, so they never
-    /// decide what is trusted.
-    alias: RootId,
+    alias: Alias,
 }
+
+/// What certificates call their CA: digests of a name, and of a key identifier if they give one. Anyone can claim
+/// these, so they never decide what is trusted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Alias(u32, Option<u32>);
 
 /// The CAs above a certificate, as far as its Secret shows.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lineage {
     path: Box<[RootId]>,
     /// The alias of the CA above those, if the Secret lacks the root.
-    missing: Option<RootId>,
+    missing: Option<Alias>,
     /// The highest certificate of `ca.crt` that is on the path.
     pub anchor: Option<RootMark>,
 }
@@ -40,13 +43,20 @@ impl RootId {
     }
 }
 
+impl Alias {
+    fn of(name: &[u8], key_id: Option<&[u8]>) -> Self {
+        let short = |bytes: &[u8]| RootId::of(&[bytes]).0 as u32;
+        Self(short(name), key_id.map(short))
+    }
+}
+
 impl RootMark {
     pub(super) fn of(certificate: &X509Certificate) -> Self {
         let name = certificate.subject().as_raw();
         Self {
             id: RootId::of(&[name, &certificate.public_key().subject_public_key.data]),
             copy: RootId::of(&[certificate.as_raw()]),
-            alias: RootId::of(&[name, path::subject_key_id(certificate).unwrap_or_default()]),
+            alias: Alias::of(name, path::subject_key_id(certificate)),
         }
     }
 }
@@ -62,7 +72,7 @@ impl Lineage {
         Self {
             anchor: ids.iter().rev().find_map(latest_copy),
             missing: (top.subject() != top.issuer())
-                .then(|| RootId::of(&[top.issuer().as_raw(), path::authority_key_id(top).unwrap_or_default()])),
+                .then(|| Alias::of(top.issuer().as_raw(), path::authority_key_id(top))),
             path: ids,
         }
     }
@@ -76,9 +86,14 @@ impl Lineage {
         self.path.contains(&root.id) || self.missing == Some(root.alias)
     }
 
-    /// Whether the chain ends there. OpenSSL accepts no CA short of that.
-    pub fn ends_at(&self, root: &RootMark) -> bool {
-        self.missing.map_or(self.path.last() == Some(&root.id), |alias| alias == root.alias)
+    /// Also if only the name fits, where the chain says no more about its CA.
+    pub fn may_lead_to(&self, root: &RootMark) -> bool {
+        self.leads_to(root) || self.missing == Some(Alias(root.alias.0, None))
+    }
+
+    /// Whether `root` makes up for one that the Secret lacks. OpenSSL does not take an intermediate in its place.
+    pub fn is_completed_by(&self, root: &RootMark) -> bool {
+        self.may_lead_to(root) && self.anchor != Some(*root)
     }
 
     /// The anchor, unless that is an intermediate.

@@ -21,6 +21,8 @@ pub const RESOURCES_READY: &str = "ResourcesReady";
 const DEPENDENCIES_SATISFIED: &str = "DependenciesSatisfied";
 
 pub(super) const SECRET_REFERENCE: &str = "svcCertSecretName";
+/// The copy that a member's template names.
+pub const COPY_REFERENCE: &str = "copySecretName";
 pub(super) const PULL_SECRET_REFERENCE: &str = "saPullSecretName";
 pub(super) const ROUTE_HOST_REFERENCE: &str = "routeHost";
 /// Present only from an edit to a workload that is not ready, until it is.

@@ -41,7 +41,6 @@ fn mint(name: &str, years: (i32, i32), signer: Option<&Minted>, key: Option<&str
     params.distinguished_name.push(DnType::CommonName, name);
     (params.not_before, params.not_after) = (date_time_ymd(years.0, 1, 1), date_time_ymd(years.1, 1, 1));
     params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    params.use_authority_key_identifier_extension = true;
     let certificate = signer.map_or_else(|| params.self_signed(&key), |it| params.signed_by(&key, &it.issuer));
     Minted { pem: certificate.unwrap().pem(), key: key.serialize_pem(), issuer: Issuer::new(params, key) }
 }
@@ -82,14 +81,16 @@ fn a_wildcard_stands_for_one_label_of_a_host() {
 }
 
 #[test]
-fn a_chain_ends_at_its_root_whether_or_not_the_secret_has_that() {
-    let root = mint("root", GOOD, None, None);
+fn a_chain_without_its_root_is_completed_by_that_alone() {
+    let [root, older] = ["root", "older"].map(|name| mint(name, GOOD, None, None));
+    let cross_signed = mint("root", GOOD, Some(&older), Some(&root.key));
     let middle = mint("middle", GOOD, Some(&root), None);
     let own = mint("own", GOOD, Some(&middle), None);
-    for (ca, has_root) in [(root.pem.as_str(), true), (&middle.pem, false), ("", false)] {
-        let lineage = leaf(&format!("{}{}", own.pem, middle.pem), &own.key, ca).unwrap().lineage;
-        let ends = [&root, &middle].map(|it| lineage.ends_at(&Authority::parse_all(it.pem.as_bytes())[0].mark));
-        assert_eq!((ends, lineage.root().is_some()), ([true, false], has_root));
+    for (more, ca, expected) in [("", middle.pem.as_str(), [true, false]), (&cross_signed.pem, "", [true, true])] {
+        let lineage = leaf(&[&own.pem, &middle.pem, more].concat(), &own.key, ca).unwrap().lineage;
+        let completes = |it: &Minted| lineage.is_completed_by(&Authority::parse_all(it.pem.as_bytes())[0].mark);
+        assert_eq!((lineage.root(), [&root, &older].map(completes)), (None, expected));
+        assert!(ca.is_empty() || !completes(&middle));
     }
 }
 

@@ -27,7 +27,7 @@ use crate::{
         view::View,
     },
     json::Json,
-    plan::{Action, Effect, Key, Kind, Notice, Owner, Plan, Probe, Reason, Round, Severity, Write},
+    plan::{Action, Effect, Key, Kind, Notice, Owner, Plan, Probe, Reason, Round, Severity, Write, status},
 };
 
 /// A first component needs a round for each link of its namespace's chain, and a few for itself.
@@ -201,7 +201,7 @@ impl Subject {
     }
 
     pub fn is_or_was_member(&self) -> bool {
-        self.component.is_member() || self.component.status.certificate.as_ref().is_some_and(|it| it.root.is_some())
+        self.component.is_member() || self.component.status.references.contains_key(status::COPY_REFERENCE)
     }
 
     pub fn is_member_on_shared_issuer(&self) -> bool {

@@ -52,7 +52,8 @@ pub fn check(draft: &mut Draft, member: &Membership, roots: &[RootId]) -> Step<O
 /// For a certificate that comes without its root: the peers that can verify the held one, and could not verify this.
 pub fn check_rootless(draft: &Draft, member: &Membership, leaf: Option<&Leaf>) -> Option<Awaited> {
     let held = member.held.as_ref().filter(|_| member.is_guarded())?.leaf()?;
-    let verifies = |peer: &Stored, leaf: &Leaf| peer.copy.notes.trusts.iter().any(|root| leaf.lineage.leads_to(root));
+    let verifies =
+        |peer: &Stored, leaf: &Leaf| peer.copy.notes.trusts.iter().any(|root| leaf.lineage.may_lead_to(root));
     let would_fail = |peer: &&Stored| verifies(peer, held) && leaf.is_none_or(|leaf| !verifies(peer, leaf));
     let mut awaited = Awaited::default();
     copies_of_peers(draft.component(), member).filter(would_fail).for_each(|it| awaited.add(draft, &it.copy.member));

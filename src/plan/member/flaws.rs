@@ -20,7 +20,7 @@ pub fn warn(draft: &mut Draft, member: &Membership, store: &Store) {
         }
     }
     for (key, copies) in called {
-        let has_root = |leaf: &Leaf| store.current.iter().any(|root| leaf.lineage.ends_at(&root.mark));
+        let has_root = |leaf: &Leaf| store.current.iter().any(|root| leaf.lineage.is_completed_by(&root.mark));
         if leaves(copies).any(|leaf| leaf.lineage.root().is_none() && !has_root(leaf)) {
             let flaw = "comes without its root, and this app does not trust that. List it in spec.trust.configMaps";
             report(draft, key, flaw);

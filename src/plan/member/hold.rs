@@ -12,7 +12,7 @@ const MOST_VISITED: usize = 200;
 /// Whether the template stays as it is. It cannot wait for a callee where others wait for its next rollout.
 pub fn holds_edit(draft: &Draft, member: &Membership, is_edited: bool, awaited: &[Key], store: &Store) -> Step<bool> {
     let lacks_roots = is_edited && store.lacks_listed_roots;
-    if member.urgency.is_some() || (awaited.is_empty() && !lacks_roots) {
+    if member.urgency.is_some() || member.has_distrusted_root(draft) || (awaited.is_empty() && !lacks_roots) {
         return Ok(false);
     }
     match member.is_mounted {

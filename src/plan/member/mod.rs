@@ -149,6 +149,10 @@ impl Membership {
         self.is_guarded() && !self.copies.iter().all(|it| it.copy.notes.trusts_all(&own))
     }
 
+    fn has_distrusted_root(&self, draft: &Draft) -> bool {
+        self.held_notes().is_some_and(|held| draft.settings.distrusted_roots.iter().any(|root| held.trusts(*root)))
+    }
+
     /// Whether its pods mount a copy of a certificate.
     fn is_guarded(&self) -> bool {
         self.is_mounted && self.held_notes().is_some_and(|notes| notes.leaf.is_some())

@@ -111,8 +111,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
         return keep_held(draft, member, promotion);
     };
 
-    let is_distrusted = |held: &Notes| draft.settings.distrusted_roots.iter().any(|root| held.trusts(*root));
-    promotion.skips_queue = is_edited || promotion.early.is_some() || held.is_some_and(is_distrusted);
+    promotion.skips_queue = is_edited || promotion.early.is_some() || member.has_distrusted_root(draft);
     promotion.root_changes = held.map(|held| root_changes(held, &contents.notes)).unwrap_or_default();
     promotion.environment = environment;
     let is_in_place = copy::write(draft, member, &name, &contents)?;
@@ -153,9 +152,12 @@ fn choose(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<
             offer.name
         ))),
         // It will be reissued, and its root may be leaving the ledger at this moment.
-        Some(_) if (held.is_some() || is_new(draft)?) && !is_current && !is_on_served_root => Some(
-            Reason::TrustPending.because(format!("The certificate in Secret {} is from an earlier root", offer.name)),
-        ),
+        Some(_) if (held.is_some() || is_new(draft)?) && !is_current && !is_on_served_root => {
+            Some(Reason::TrustPending.because(format!(
+                "The certificate in Secret {} is from an earlier root. Run `reissue` if that outlasts the change of CA",
+                offer.name
+            )))
+        }
         Some(root) => {
             let roots = if is_current && member.is_moving() { member.next_roots() } else { vec![root.mark.id] };
             clearance::check(draft, member, &roots)?.map(|it| Reason::TrustPending.because(it.to_string()))

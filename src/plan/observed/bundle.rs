@@ -18,7 +18,7 @@ pub struct Bundle {
     pub retire_at: Option<Timestamp>,
     /// In a ledger, the roots that the issuer signs under now.
     pub current: Vec<RootId>,
-    /// When the newest root came. A bundle has this only during a change of CA, and not for one that release 0.1 began.
+    /// When the newest root came. A bundle gets this when a change of CA begins, and did not under release 0.1.
     pub changed_at: Option<Timestamp>,
 }
 

@@ -139,6 +139,8 @@ fn running_apps_that_become_members_roll_once_each_and_the_callee_first() {
     cluster.run_its_course();
     assert_eq!(cluster.keys(&[Kind::Copy]).len(), 1);
     assert!(cluster.status_of(WEB).at("/connections").is_null());
+    let names_copy = |name| cluster.status_of(name).at("/references/copySecretName").is_string();
+    assert_eq!([WEB, API].map(names_copy), [false, true]);
 }
 
 #[test]

@@ -80,6 +80,16 @@ fn an_edit_that_lists_roots_waits_until_they_can_be_read() {
 }
 
 #[test]
+fn a_waiting_edit_does_not_keep_a_distrusted_root() {
+    let mut cluster = pair();
+    cluster.change(WEB, json!({"trust": {"configMaps": [{"name": "missing"}]}}));
+    cluster.settle();
+    cluster.settings.distrusted_roots = vec![Ca::Elsewhere.id()];
+    cluster.settle();
+    assert_eq!(cluster.holds(WEB).1, [Ca::Generated]);
+}
+
+#[test]
 fn a_renewal_in_place_goes_on_while_an_edit_waits() {
     for edit in
         [json!({"envFrom": [{"secretRef": {"name": "no"}}]}), json!({"trust": {"configMaps": [{"name": "no"}]}})]

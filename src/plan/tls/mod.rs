@@ -162,6 +162,8 @@ pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step<Tls> {
     };
     let root = promotion.as_ref().map_or_else(|| Some(mount.leaf()?.lineage.anchor?.id), |promotion| promotion.root);
     report(draft, &mount, running.is_some(), former_expiry, root);
+    let copy = running.and_then(Workload::copy).map(Into::into);
+    status::set_reference(&mut draft.plan.status, status::COPY_REFERENCE, copy);
     let is_promoted = promotion.as_ref().is_none_or(|it| it.copy.is_some());
 
     let (store_passwords, stale_stores) = match stores {
