@@ -20,6 +20,7 @@ mod order;
 mod outside;
 mod progress;
 mod properties;
+mod races;
 mod reissues;
 mod rollouts;
 mod rotation_simulation;

@@ -2,6 +2,8 @@
 //!
 //! `SIMULATION_SEEDS` chooses the histories, as for the other simulation.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use serde_json::{Value, json};
 
@@ -17,7 +19,8 @@ use crate::{
 
 const STEPS: usize = 700;
 /// Each member, and the one that it may call. The first two form a cycle, and the last is called by nobody.
-const MEMBERS: [(&str, &str); 4] = [("shop/a", "back/b"), ("back/b", "shop/a"), ("shop/c", "back/b"), ("back/d", "")];
+pub const MEMBERS: [(&str, &str); 4] =
+    [("shop/a", "back/b"), ("back/b", "shop/a"), ("shop/c", "back/b"), ("back/d", "")];
 /// With three, a CA can be overtaken by a third, and the first can return.
 const COMPANY_CAS: [Ca; 3] = [Ca::Other, Ca::Itself(1), Ca::Itself(2)];
 const CUSTOM_CAS: [Ca; 3] = [Ca::Custom, Ca::Itself(3), Ca::Itself(4)];
@@ -25,23 +28,27 @@ const WORKLOADS: [Kind; 2] = [Kind::Deployment, Kind::StatefulSet];
 
 #[test]
 fn no_history_lets_a_handshake_fail() {
-    for seed in seeds(0..8) {
+    try_each(0..8, History::run);
+}
+
+pub fn try_each(default_seeds: Range<u64>, run: fn(&mut History) -> Result<(), String>) {
+    for seed in seeds(default_seeds) {
         let mut history = History::new(seed);
-        if let Err(violation) = history.run() {
+        if let Err(violation) = run(&mut history) {
             panic!("{}\nseed {seed}: {violation}", history.log.join("\n"));
         }
     }
 }
 
-struct History {
-    cluster: Cluster,
-    rng: Rng,
-    log: Vec<String>,
+pub struct History {
+    pub cluster: Cluster,
+    pub rng: Rng,
+    pub log: Vec<String>,
     /// The passes that have planned, and have yet to act.
-    passes: Vec<Planned>,
+    pub passes: Vec<Planned>,
 }
 
-fn spec(name: &str, callee: &str) -> Value {
+pub fn spec(name: &str, callee: &str) -> Value {
     let callers: Vec<_> = MEMBERS.iter().filter(|(_, callee)| *callee == name).map(|(caller, _)| *caller).collect();
     connections(Some(callee).filter(|it| !it.is_empty()).as_slice(), &callers)
 }
@@ -78,7 +85,7 @@ impl History {
         self.recover()
     }
 
-    fn operate(&mut self, key: Key) {
+    pub fn operate(&mut self, key: Key) {
         let Some(index) = self.passes.iter().position(|pass| pass.key == key) else {
             self.passes.extend(self.cluster.begin_round(&key));
             return if self.rng.u8(..4) > 0 && self.passes.iter().any(|pass| pass.key == key) {
@@ -100,7 +107,7 @@ impl History {
         }
     }
 
-    fn let_others_work(&mut self) {
+    pub fn let_others_work(&mut self) {
         let (cluster, rng) = (&mut self.cluster, &mut self.rng);
         match rng.u8(..20) {
             0..3 => drop(rng.choice(cluster.keys(&[Kind::Certificate])).map(|key| cluster.step_certificate(&key))),
@@ -112,7 +119,7 @@ impl History {
         }
     }
 
-    fn change_ca(&mut self) {
+    pub fn change_ca(&mut self) {
         let (cluster, rng) = (&mut self.cluster, &mut self.rng);
         let (pick, custom) = (rng.usize(..3), Key::new(Kind::Secret, "shop", "rco-custom-ca-tls"));
         let event = match rng.u8(..8) {
@@ -186,7 +193,7 @@ impl History {
     }
 
     /// Once the faults stop, every rotation must end.
-    fn recover(&mut self) -> Result<(), String> {
+    pub fn recover(&mut self) -> Result<(), String> {
         let cluster = &mut self.cluster;
         for (name, callee) in MEMBERS {
             match cluster.has(&member(name)) {

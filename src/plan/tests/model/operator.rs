@@ -31,6 +31,12 @@ pub struct Planned {
     versions: BTreeMap<Key, Option<u64>>,
 }
 
+impl Planned {
+    pub fn writes(&self, kind: Kind) -> bool {
+        self.plan.writes.iter().any(|write| write.key.kind == kind)
+    }
+}
+
 impl Cluster {
     /// The plan for [`APP`], from a cache that has caught up.
     pub fn plan(&mut self) -> Plan {
