@@ -105,7 +105,7 @@ blocks! {
         pub namespace: String,
         /// `Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or
         /// `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in
-        /// a namespace that the operator does not watch is `Unwatched`.
+        /// a namespace that the operator does not watch, or cannot list, is `Unwatched`.
         pub state: String,
         /// The callee's address, as the pods get it.
         pub url: Option<String>,

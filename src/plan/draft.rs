@@ -18,7 +18,7 @@ use super::{
     reason::Reason,
     running::Running,
     settings::Settings,
-    world::{Need, Query, Serving, Step, World},
+    world::{Need, Query, Serving, Step, World, unless_unavailable},
 };
 use crate::{api::Status, certs::RootId, json};
 
@@ -77,10 +77,11 @@ impl<'a> Draft<'a> {
         &self.component
     }
 
-    /// Who in a circle lacks one of `roots`, and who presents any other.
-    pub fn census(&self, circle: &Circle, roots: &[RootId]) -> Step<Rc<Census>> {
+    /// Who in a circle lacks one of `roots`, and who presents any other. `None` while some namespace cannot be listed,
+    /// which holds up a change of root, and must not stop renewals.
+    pub fn census(&self, circle: &Circle, roots: &[RootId]) -> Step<Option<Rc<Census>>> {
         let (circle, passed_over) = (Topic::circle(self.app.namespace, circle), self.settings.passed_over.clone());
-        self.world.census(&Question { circle, roots: roots.to_vec(), passed_over })
+        unless_unavailable(self.world.census(&Question { circle, roots: roots.to_vec(), passed_over }))
     }
 
     pub fn is_openshift(&self) -> Step<bool> {

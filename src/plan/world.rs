@@ -34,6 +34,14 @@ pub enum Need {
     Unavailable(Notice),
 }
 
+/// For a read that a step can do without, and that must not block the component.
+pub fn unless_unavailable<T>(read: Step<T>) -> Step<Option<T>> {
+    match read {
+        Err(Need::Unavailable(_)) => Ok(None),
+        read => read.map(Some),
+    }
+}
+
 /// Something too large or too sensitive to keep between passes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Query {

@@ -41,7 +41,9 @@ async fn not_live(reader: &Reader, component: &Component, connection: &Connectio
         ConnectionStatus::ALLOWED => {
             return subject.is(State::Ok, "is admitted, and either does not exist or has no entry for this component");
         }
-        "Unwatched" => format!("Correct the namespace, or have {namespace} added to the operator's WATCH_NAMESPACE."),
+        "Unwatched" => format!(
+            "Correct the namespace, or see that {namespace} is in the operator's WATCH_NAMESPACE and has its Role."
+        ),
         "AwaitingConsent" | "Lost" => seek_consent(&reader.within(namespace), component, peer).await,
         "AwaitingTrust" => format!(
             "The callee's pods must first roll onto a store with this component's root. \

@@ -19,6 +19,8 @@ pub enum Obstacle {
     /// Clients that we do not run need time to see the root.
     Delay(Timestamp),
     Administrator,
+    /// Some who may follow it are in a namespace that cannot be listed.
+    Unlisted,
 }
 
 /// The members that something waits for.
@@ -35,7 +37,7 @@ pub fn check(draft: &mut Draft, member: &Membership, roots: &[RootId]) -> Step<O
     if is_unguarded || member.served_root.is_some_and(|served| roots.contains(&served)) {
         return Ok(None);
     }
-    let lacking = followers_lacking(draft, member, roots)?;
+    let Some(lacking) = followers_lacking(draft, member, roots)? else { return Ok(Some(Obstacle::Unlisted)) };
     if !lacking.is_empty() {
         return Ok(Some(Obstacle::Followers(lacking)));
     }
@@ -57,6 +59,7 @@ pub fn check_rootless(draft: &Draft, member: &Membership, leaf: Option<&Leaf>) -
     let would_fail = |peer: &&Stored| verifies(peer, held) && leaf.is_none_or(|leaf| !verifies(peer, leaf));
     let mut awaited = Awaited::default();
     copies_of_peers(draft.component(), member).filter(would_fail).for_each(|it| awaited.add(draft, &it.copy.member));
+    member.unlisted_peers().for_each(|peer| awaited.add(draft, peer));
     Some(awaited).filter(|awaited| !awaited.is_empty())
 }
 
@@ -70,7 +73,8 @@ fn copies_of_peers<'a>(own: &'a Key, member: &'a Membership) -> impl Iterator<It
     callees.chain(callers)
 }
 
-fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> Step<Awaited> {
+/// `None` if that cannot be told.
+fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> Step<Option<Awaited>> {
     // A member's pods may call each other. One that has none has nothing to wait for.
     let own_copies = member.copies.iter().filter(|_| member.is_guarded());
 
@@ -80,9 +84,10 @@ fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> St
         awaited.add(draft, &copy.member);
     }
     for circle in &member.origin.circles {
-        awaited.add_holders(draft.census(circle, roots)?.lacking.as_ref());
+        let Some(census) = draft.census(circle, roots)? else { return Ok(None) };
+        awaited.add_holders(census.lacking.as_ref());
     }
-    Ok(awaited)
+    Ok((!member.has_unlisted_peer()).then_some(awaited))
 }
 
 impl Awaited {
@@ -136,6 +141,7 @@ impl fmt::Display for Obstacle {
                 write!(f, "Waiting until {ends} for other clients to see the new root (trustBundleDelay)")
             }
             Self::Administrator => f.write_str("Held by the setting holdRotation"),
+            Self::Unlisted => f.write_str("Waiting until the operator can list every namespace that it watches"),
         }
     }
 }

@@ -81,6 +81,7 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
 fn state(draft: &Draft, member: &Membership, callee: &Callee, presented: &[RootId]) -> Step<State> {
     let peer = match (&callee.peer, &callee.known) {
         (Some(peer), _) => peer,
+        (None, _) if callee.is_unlisted => return Ok(State::Unwatched),
         (None, Some(_)) => return Ok(State::Lost),
         (None, None) if draft.world.watches(&callee.key.namespace) => return Ok(State::AwaitingConsent),
         (None, None) => return Ok(State::Unwatched),
@@ -120,6 +121,9 @@ fn explain(draft: &Draft, callee: &Callee, state: State) -> Option<String> {
         State::Live => return None,
         State::AwaitingConsent => format!("Callee {key} {}", consent()),
         State::Lost => format!("Callee {key} {}. The pods keep its last address", consent()),
+        State::Unwatched if callee.is_unlisted => {
+            format!("Callee {key} is in a namespace that the operator cannot list")
+        }
         State::Unwatched => format!("Callee {key} is in a namespace that the operator does not watch"),
         State::AwaitingTrust => format!("Waiting for every pod of callee {key} to trust this app's root"),
         State::AwaitingRoot if callee.peer.as_ref().is_some_and(|peer| peer.origin.is_known) => {
@@ -148,10 +152,15 @@ fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
     let live = || member.callers.iter().filter(|caller| caller.origin.is_some());
     let entries = member.spec.admitted.iter().map(|entry| {
         let with = |state| status(&entry.namespace, entry.name.as_deref(), state);
+        let unseen = |why| ConnectionStatus {
+            message: Some(format!("The NetworkPolicy admits it. {why}")),
+            ..with("Unwatched")
+        };
         if !draft.world.watches(&entry.namespace) {
-            let message =
-                "The NetworkPolicy admits it. The operator does not watch its namespace, so cannot trust its root";
-            return ConnectionStatus { message: Some(message.to_owned()), ..with("Unwatched") };
+            return unseen("The operator does not watch its namespace, so cannot trust its root");
+        }
+        if member.unlisted_callers.iter().any(|it| *it.namespace == *entry.namespace) {
+            return unseen("The operator cannot list its namespace, so the pods keep the roots that they have");
         }
         with(
             live()

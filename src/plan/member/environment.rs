@@ -31,6 +31,14 @@ pub struct Environment {
     pub without_imports: Option<Vec<EnvVar>>,
 }
 
+impl Environment {
+    /// The names of ours that `envFrom` makes a difference to.
+    pub fn imports(&self) -> Vec<String> {
+        let replaced = self.without_imports.iter().flatten().filter(|it| !self.variables.contains(it));
+        replaced.map(|it| it.name.clone()).collect()
+    }
+}
+
 /// `None` while the user's own variables cannot be told. `has_identity` says that the copy has a pair in PEM.
 pub fn of(draft: &mut Draft, notes: &Notes, has_identity: bool) -> Step<Option<Environment>> {
     let Some(imported) = imported_names(draft)? else { return Ok(None) };

@@ -4,30 +4,41 @@
 use std::collections::BTreeSet;
 
 use super::{Membership, store::Store};
-use crate::plan::{draft::Draft, key::Key, observed::Topic, world::Step};
+use crate::plan::{
+    draft::Draft,
+    key::Key,
+    observed::{Callee, Notes, Topic},
+    world::{Step, unless_unavailable},
+};
 
 /// Past this many members, a cycle is assumed.
 const MOST_VISITED: usize = 200;
 
-/// Whether the template stays as it is. It cannot wait for a callee where others wait for its next rollout.
+/// Whether the template stays as it is. It cannot wait for a callee that may be waiting for its next rollout.
 pub fn holds_edit(draft: &Draft, member: &Membership, is_edited: bool, awaited: &[Key], store: &Store) -> Step<bool> {
     let lacks_roots = is_edited && store.lacks_listed_roots;
     if member.urgency.is_some() || member.has_distrusted_root(draft) || (awaited.is_empty() && !lacks_roots) {
         return Ok(false);
     }
-    match member.is_mounted {
-        _ if lacks_roots => Ok(true),
-        true => Ok(!store.is_awaited && !member.is_moving()),
-        // The callers of an app that is becoming a member can wait their turn, unless they are what it waits for.
-        false => Ok(!leads_back(draft, awaited)?),
-    }
+    let holds_up_others = !member.is_mounted || store.is_awaited || member.is_moving();
+    Ok(lacks_roots || !holds_up_others || !leads_back(draft, awaited)?)
+}
+
+/// Whether the pods have something that is worse than an edit that comes too soon: a key that must go now, or the
+/// address of a callee that has moved.
+pub fn cannot_wait(member: &Membership, next: &Notes, is_key_urgent: bool) -> bool {
+    member.held_notes().filter(|_| member.is_mounted).is_some_and(|held| {
+        let is_same = |one: &Callee, other: &Callee| (&one.namespace, &one.name) == (&other.namespace, &other.name);
+        let has_moved = |it| held.callees.iter().any(|was| is_same(was, it) && was.address.url != it.address.url);
+        (is_key_urgent && held.leaf != next.leaf) || next.callees.iter().any(has_moved)
+    })
 }
 
 fn leads_back(draft: &Draft, callees: &[Key]) -> Step<bool> {
     let mut calls: Vec<_> = callees.iter().map(|callee| (draft.component().clone(), callee.clone())).collect();
     let mut visited = BTreeSet::new();
     while let Some((caller, callee)) = calls.pop() {
-        let related = draft.world.related(&Topic::member(&callee))?;
+        let related = unless_unavailable(draft.world.related(&Topic::member(&callee)))?.unwrap_or_default();
         let Some(spec) = related.iter().find_map(|(_, live)| live.member()).filter(|spec| spec.admits(&caller)) else {
             continue;
         };

@@ -60,6 +60,7 @@ pub struct Membership {
     switched_root: Option<RootId>,
     callees: Vec<Callee>,
     callers: Vec<Caller>,
+    unlisted_callers: Vec<Key>,
     /// Why the held certificate must go now, if it must.
     pub urgency: Option<String>,
 }
@@ -105,12 +106,14 @@ impl Membership {
             _ => None,
         };
         let issued_root = issued.and_then(|live| Some(origin.root_of(live.secret()?.leaf.as_ref().ok()?)?.mark.id));
+        let unlisted_callers = peers::unlisted_callers(draft, &spec)?;
         Ok(Some(Self {
             switched_root: issued_root.filter(|root| Some(*root) != served_root),
             is_mounted: mounted_notes.is_some(),
             origin,
             callees: peers::callees(draft, &spec, known)?,
-            callers: peers::callers(draft, &spec)?,
+            callers: peers::callers(draft, &spec, &unlisted_callers)?,
+            unlisted_callers,
             urgency: urgency(draft, expires, served_root),
             spec,
             copies,
@@ -149,8 +152,20 @@ impl Membership {
         self.is_guarded() && !self.copies.iter().all(|it| it.copy.notes.trusts_all(&own))
     }
 
+    /// Whether its pods trust or present one.
     fn has_distrusted_root(&self, draft: &Draft) -> bool {
-        self.held_notes().is_some_and(|held| draft.settings.distrusted_roots.iter().any(|root| held.trusts(*root)))
+        let has = |root| self.served_root == Some(root) || self.held_notes().is_some_and(|held| held.trusts(root));
+        draft.settings.distrusted_roots.iter().copied().any(has)
+    }
+
+    /// Those whose pods may be shown its certificate, and of whom nothing can be read.
+    fn unlisted_peers(&self) -> impl Iterator<Item = &Key> {
+        let callees = self.callees.iter().filter(|callee| callee.is_unlisted && callee.known.is_some());
+        callees.map(|callee| &callee.key).chain(&self.unlisted_callers)
+    }
+
+    fn has_unlisted_peer(&self) -> bool {
+        self.unlisted_peers().next().is_some()
     }
 
     /// Whether its pods mount a copy of a certificate.

@@ -9,13 +9,15 @@ use crate::plan::{
     kind::Kind,
     observed::{self, Address, Live, Member, Notes, Signing, Topic},
     origin::Origin,
-    world::Step,
+    world::{Step, unless_unavailable},
 };
 
 pub struct Callee {
     pub key: Key,
     /// `None` unless it exists and names this member.
     pub peer: Option<Peer>,
+    /// Its namespace cannot be listed, so it may well exist.
+    pub is_unlisted: bool,
     /// What was noted of it, once the pods have had its address.
     pub known: Option<observed::Callee>,
 }
@@ -56,7 +58,9 @@ impl Callee {
 
 pub fn callees(draft: &mut Draft, spec: &Member, notes: Option<&Notes>) -> Step<Vec<Callee>> {
     let callee = |key: &Key| {
-        Ok(Callee { key: key.clone(), peer: peer(draft, key)?, known: notes.and_then(|it| it.callee(key)).cloned() })
+        let is_unlisted = is_unlisted(draft, key)?;
+        let peer = if is_unlisted { None } else { peer(draft, key)? };
+        Ok(Callee { key: key.clone(), peer, is_unlisted, known: notes.and_then(|it| it.callee(key)).cloned() })
     };
     spec.callees.iter().map(callee).collect()
 }
@@ -92,21 +96,35 @@ fn workload(draft: &Draft, member: &Key) -> Step<Option<Rc<Live>>> {
     Ok(get(Kind::Deployment)?.or(get(Kind::StatefulSet)?))
 }
 
-pub fn callers(draft: &Draft, spec: &Member) -> Step<Vec<Caller>> {
+/// The entries of `from` whose namespace cannot be listed. Their callers must not be taken for ones that have gone.
+pub fn unlisted_callers(draft: &Draft, spec: &Member) -> Step<Vec<Key>> {
+    let mut unlisted = Vec::new();
+    for entry in &spec.admitted {
+        let caller = Key::new(Kind::Component, &entry.namespace, entry.name.as_deref().unwrap_or("*"));
+        if is_unlisted(draft, &caller)? {
+            unlisted.push(caller);
+        }
+    }
+    Ok(unlisted)
+}
+
+/// The first list that succeeds wakes every component.
+fn is_unlisted(draft: &Draft, peer: &Key) -> Step<bool> {
+    let world = draft.world;
+    Ok(world.watches(&peer.namespace) && unless_unavailable(world.related(&Topic::member(peer)))?.is_none())
+}
+
+pub fn callers(draft: &Draft, spec: &Member, unlisted: &[Key]) -> Step<Vec<Caller>> {
     let (world, topic) = (draft.world, Topic::callers(draft.app.namespace, draft.app.name));
     if spec.admitted.is_empty() {
         return Ok(Vec::new());
     }
     world.follow(&topic);
-    // A caller that cannot be listed must not be taken for one that has gone.
-    for entry in spec.admitted.iter().filter(|entry| world.watches(&entry.namespace)) {
-        world.related(&Topic::member(&Key::new(Kind::Component, &entry.namespace, "")))?;
-    }
     let mut callers = BTreeMap::new();
     // Components come before copies.
     for (key, live) in world.related(&topic)? {
         let member = live.copy().map_or(&key, |copy| &copy.member).clone();
-        if !spec.admits(&member) {
+        if !spec.admits(&member) || unlisted.iter().any(|it| it.namespace == member.namespace) {
             continue;
         }
         let caller = callers.entry(member.clone()).or_insert(Caller { key: member, origin: None, copies: Vec::new() });

@@ -65,6 +65,7 @@ struct Choice {
 }
 
 pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> Step<Promotion> {
+    let is_key_urgent = offer.as_ref().is_some_and(|offer| offer.is_urgent);
     let choice = choose(draft, member, offer)?;
     let root = choice.as_ref().and_then(|choice| choice.root.clone());
     let presented = if choice.is_some() { roots::ids(root.as_slice()) } else { roots::ids(&member.origin.roots) };
@@ -105,6 +106,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     };
     let contents = Contents { certificate: choice.map(|choice| choice.files), trusted, notes };
     let name = contents.name(draft.app);
+    let is_held = is_held && !hold::cannot_wait(member, &contents.notes, is_key_urgent);
     let environment = if is_held { None } else { environment::of(draft, &contents.notes, has_identity)? };
     let Some(environment) = environment else {
         copy::renew_in_place(draft, member, &contents)?;

@@ -43,8 +43,13 @@ pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<boo
     let mut retiring = store.outgoing.clone();
     let trusted = member.copies.iter().flat_map(Stored::store);
     roots::add(&mut retiring, trusted.filter(|root| !roots::has(&store.current, root.mark.id)));
-    // While a root cannot be read, the one that the pods have is not on its way out.
-    let is_changing = member.is_moving() || member.lacks_own_root() || !(retiring.is_empty() || store.is_in_doubt);
+    // While some roots cannot be read, only one that is known to be on its way out counts as that.
+    if store.is_in_doubt {
+        let known = previous(draft, member).map_or(&[][..], |it| &it.retiring);
+        let is_replaced = |id| member.origin.is_known && roots::has(&store.outgoing, id);
+        retiring.retain(|root| is_replaced(root.mark.id) || known.contains(&root.mark.id.to_string()));
+    }
+    let is_changing = member.is_moving() || member.lacks_own_root() || !retiring.is_empty();
     if !is_changing || member.held.is_none() {
         if draft.plan.status.rotation.is_some() {
             draft.plan.status.rotation = None;
@@ -103,6 +108,8 @@ fn retire(draft: &mut Draft, member: &Membership, store: &Store) -> (Standing, b
     let ends = later(began(draft, member, phase), draft.settings.trust_bundle_delay);
     let message = if has_surplus && draft.settings.holds_rotation {
         Obstacle::Administrator.to_string()
+    } else if has_surplus && store.is_in_doubt {
+        "The old root stays while a ConfigMap of roots or a watched namespace cannot be read".to_owned()
     } else if has_surplus && !draft.has_reached(ends) {
         format!("The old root stays until {ends} (trustBundleDelay)")
     } else {

@@ -10,7 +10,7 @@ use crate::{
         origin::Origin,
         reason::Reason,
         roots::{self, Root},
-        world::{Need, Step},
+        world::Step,
     },
 };
 
@@ -45,8 +45,8 @@ impl Store {
             .map(|caller| (caller.origin.as_ref(), &caller.copies));
         let peers: Vec<_> = called.map(|peer| (Some(&peer.origin), &peer.copies)).chain(callers).collect();
 
-        let mut store =
-            Self { is_in_doubt: !member.origin.is_known, current: member.origin.roots.clone(), ..Self::default() };
+        let is_in_doubt = !member.origin.is_known || member.has_unlisted_peer();
+        let mut store = Self { is_in_doubt, current: member.origin.roots.clone(), ..Self::default() };
         for (origin, copies) in &peers {
             match origin {
                 Some(Origin { is_known: true, roots, .. }) => roots::add(&mut store.current, roots.iter().cloned()),
@@ -78,13 +78,9 @@ impl Store {
             store.add_outgoing(roots.into_iter());
         }
         for circle in member.origin.circles.iter().chain(left) {
-            let census = match draft.census(circle, &own) {
-                // Some namespace cannot be listed, which is no reason to stop renewals in this one.
-                Err(Need::Unavailable(_)) => {
-                    store.is_in_doubt = true;
-                    continue;
-                }
-                census => census?,
+            let Some(census) = draft.census(circle, &own)? else {
+                store.is_in_doubt = true;
+                continue;
             };
             for (id, presented) in &census.presented {
                 let sample = presented.sample.iter().filter(|_| !matches!(circle, Circle::Cluster(_)));

@@ -26,8 +26,9 @@ pub struct Record {
     pub secret: Option<String>,
     /// For a member, the copy of it that the template names.
     pub copy: Option<Box<str>>,
-    /// For a member whose variables give way to keys in `envFrom`, the digest of the template with that in it.
-    pub with_imports: Option<Box<str>>,
+    /// For a member, those of our variables that the template leaves to `envFrom`, or takes from there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub imports: Vec<String>,
     /// The content of that Secret for which pods were last restarted.
     #[serde(rename = "certificateMark")]
     pub certificate_digest: Option<String>,

@@ -12,6 +12,7 @@ mod fleet;
 mod gate;
 mod generations;
 mod halts;
+mod holds;
 mod key_stores;
 mod legacy_bindings;
 mod meaning;
@@ -30,6 +31,7 @@ mod simulation;
 mod stability;
 mod stalls;
 mod strategies;
+mod unlisted;
 
 use serde_json::{Value, json};
 

@@ -292,6 +292,37 @@ fn a_distrusted_root_goes_from_every_store_at_once() {
 }
 
 #[test]
+fn the_rollout_that_ends_the_outage_needs_no_slot_even_if_the_root_is_distrusted_after_trust() {
+    let mut cluster = on_company_ca();
+    replace_company_ca(&mut cluster);
+    cluster.settle();
+    cluster.has_rollout_slot = false;
+    cluster.settings.distrusted_roots = vec![OLD.id()];
+    cluster.run_until_quiet(|cluster| cluster.run_operator() | cluster.run_pods());
+    cluster.settle();
+    assert_eq!([WEB, CART, API].map(|name| cluster.holds(name)), [(); 3].map(|()| (Some(NEW), vec![NEW])));
+}
+
+#[test]
+fn a_change_is_not_reported_as_over_while_a_missing_list_keeps_the_old_root() {
+    let (mut cluster, roots) = (on_company_ca(), key(Kind::ConfigMap, "roots"));
+    cluster.put(&roots, json!({"data": {"ca.crt": Ca::Custom.pem()}}));
+    cluster.change(CART, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
+    cluster.run_its_course();
+    cluster.delete(&roots);
+    cluster.run_its_course();
+    assert_eq!(phase(&cluster, CART).0, "", "a listed root is not on its way out");
+    replace_company_ca(&mut cluster);
+    cluster.run_its_course();
+    let rotation = cluster.status_of(CART).at("/rotation");
+    assert_eq!((rotation.text("/phase"), rotation.at("/retiring")), ("Retire", &json!([OLD.id()])));
+    assert!(rotation.text("/message").contains("cannot be read") && cluster.holds(CART).1.contains(&OLD));
+    cluster.put(&roots, json!({"data": {"ca.crt": Ca::Custom.pem()}}));
+    cluster.run_its_course();
+    assert!(phase(&cluster, CART).0.is_empty() && !is_trusted_anywhere(&cluster, OLD));
+}
+
+#[test]
 fn a_root_that_a_tenant_makes_up_stays_among_those_who_follow_its_namespace() {
     const FORGED: Ca = Ca::Itself(9);
     let mut cluster = on_company_ca();
@@ -312,6 +343,11 @@ fn a_root_that_a_tenant_makes_up_stays_among_those_who_follow_its_namespace() {
         &key(Kind::ConfigMap, "rco-trust-bundle"),
         json!({"data": {"ca.crt": format!("{}{}", OLD.pem(), FORGED.pem())}}),
     );
+    let plain = key(Kind::Deployment, "plain");
+    let record = cluster.json(&plain).annotation("rc.app.stacks/rollout").unwrap();
+    let forged_record = record.replace(&OLD.id().to_string(), &FORGED.id().to_string());
+    assert_ne!(forged_record, record);
+    cluster.patch(&plain, json!({"metadata": {"annotations": {"rc.app.stacks/rollout": forged_record}}}));
 
     let rolls = cluster.run_its_course();
     assert_eq!([cluster.holds("far/other").1, cluster.holds(API).1], [[OLD], [OLD]]);

@@ -74,6 +74,23 @@ fn a_new_key_in_a_shared_config_map_waits_for_the_next_rollout() {
 }
 
 #[test]
+fn pods_are_replaced_in_their_turn_when_a_key_that_their_template_relies_on_goes() {
+    for (runtime, variable) in [("go", "SSL_CERT_FILE"), ("java", "JAVA_TOOL_OPTIONS")] {
+        let mut cluster = Cluster::empty();
+        cluster.put(&key(Kind::ConfigMap, "env"), json!({"data": {variable: "own"}}));
+        cluster.add(APP, json!({"trust": {"runtime": runtime}, "envFrom": [{"configMapRef": {"name": "env"}}]}));
+        cluster.run_its_course();
+        cluster.has_rollout_slot = false;
+        cluster.put(&key(Kind::ConfigMap, "env"), json!({"data": {"MODE": "on"}}));
+        assert_eq!(cluster.run_its_course().len(), 0, "{runtime}");
+        cluster.has_rollout_slot = true;
+        assert_eq!(cluster.run_its_course().get(APP), Some(&1), "{runtime}");
+        let value = cluster.variable(APP, variable).unwrap();
+        assert!(value.contains("/etc/x509/trust/") && !value.contains("$("), "{value}");
+    }
+}
+
+#[test]
 fn a_callees_address_comes_before_the_variables_that_use_it() {
     let itself = json!({"to": [{"name": "app", "env": "SELF"}], "from": [{"namespace": "shop"}]});
     let more = json!({"connections": itself, "env": [{"name": "ORDERS", "value": "$(SELF)/orders"}]});

@@ -9,7 +9,7 @@ use crate::plan::{
     kind::Kind,
     observed::Workload,
     outcome::Expiries,
-    world::{Need, Step},
+    world::{Step, unless_unavailable},
 };
 
 /// It reads what exists and not what was planned, so it holds for a suspended component or an expired Secret too.
@@ -44,12 +44,4 @@ fn public_secret(draft: &Draft) -> Option<String> {
 fn end_of(draft: &Draft, secret: &str) -> Step<Option<Timestamp>> {
     let secret = unless_unavailable(draft.lookup(Kind::Secret, secret))?.flatten();
     Ok(secret.and_then(|live| Some(live.secret()?.leaf.as_ref().ok()?.chain_expires)))
-}
-
-/// What is read only to be reported must not block a component.
-fn unless_unavailable<T>(step: Step<T>) -> Step<Option<T>> {
-    match step {
-        Err(Need::Unavailable(_)) => Ok(None),
-        step => step.map(Some),
-    }
 }

@@ -76,8 +76,9 @@ pub fn plan(draft: &mut Draft, probe: &Probe, leaf: Option<&Leaf>) -> Step<Knowl
     };
     // A root goes in a later write than the one that supersedes it. Any member that has chosen it shows by then.
     if ledger.authorities.len() > ledger.current.len() && before.as_ref() == Some(&ledger) {
-        let presented = &draft.census(&probe.circle(), &ledger.current)?.presented;
-        let is_needed = |id| presented.contains_key(&id) && !draft.settings.distrusted_roots.contains(&id);
+        let census = draft.census(&probe.circle(), &ledger.current)?;
+        let may_be_presented = |id| census.as_ref().is_none_or(|census| census.presented.contains_key(&id));
+        let is_needed = |id| may_be_presented(id) && !draft.settings.distrusted_roots.contains(&id);
         ledger.authorities.retain(|it| ledger.current.contains(&it.mark.id) || is_needed(it.mark.id));
     }
     draft.write_shared_at(&probe.ledger(), trust_bundle::config_map(&ledger))?;

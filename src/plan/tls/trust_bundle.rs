@@ -126,13 +126,17 @@ fn must_leave(draft: &Draft, wanted: &Wanted) -> Step<bool> {
 fn is_spreading(draft: &mut Draft, bundle: &Bundle, wanted: &Wanted) -> Step<bool> {
     let is_changing =
         !wanted.current.is_empty() && bundle.authorities.iter().any(|it| !wanted.current.contains(&it.mark.id));
-    let mut lacking = None;
+    let (mut lacking, mut is_unlisted) = (None, false);
     for circle in [Circle::Namespace].iter().chain(&wanted.circle).filter(|_| is_changing) {
-        lacking = lacking.or(draft.census(circle, &wanted.current)?.lacking.clone());
+        match draft.census(circle, &wanted.current)? {
+            Some(census) => lacking = lacking.or(census.lacking.clone()),
+            None => is_unlisted = true,
+        }
     }
     let when = match (bundle.trusted_from.filter(|time| !draft.has_reached(*time)), lacking) {
         (Some(time), _) => format!("at {time}, once clients have seen it"),
         (None, Some(holders)) => format!("once every member trusts it. {} does not yet", holders.last),
+        (None, None) if is_unlisted => "once the operator can list every namespace that it watches".to_owned(),
         (None, None) if is_changing && draft.settings.holds_rotation => "once holdRotation is lifted".to_owned(),
         (None, None) => return Ok(false),
     };

@@ -47,7 +47,7 @@ impl Revision {
                 json::encode(without_imports.as_ref().unwrap_or(&template))
                     + if tracks_config { "+config" } else { "" },
             ),
-            with_imports: without_imports.as_ref().map(|_| json::digest(json::encode(&template)).into()),
+            imports: parts.member.map(Environment::imports).unwrap_or_default(),
             edition,
             secret: parts.tls_secret.map(str::to_owned),
             certificate_digest: tls.mount.facts().map(|facts| facts.content.clone()),

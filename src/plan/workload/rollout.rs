@@ -175,6 +175,8 @@ fn new_content(draft: &mut Draft, record: &mut Record, fresh: &Record, tls: &Tls
         Some(secret) if is_renewed => Cause::Renewal { secret },
         _ if has_new_files => Cause::Trust,
         _ if fresh.config_digest.is_some() && record.config_digest != fresh.config_digest => Cause::Config,
+        // The next pod to start would lack the variable, or get a reference to it as text.
+        _ if record.imports.iter().any(|name| !fresh.imports.contains(name)) => Cause::Config,
         _ => return Ok(None),
     };
     let is_asked_for = tls.promotion.as_ref().is_some_and(|it| has_new_files && it.skips_queue);
@@ -217,8 +219,8 @@ fn record_after(draft: &Draft, cause: &Cause, before: Record, fresh: Record) -> 
         Cause::Renewal { .. } | Cause::Trust | Cause::Config => Some(Time(pacing::count_restart(draft, &before))),
     };
     Record {
-        // Only a template of our own can name another copy.
-        inherited: before.inherited.filter(|_| before.copy == fresh.copy),
+        // Only a template of our own can name another copy, or have other variables.
+        inherited: before.inherited.filter(|_| before.copy == fresh.copy && before.imports == fresh.imports),
         contents: if fresh.config_digest.is_some() { fresh.contents } else { before.contents },
         config_digest: fresh.config_digest.or(before.config_digest),
         paced_at: Some(Time(whole_seconds(draft.now))),
@@ -234,8 +236,7 @@ impl Rollout {
         let config = record.config_digest.clone().map(|digest| (CONFIG_DIGEST.to_owned(), digest));
         let pull_secrets = record.pull_secrets_digest.clone().map(|digest| (PULL_SECRETS_DIGEST.to_owned(), digest));
         let digests = certificate.into_iter().chain(config).chain(pull_secrets);
-        let is_same =
-            (&record.source, &record.with_imports) == (&revision.record.source, &revision.record.with_imports);
+        let is_same = (&record.source, &record.imports) == (&revision.record.source, &revision.record.imports);
         let template = if is_same && record.inherited.is_none() {
             let mut template = revision.template;
             record.copy.iter().for_each(|copy| pod::name_copy(&mut template, copy, record.secret.is_some()));

@@ -99,6 +99,14 @@ async fn a_root_that_a_tenant_writes_reaches_no_other_namespace() {
             json!({"labels": ledger["metadata"]["labels"], "annotations": ledger["metadata"]["annotations"]});
         front.apply(object(CONFIG_MAP, name_of(ledger), json!({"metadata": metadata, "data": {"ca.crt": both}}))).await;
     }
+    eventually("the Certificate to take a forged status", || async {
+        let mut certificate = front.get(CERTIFICATE, "tenant-svc-tls-cm").await;
+        let claim = json!({"type": "Ready", "status": "True", "reason": "Ready", "message": forged.certificate});
+        certificate["status"]["conditions"] = json!([claim]);
+        certificate["status"]["revision"] = json!(99);
+        front.try_replace_status(&certificate).await.map_err(|refusal| refusal.message)
+    })
+    .await;
     front.wait_field(CONFIG_MAP, "rco-trust-bundle", "/data/ca.crt", company.certificate.clone()).await;
     front
         .wait_until(SECRET, "tenant-svc-tls-cm", "be reissued", |it| Leaf::of(it).is_signed_by(&company.certificate))

@@ -37,6 +37,8 @@ pub struct Cluster {
     /// Kinds whose every write is refused.
     pub refused: BTreeSet<Kind>,
     pub unwatched: Option<&'static str>,
+    /// A namespace that is watched, and that the operator may not list.
+    pub unlistable: Option<&'static str>,
     /// Which pods never turn ready.
     pub broken: fn(&Cluster, &ModelPod) -> bool,
     pub cert_manager_version: &'static str,
@@ -77,6 +79,7 @@ impl Cluster {
             unreadable: BTreeSet::new(),
             refused: BTreeSet::new(),
             unwatched: None,
+            unlistable: None,
             broken: |_, _| false,
             cert_manager_version: "v1",
             backdating: 0,

@@ -10,8 +10,8 @@ use crate::{
     api::Component,
     certs::{self, InstalledFields},
     plan::{
-        self, Action, Effect, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Round, Serving, Settings,
-        Step, Topic, World,
+        self, Action, Census, Effect, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Question, Reason, Round,
+        Serving, Settings, Step, Topic, World,
     },
 };
 
@@ -54,8 +54,10 @@ impl Cluster {
     pub fn run_operator(&mut self) -> bool {
         let before = (self.last_version, self.objects.len());
         for component in self.keys(&[Kind::Component, Kind::LegacyComponent]) {
-            self.cache = self.objects.clone();
-            self.round(&component, &mut || None);
+            if self.unlistable != Some(&component.namespace) {
+                self.cache = self.objects.clone();
+                self.round(&component, &mut || None);
+            }
         }
         before != (self.last_version, self.objects.len())
     }
@@ -165,6 +167,11 @@ impl View<'_> {
         if self.cluster.unreadable.contains(&kind) { Err(failure()) } else { Ok(()) }
     }
 
+    fn check_listable(&self, namespace: &str) -> Step {
+        let failure = || Need::Unavailable(Reason::ApiUnavailable.because(format!("Cannot list in {namespace}")));
+        if self.cluster.unlistable == Some(namespace) { Err(failure()) } else { Ok(()) }
+    }
+
     fn all(&self, kind: Kind) -> impl Iterator<Item = (Key, Rc<Live>)> {
         self.cluster
             .cache
@@ -201,6 +208,7 @@ impl World for View<'_> {
 
     fn get(&self, key: &Key) -> Step<Option<Rc<Live>>> {
         self.check_readable(key.kind)?;
+        self.check_listable(&key.namespace)?;
         Ok(self.cluster.cache.get(key).map(|object| object.live.clone()))
     }
 
@@ -245,8 +253,17 @@ impl World for View<'_> {
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
+        topic.namespace().map_or(Ok(()), |namespace| self.check_listable(namespace))?;
         let related = self.cluster.cache.iter().filter(|(_, object)| object.topics.contains(topic));
-        Ok(related.map(|(key, object)| (key.clone(), object.live.clone())).collect())
+        let listed = related.filter(|(key, _)| self.cluster.unlistable != Some(&key.namespace));
+        Ok(listed.map(|(key, object)| (key.clone(), object.live.clone())).collect())
+    }
+
+    fn census(&self, question: &Question) -> Step<Rc<Census>> {
+        let everywhere = self.cluster.unlistable.filter(|_| question.circle.namespace().is_none());
+        everywhere.map_or(Ok(()), |namespace| self.check_listable(namespace))?;
+        let related = self.related(&question.circle)?;
+        Ok(Census::take(question, related.iter().map(|(key, live)| (key, live))).into())
     }
 
     fn has_rollout_slot(&self) -> bool {

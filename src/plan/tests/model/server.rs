@@ -54,6 +54,13 @@ impl Cluster {
         self.put(key, object);
     }
 
+    /// Adds an annotation that the operator does not own, and so has no reason to write for.
+    pub fn annotate(&mut self, key: &Key, name: &str, value: &str) {
+        let (mut json, applied) = (self.json(key).clone(), self.objects[key].applied.clone());
+        json::set_below(&mut json, ["metadata", "annotations", name], value.into());
+        self.store(key, json, applied);
+    }
+
     /// Returns whether that changed it.
     pub fn set_status(&mut self, key: &Key, status: Value) -> bool {
         let Some(object) = self.objects.get(key).filter(|object| *object.json.at("/status") != status) else {

@@ -1,0 +1,67 @@
+//! An edit that waits for a new callee to trust its member, and what may not wait behind it.
+
+use serde_json::json;
+
+use super::{
+    connections::{API, WEB, pair, rolls},
+    fleet::connections,
+    model::{Ca, Cluster, key},
+};
+use crate::{
+    certs::CertificateState,
+    plan::{Key, Kind},
+};
+
+const STORE: &str = "third/store";
+
+fn add_store(cluster: &mut Cluster, callers: &[&str]) {
+    cluster.put_ca_at(&Key::new(Kind::Secret, "third", "rco-custom-ca-tls"), Ca::Custom);
+    cluster.add(STORE, connections(&[], callers));
+    cluster.run_its_course();
+}
+
+/// Its new callee is suspended, and so never comes to trust it.
+fn with_held_edit() -> Cluster {
+    let mut cluster = pair();
+    add_store(&mut cluster, &[WEB]);
+    cluster.change(STORE, json!({"suspend": true}));
+    cluster.change(WEB, connections(&[API, STORE], &[]));
+    assert_eq!(rolls(&mut cluster), json!({}));
+    cluster
+}
+
+#[test]
+fn three_members_that_are_connected_at_once_never_run_without_their_address() {
+    let mut cluster = Cluster::empty();
+    [WEB, API].into_iter().for_each(|name| cluster.add(name, json!({"trust": {}})));
+    add_store(&mut cluster, &[API]);
+    cluster.change(WEB, connections(&[API], &[]));
+    cluster.change(API, connections(&[STORE], &[WEB]));
+    assert_eq!(rolls(&mut cluster), json!({WEB: 1, API: 1, STORE: 1}));
+    assert!(cluster.variable(WEB, "API_URL").is_some() && cluster.variable(API, "STORE_URL").is_some());
+}
+
+#[test]
+fn another_callees_new_address_does_not_wait() {
+    let mut cluster = with_held_edit();
+    cluster.change(API, json!({"service": {"port": 9443}}));
+    cluster.run_its_course();
+    assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));
+}
+
+#[test]
+fn a_key_that_must_go_now_does_not_wait() {
+    let mut cluster = with_held_edit();
+    cluster.renew(WEB);
+    assert_eq!(rolls(&mut cluster), json!({}), "a plain renewal does");
+    let certificate = key(Kind::Certificate, "web-svc-tls-cm");
+    let mut status = cluster.json(&certificate)["status"].clone();
+    status["revision"] = json!(2);
+    cluster.annotate(&certificate, CertificateState::URGENT_REVISION, "2");
+    cluster.set_status(&certificate, status);
+    let before = cluster.template_of(WEB).clone();
+    cluster.run_until_quiet(Cluster::run_operator);
+    assert_ne!(*cluster.template_of(WEB), before);
+    let mounted = cluster.holdings(&key(Kind::Component, "web"), cluster.template_of(WEB)).flatten().unwrap();
+    assert_eq!(mounted.leaf, cluster.issued("web-svc-tls-cm"));
+}

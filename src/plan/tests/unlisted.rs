@@ -1,0 +1,79 @@
+//! A watched namespace that the operator may not list, as after its Role has gone. Its members may still be running.
+
+use serde_json::json;
+
+use super::{
+    connections::{API, WEB, pair, rolls, states},
+    fleet::connections,
+    model::{Ca, Cluster},
+};
+use crate::{
+    json::Json,
+    plan::{Key, Kind},
+};
+
+const NEW: Ca = Ca::Itself(1);
+
+#[test]
+fn either_side_of_a_connection_keeps_its_roots_and_its_renewals() {
+    for (name, other) in [(WEB, "back"), (API, "shop")] {
+        let mut cluster = pair();
+        let before = cluster.holds(name);
+        cluster.unlistable = Some(other);
+        assert_eq!(rolls(&mut cluster), json!({}), "{name}");
+        cluster.renew(name);
+        assert_eq!((rolls(&mut cluster), cluster.holds(name)), (json!({name: 1}), before), "{name}");
+        assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:8080"));
+        assert_eq!(
+            (cluster.condition_of(name, "Ready").0, &*states(&cluster, name)[0]),
+            ("ApplicationReady", "Unwatched")
+        );
+        assert!(cluster.status_of(name).text("/connections/0/message").contains("cannot list"), "{name}");
+    }
+}
+
+/// The last is on `serviceIssuer`, and has no connection to the namespace that cannot be listed.
+fn changes_of_root() -> [Cluster; 3] {
+    let on_namespace_cas = |caller, callee| {
+        let mut cluster = Cluster::empty();
+        cluster.add(caller, connections(&[callee], &[]));
+        cluster.add(callee, connections(&[], &[caller]));
+        cluster.run_its_course();
+        cluster.put_ca_at(&Key::new(Kind::Secret, "shop", "rco-custom-ca-tls"), NEW);
+        cluster
+    };
+    let mut shared = Cluster::on_company_ca(Ca::Other);
+    [WEB, API].into_iter().for_each(|name| shared.add(name, json!({"trust": {}})));
+    shared.run_its_course();
+    shared.put_company_ca(NEW);
+    shared.renew_probes();
+    [on_namespace_cas(WEB, API), on_namespace_cas(API, WEB), shared]
+}
+
+#[test]
+fn a_change_of_root_waits_for_it_and_says_so() {
+    for mut cluster in changes_of_root() {
+        let old = cluster.holds(WEB).0.unwrap();
+        cluster.unlistable = Some("back");
+        cluster.run_its_course();
+        let (leaf, trusts) = cluster.holds(WEB);
+        assert!(leaf == Some(old) && trusts.contains(&NEW), "{leaf:?}, {trusts:?}");
+        assert!(cluster.status_of(WEB).text("/rotation/message").contains("can list"), "{}", cluster.status_of(WEB));
+        cluster.unlistable = None;
+        cluster.run_its_course();
+        assert!(cluster.holds(WEB).0 == Some(NEW) && !cluster.holds(API).1.contains(&old));
+    }
+}
+
+#[test]
+fn expiry_beats_that_wait() {
+    for mut cluster in changes_of_root() {
+        cluster.unlistable = Some("back");
+        cluster.run_its_course();
+        let ends = cluster.status_of(WEB).time("/certificate/notAfter").unwrap();
+        cluster.wait((ends.as_second() - cluster.now.as_second() - 800).unsigned_abs());
+        cluster.renew_probes();
+        cluster.settle();
+        assert_eq!(cluster.holds(WEB).0, Some(NEW));
+    }
+}
