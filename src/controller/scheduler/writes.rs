@@ -5,7 +5,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    mem,
+    iter,
     rc::Rc,
     time::Duration,
 };
@@ -100,7 +100,8 @@ impl Writes {
         }))
     }
 
-    /// Returns the components that should try again: one for the place, or all if there is news for all.
+    /// Returns the components that should try again: one for each free place, or all if there is news for all.
+    /// Those that find no place have planned for nothing, so waking a long line at every write would be quadratic.
     pub fn end(&mut self, child: &Key, began: Instant, end: WriteEnd) -> BTreeSet<Key> {
         let line = self.lines.entry(line_of(child)).or_default();
         if let Some(position) = line.in_flight.iter().position(|other| *other == began) {
@@ -111,10 +112,13 @@ impl Writes {
             WriteEnd::Hung(notice) => line.hang = Some((notice, Instant::now())),
             WriteEnd::Other => {}
         }
-        let woken = match line.hang.is_some() || line.overdue() == 0 {
-            true => mem::take(&mut line.waiting),
-            false => line.waiting.pop_first().into_iter().collect(),
+        let places = match line.overdue() {
+            // With no write left to end, nothing would wake the rest.
+            _ if line.hang.is_some() || line.in_flight.is_empty() => line.waiting.len(),
+            0 => self.workers.saturating_sub(line.in_flight.len()),
+            _ => 1,
         };
+        let woken = iter::from_fn(|| line.waiting.pop_first()).take(places).collect();
         self.lines.retain(|_, line| {
             line.hang.take_if(|(_, at)| at.elapsed() > HANG_MEMORY);
             !line.in_flight.is_empty() || line.hang.is_some()
@@ -177,6 +181,15 @@ mod tests {
         let retry = writes.begin(&Key::new(Kind::Component, "slow", "0"), &certificate("slow"), true);
         assert_eq!(retry, Err(Refusal::Hangs(hang())));
         assert!(begin(&mut writes, Kind::Certificate, "slow", 20).is_ok(), "retries leave places for others");
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_long_line_is_woken_as_places_come_free_and_nobody_is_left_in_it() {
+        let mut writes = Writes::new(WORKERS);
+        let sent = fill(&mut writes, "busy");
+        (WORKERS..100).for_each(|name| assert!(begin(&mut writes, Kind::Certificate, "busy", name).is_err()));
+        let end = |began| writes.end(&certificate("busy"), began, WriteEnd::Stored).len();
+        assert_eq!(Vec::from_iter(sent.into_iter().map(end)), [1, 2, 3, 90]);
     }
 
     #[tokio::test(start_paused = true)]
