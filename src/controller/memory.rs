@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Default)]
-pub struct Memories(RefCell<HashMap<Key, Memory>>);
+pub struct Memories(RefCell<HashMap<Key, Box<Memory>>>);
 
 #[derive(Default)]
 pub struct Memory {

@@ -72,10 +72,11 @@ pub struct Write {
 }
 
 impl Write {
-    /// A digest of a workload that is the same whenever the write is repeated. `None` for other children, which
-    /// hold no times, so that their stamp serves.
+    /// A digest of a workload that is the same whenever the write is repeated. `None` for a child that
+    /// holds no times, since its stamp serves.
     pub fn intent(&self) -> Option<String> {
-        let record = Record::read(&self.object)?.without_times();
+        let timed = Record::read(&self.object)?;
+        let record = Some(timed.clone().without_times()).filter(|record| *record != timed)?;
         let mut object = self.object.clone();
         json::set_below(&mut object, ["metadata", "annotations", Record::ANNOTATION], record.encode().into());
         Some(json::digest(json::encode(&object)))

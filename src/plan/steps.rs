@@ -46,6 +46,7 @@ pub fn workload_kind(component: &Component) -> Kind {
 }
 
 pub(super) fn children(draft: &mut Draft) -> Step {
+    tls::prefetch_secret(draft)?;
     draft.metadata = Metadata::of(draft.app, draft.world, Edition::LATEST)?;
     ineffective::warn(draft);
     let account = draft.attempt(service_account::plan)?.unwrap_or(AccountState::Unusable);

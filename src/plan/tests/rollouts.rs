@@ -85,7 +85,8 @@ fn a_restart_is_the_same_write_whenever_it_is_made() {
     for script in scripts {
         let mut cluster = Cluster::running(json!({}));
         let intent = |cluster: &mut Cluster| {
-            cluster.plan().writes.iter().find(|write| write.key.kind == Kind::Deployment).unwrap().intent().unwrap()
+            let write = cluster.plan().writes.into_iter().find(|write| write.key.kind == Kind::Deployment).unwrap();
+            write.intent().unwrap_or_else(|| crate::json::digest(crate::json::encode(&write.object)))
         };
         let at_rest = intent(&mut cluster);
         script(&mut cluster);

@@ -201,6 +201,14 @@ pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step<Tls> {
     })
 }
 
+/// Asks for the Secret of a certificate that is ready. Its step would do so only after other children had been built
+/// for nothing.
+pub fn prefetch_secret(draft: &Draft) -> Step {
+    let live = draft.child(Kind::Certificate, &draft.app.certificate_name()).ok().flatten();
+    let ready = live.as_ref().and_then(|live| live.certificate()).filter(|state| state.is_ready);
+    draft.prefetch(ready.map(|state| (Kind::Secret, state.secret_name.as_str())).into_iter())
+}
+
 /// Whether someone has asked for the present certificate to reach the pods at once.
 pub fn is_urgent(draft: &Draft) -> bool {
     let live = draft.child(Kind::Certificate, &draft.app.certificate_name()).ok().flatten();

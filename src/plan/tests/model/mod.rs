@@ -156,8 +156,8 @@ impl Cluster {
 
     /// The CAs in the trust bundle.
     pub fn trusted(&self) -> Vec<Ca> {
-        let bundle = Bundle::read(self.json(&key(Kind::ConfigMap, Bundle::NAME))).unwrap_or_default();
-        bundle.authorities.iter().map(|authority| Ca::with_key(&authority.key)).collect()
+        let bundle = self.objects.get(&key(Kind::ConfigMap, Bundle::NAME)).and_then(|object| object.live.bundle());
+        bundle.iter().flat_map(|bundle| &bundle.authorities).map(|authority| Ca::with_key(&authority.key)).collect()
     }
 }
 
