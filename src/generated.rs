@@ -13,7 +13,7 @@ pub fn assert_current(path: &str, content: &str) {
     }
     assert!(
         std::env::var_os("UPDATE_GENERATED").is_some_and(|value| value == "1"),
-        "{path} is stale: run `UPDATE_GENERATED=1 cargo test --lib` and commit the result"
+        "{path} is stale: run scripts/regenerate and commit the result"
     );
     fs::create_dir_all(file.parent().unwrap()).unwrap();
     fs::write(&file, content).unwrap();

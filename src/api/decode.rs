@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::{Problem, Status, check_limits};
+use super::{Problem, Status, check_limits, position::field_of};
 
 const OVER_LIMIT: &str = "Whatever runs already keeps running, but gets no edit and no renewed certificate";
 
@@ -33,7 +33,7 @@ where
     Spec: DeserializeOwned + Default,
     S: DeserializeOwned + Default,
 {
-    let unreadable = |error| Problem { field: failing_field::<Spec>(json), message: without_position(&error) };
+    let unreadable = |error| Problem { field: field_of(&error, json), message: without_position(&error) };
     let decoded = check_limits(json)
         .map_err(|excess| Problem { message: format!("{}. {OVER_LIMIT}", excess.message), ..excess })
         .and_then(|()| serde_json::from_str::<Object<Spec>>(json).map_err(unreadable));
@@ -53,15 +53,6 @@ where
 /// The status is ours to write, so one that cannot be read is simply replaced.
 fn status_or_default<S: DeserializeOwned + Default>(status: Option<&RawValue>) -> S {
     status.and_then(|status| serde_json::from_str(status.get()).ok()).unwrap_or_default()
-}
-
-/// Decodes again while tracking the path, which is too slow to do on every pass.
-fn failing_field<Spec: DeserializeOwned>(json: &str) -> String {
-    let mut deserializer = serde_json::Deserializer::from_str(json);
-    match serde_path_to_error::deserialize::<_, Object<Spec>>(&mut deserializer) {
-        Ok(_) => ".".to_owned(),
-        Err(error) => error.path().to_string(),
-    }
 }
 
 /// A column in the server's JSON tells the user nothing, and it moves with every status write.

@@ -14,6 +14,7 @@ mod monitoring;
 mod network;
 mod operation;
 mod pod;
+mod position;
 mod problem;
 mod quantity;
 mod spec;

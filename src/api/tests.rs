@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::{Api, Component, Operation, Spec, Status, component_schema};
@@ -105,6 +107,38 @@ fn conversion_drops_no_legacy_field() {
             assert_ne!(set, within(json!({})), "{pointer}/{name}");
         }
     }
+}
+
+/// The pointer to every value in a tree.
+fn pointers(value: &Value) -> Vec<String> {
+    let members = value.as_object().into_iter().flatten().map(|(name, member)| (name.clone(), member));
+    let items = value.as_array().into_iter().flatten().enumerate().map(|(index, item)| (index.to_string(), item));
+    let below =
+        members.chain(items).flat_map(|(step, part)| pointers(part).into_iter().map(move |it| format!("/{step}{it}")));
+    below.chain([String::new()]).collect()
+}
+
+#[test]
+fn a_value_of_the_wrong_type_is_named_wherever_it_is() {
+    let spec = filled(&component_schema(Api::V1)["properties"]["spec"]);
+    let wrong =
+        [json!("é\"x"), json!(-1), json!(1e30), json!(true), json!([]), json!([{}]), json!(["x"]), json!({"a": {}})];
+    let (mut random, mut refused) = (fastrand::Rng::with_seed(1), 0);
+    for (name, field) in spec.as_object().unwrap() {
+        let pointers = pointers(field);
+        for _ in 0..20 {
+            let mut field = field.clone();
+            *field.pointer_mut(random.choice(&pointers).unwrap()).unwrap() = random.choice(&wrong).unwrap().clone();
+            let object = json!({"spec": {name: field}});
+            let text = if random.bool() { format!("{object:#}") } else { object.to_string() };
+            let Err(error) = Component::decode(Api::V1, &text) else { continue };
+            let mut deserializer = serde_json::Deserializer::from_str(&text);
+            let expected = serde_path_to_error::deserialize::<_, BTreeMap<String, Spec>>(&mut deserializer);
+            assert_eq!(error.problem.field, expected.unwrap_err().path().to_string(), "{text}");
+            refused += 1;
+        }
+    }
+    assert!(refused > 400, "only {refused} were refused");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-# Generated from src/api by `UPDATE_GENERATED=1 cargo test --lib`. Do not edit.
+# Generated from src/api by scripts/regenerate. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -5664,7 +5664,7 @@ spec:
                       description: The peer's namespace.
                       type: string
                     state:
-                      description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch is `Unwatched`."
+                      description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch, or cannot list, is `Unwatched`."
                       type: string
                     url:
                       description: The callee's address, as the pods get it.
@@ -11407,7 +11407,7 @@ spec:
                       description: The peer's namespace.
                       type: string
                     state:
-                      description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch is `Unwatched`."
+                      description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch, or cannot list, is `Unwatched`."
                       type: string
                     url:
                       description: The callee's address, as the pods get it.

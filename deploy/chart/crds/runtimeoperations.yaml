@@ -1,4 +1,4 @@
-# Generated from src/api by `UPDATE_GENERATED=1 cargo test --lib`. Do not edit.
+# Generated from src/api by scripts/regenerate. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

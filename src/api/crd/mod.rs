@@ -4,15 +4,16 @@
 mod reference;
 mod schema;
 #[cfg(test)]
+mod structural;
+#[cfg(test)]
 mod tests;
 
 use serde_json::{Value, json};
 
-use super::legacy::LegacySpec;
 use super::validate::CONTRADICTIONS;
-use super::{Api, Component, Operation, OperationSpec, OperationStatus, Spec, Status};
+use super::{Api, Component, Operation};
 use crate::json;
-use schema::{for_each, structural};
+use schema::for_each;
 
 /// A column shows the first match. That is the reason of `Ready`, unless it only points to `Reconciled`,
 /// which comes next.
@@ -80,7 +81,7 @@ fn operation_crd(api: Api) -> Value {
 pub fn component_schema(api: Api) -> Value {
     let (spec, mut status) = match api {
         Api::V1 => (v1_spec_schema(), v1_status_schema()),
-        Api::Legacy => (legacy_spec_schema(), structural::<Status>()),
+        Api::Legacy => (legacy_spec_schema(), schema::status()),
     };
     // Helm and Flux take an object with no status to be finished.
     json::set(&mut status, "/default", json!({"observedGeneration": -1}));
@@ -94,11 +95,11 @@ pub fn component_schema(api: Api) -> Value {
 
 /// The schema of a whole RuntimeOperation, in either API.
 pub fn operation_schema() -> Value {
-    object_schema("A command to run once in a pod.", structural::<OperationSpec>(), structural::<OperationStatus>())
+    object_schema("A command to run once in a pod.", schema::operation_spec(), schema::operation_status())
 }
 
 fn v1_spec_schema() -> Value {
-    let mut spec = structural::<Spec>();
+    let mut spec = schema::spec();
     for block in CONTRADICTIONS.map(|rule| rule.block) {
         let rules = CONTRADICTIONS.iter().filter(|rule| rule.block == block);
         let rules = rules.map(|rule| json!({"rule": format!("!({})", rule.cel), "message": rule.message}));
@@ -111,7 +112,7 @@ fn v1_spec_schema() -> Value {
 /// The legacy CRD never had patterns, unique list items or defaults, nor any enum under
 /// `monitoring`, so objects that are already stored may break them.
 fn legacy_spec_schema() -> Value {
-    let mut spec = structural::<LegacySpec>();
+    let mut spec = schema::legacy_spec();
     for_each(&mut spec, &|schema| {
         for keyword in ["default", "pattern", "x-kubernetes-list-map-keys", "x-kubernetes-list-type"] {
             schema.remove(keyword);
@@ -127,7 +128,7 @@ fn legacy_spec_schema() -> Value {
 
 /// Without the fields of the legacy API's bindings.
 fn v1_status_schema() -> Value {
-    let mut status = structural::<Status>();
+    let mut status = schema::status();
     for field in ["/properties/consumedServices", "/properties/resolvedBindings"] {
         json::take(&mut status, field);
     }

@@ -13,7 +13,7 @@ use crate::generated::assert_current;
 const INTRODUCTION: &str = "\
 # Field reference
 
-<!-- Generated from src/api by `UPDATE_GENERATED=1 cargo test --lib`. Do not edit. -->
+<!-- Generated from src/api by scripts/regenerate. Do not edit. -->
 
 Every field of the custom resources. `kubectl explain runtimecomponents.spec
 --api-version=rc.app.stacks/v1` shows the same text.

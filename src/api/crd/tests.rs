@@ -7,7 +7,7 @@ use crate::generated::assert_current;
 
 #[test]
 fn the_committed_crds_are_current() {
-    let header = "# Generated from src/api by `UPDATE_GENERATED=1 cargo test --lib`. Do not edit.";
+    let header = "# Generated from src/api by scripts/regenerate. Do not edit.";
     for (folder, crds) in [("crds", crds()), ("crds/legacy", legacy_crds())] {
         for crd in crds {
             let plural = crd["spec"]["names"]["plural"].as_str().unwrap();
