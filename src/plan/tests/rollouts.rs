@@ -86,7 +86,7 @@ fn a_restart_is_the_same_write_whenever_it_is_made() {
         let mut cluster = Cluster::running(json!({}));
         let intent = |cluster: &mut Cluster| {
             let write = cluster.plan().writes.into_iter().find(|write| write.key.kind == Kind::Deployment).unwrap();
-            write.intent().unwrap_or_else(|| crate::json::digest(crate::json::encode(&write.object)))
+            write.intent().unwrap_or_else(|| json::digest(json::encode(&write.object)))
         };
         let at_rest = intent(&mut cluster);
         script(&mut cluster);
