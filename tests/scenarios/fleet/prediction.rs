@@ -191,6 +191,12 @@ fn surprises(fields: &[Value], mut before: Value, mut after: Value) -> Vec<Strin
         if object["spec"]["updateStrategy"]["rollingUpdate"]["partition"] == 0 {
             take(object, &json!(["spec", "updateStrategy", "rollingUpdate", "partition"]));
         }
+        // The same goes for an empty name. Release 0.7 of the Go operator gives every endpoint this block, without one.
+        for index in 0..items(&object["spec"]["endpoints"]).len() {
+            if object["spec"]["endpoints"][index]["bearerTokenSecret"]["name"] == "" {
+                take(object, &json!(["spec", "endpoints", index, "bearerTokenSecret", "name"]));
+            }
+        }
         prune(object);
     }
     found.extend((before != after).then(|| format!("apart from the predicted fields, {before} became {after}")));
