@@ -91,6 +91,10 @@ impl Lineage {
         self.leads_to(root) || self.missing == Some(Alias(root.alias.0, None))
     }
 
+    pub fn shares_root_with(&self, other: &Self) -> bool {
+        self.missing == other.missing && (self.missing.is_some() || self.path.last() == other.path.last())
+    }
+
     /// Whether `root` makes up for one that the Secret lacks. OpenSSL does not take an intermediate in its place.
     pub fn is_completed_by(&self, root: &RootMark) -> bool {
         self.may_lead_to(root) && self.anchor != Some(*root)

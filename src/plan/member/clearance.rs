@@ -59,7 +59,9 @@ pub fn check_rootless(draft: &Draft, member: &Membership, leaf: Option<&Leaf>) -
     let would_fail = |peer: &&Stored| verifies(peer, held) && leaf.is_none_or(|leaf| !verifies(peer, leaf));
     let mut awaited = Awaited::default();
     copies_of_peers(draft.component(), member).filter(would_fail).for_each(|it| awaited.add(draft, &it.copy.member));
-    member.unlisted_peers().for_each(|peer| awaited.add(draft, peer));
+    if leaf.is_none_or(|leaf| !leaf.lineage.shares_root_with(&held.lineage)) {
+        member.unlisted_peers().for_each(|peer| awaited.add(draft, peer));
+    }
     Some(awaited).filter(|awaited| !awaited.is_empty())
 }
 
@@ -87,7 +89,11 @@ fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> St
         let Some(census) = draft.census(circle, roots)? else { return Ok(None) };
         awaited.add_holders(census.lacking.as_ref());
     }
-    Ok((!member.has_unlisted_peer()).then_some(awaited))
+    // An unlisted peer trusts what it was last shown, and a member that has shown nothing has no calls to break.
+    let shown = member.held_notes().filter(|held| held.leaf.is_some());
+    let changes_root = shown.is_some_and(|held| held.root.is_none_or(|root| !roots.contains(&root.id)));
+    let is_unknown = changes_root && member.unlisted_peers().any(|peer| !draft.settings.passed_over.contains(peer));
+    Ok((!is_unknown).then_some(awaited))
 }
 
 impl Awaited {

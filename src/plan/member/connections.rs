@@ -145,7 +145,7 @@ fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
     let state = |caller: &Caller| {
         let roots = caller.origin.as_ref().map(|origin| roots::ids(&origin.roots)).unwrap_or_default();
         let is_live = member.spec.signing == Signing::Nobody
-            || caller.copies.iter().any(|it| it.copy.notes.callee(draft.component()).is_some())
+            || caller.has_address_of(draft.component())
             || member.copies.iter().all(|it| it.copy.notes.trusts_all(&roots) && !it.copy.notes.follows_plain_pods);
         if is_live { ConnectionStatus::LIVE } else { "AwaitingTrust" }
     };

@@ -4,11 +4,14 @@
 use std::collections::BTreeSet;
 
 use super::{Membership, store::Store};
-use crate::plan::{
-    draft::Draft,
-    key::Key,
-    observed::{Callee, Notes, Topic},
-    world::{Step, unless_unavailable},
+use crate::{
+    certs::RootId,
+    plan::{
+        draft::Draft,
+        key::Key,
+        observed::{Callee, Notes, Topic},
+        world::{Step, unless_unavailable},
+    },
 };
 
 /// Past this many members, a cycle is assumed.
@@ -24,14 +27,25 @@ pub fn holds_edit(draft: &Draft, member: &Membership, is_edited: bool, awaited: 
     Ok(lacks_roots || !holds_up_others || !leads_back(draft, awaited)?)
 }
 
-/// Whether the pods have something that is worse than an edit that comes too soon: a key that must go now, or the
-/// address of a callee that has moved.
-pub fn cannot_wait(member: &Membership, next: &Notes, is_key_urgent: bool) -> bool {
+/// Whether the pods have something that is worse than an edit that comes too soon: a key that must go now, the
+/// address of a callee that has moved, or a part in a change of root that working connections depend on.
+pub fn cannot_wait(draft: &Draft, member: &Membership, next: &Notes, is_key_urgent: bool) -> bool {
     member.held_notes().filter(|_| member.is_mounted).is_some_and(|held| {
         let is_same = |one: &Callee, other: &Callee| (&one.namespace, &one.name) == (&other.namespace, &other.name);
         let has_moved = |it| held.callees.iter().any(|was| is_same(was, it) && was.address.url != it.address.url);
-        (is_key_urgent && held.leaf != next.leaf) || next.callees.iter().any(has_moved)
+        (is_key_urgent && held.leaf != next.leaf)
+            || next.callees.iter().any(has_moved)
+            || (member.is_moving() && held.root != next.root)
+            || followed_roots(draft, member).any(|root| next.trusts(root) && !held.trusts(root))
     })
+}
+
+/// What its own issuer signs under, and the issuers of the peers that it exchanges calls with already.
+fn followed_roots<'a>(draft: &'a Draft, member: &'a Membership) -> impl Iterator<Item = RootId> {
+    let callees = member.callees.iter().filter(|callee| callee.known.is_some()).flat_map(|callee| &callee.peer);
+    let callers = member.callers.iter().filter(|caller| caller.has_address_of(draft.component()));
+    let origins = callees.map(|peer| &peer.origin).chain(callers.flat_map(|caller| &caller.origin));
+    origins.chain([&member.origin]).flat_map(|origin| &origin.roots).map(|root| root.mark.id)
 }
 
 fn leads_back(draft: &Draft, callees: &[Key]) -> Step<bool> {

@@ -164,10 +164,6 @@ impl Membership {
         callees.map(|callee| &callee.key).chain(&self.unlisted_callers)
     }
 
-    fn has_unlisted_peer(&self) -> bool {
-        self.unlisted_peers().next().is_some()
-    }
-
     /// Whether its pods mount a copy of a certificate.
     fn is_guarded(&self) -> bool {
         self.is_mounted && self.held_notes().is_some_and(|notes| notes.leaf.is_some())

@@ -40,6 +40,12 @@ pub struct Caller {
     pub(super) copies: Vec<Stored>,
 }
 
+impl Caller {
+    pub fn has_address_of(&self, callee: &Key) -> bool {
+        self.copies.iter().any(|it| it.copy.notes.callee(callee).is_some())
+    }
+}
+
 impl Callee {
     pub fn address(&self) -> Option<&Address> {
         let known = self.known.as_ref().map(|known| &known.address);

@@ -106,7 +106,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     };
     let contents = Contents { certificate: choice.map(|choice| choice.files), trusted, notes };
     let name = contents.name(draft.app);
-    let is_held = is_held && !hold::cannot_wait(member, &contents.notes, is_key_urgent);
+    let is_held = is_held && !hold::cannot_wait(draft, member, &contents.notes, is_key_urgent);
     let environment = if is_held { None } else { environment::of(draft, &contents.notes, has_identity)? };
     let Some(environment) = environment else {
         copy::renew_in_place(draft, member, &contents)?;

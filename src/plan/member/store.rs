@@ -45,7 +45,7 @@ impl Store {
             .map(|caller| (caller.origin.as_ref(), &caller.copies));
         let peers: Vec<_> = called.map(|peer| (Some(&peer.origin), &peer.copies)).chain(callers).collect();
 
-        let is_in_doubt = !member.origin.is_known || member.has_unlisted_peer();
+        let is_in_doubt = !member.origin.is_known || member.unlisted_peers().next().is_some();
         let mut store = Self { is_in_doubt, current: member.origin.roots.clone(), ..Self::default() };
         for (origin, copies) in &peers {
             match origin {

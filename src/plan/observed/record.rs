@@ -29,6 +29,9 @@ pub struct Record {
     /// For a member, those of our variables that the template leaves to `envFrom`, or takes from there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<String>,
+    /// Those that `envFrom` has stopped defining since the last edit. Its source may only be being replaced.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lost_imports: Vec<String>,
     /// The content of that Secret for which pods were last restarted.
     #[serde(rename = "certificateMark")]
     pub certificate_digest: Option<String>,
@@ -112,6 +115,13 @@ impl Record {
         let material = |record: &Self| record.material.clone().or(record.certificate_digest.clone());
         let passwords = self.store_passwords.as_ref().zip(fresh.store_passwords.as_ref());
         material(self) != material(fresh) || passwords.is_some_and(|(before, now)| before != now)
+    }
+
+    /// The imports that have gone, as `-NAME`, and those that have come back, as `+NAME`.
+    pub fn import_changes<'a>(&'a self, fresh: &'a Self) -> impl Iterator<Item = String> {
+        let gone = self.imports.iter().filter(|name| !fresh.imports.contains(name));
+        let back = self.lost_imports.iter().filter(|name| fresh.imports.contains(name));
+        gone.map(|name| format!("-{name}")).chain(back.map(|name| format!("+{name}")))
     }
 
     pub fn served_until(&self) -> Option<Timestamp> {

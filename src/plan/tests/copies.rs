@@ -15,7 +15,7 @@ fn list(cluster: &mut Cluster, ca: Ca) {
     cluster.put(&key(Kind::ConfigMap, "roots"), json!({"data": {"ca.crt": ca.pem()}}));
 }
 
-fn put_own(cluster: &mut Cluster, ca: Ca, has_ca_crt: bool) {
+pub fn put_own(cluster: &mut Cluster, ca: Ca, has_ca_crt: bool) {
     cluster.put_secret("own", Issued { has_ca_crt, names: vec!["own.shop.svc".into()], ..cluster.leaf_from(ca) });
 }
 

@@ -158,3 +158,14 @@ fn undoing_a_change_of_roots_is_not_halted_by_the_apps_that_it_broke() {
         assert_eq!(EARLY.map(|name| cluster.holds(name)), [(); 3].map(|()| before.clone()));
     }
 }
+
+#[test]
+fn the_loss_of_a_shared_variable_is_a_cause_although_no_app_tracks_its_config() {
+    let mut cluster = fleet();
+    cluster.put(&key(Kind::ConfigMap, "shared"), json!({"data": {"SSL_CERT_FILE": "/own"}}));
+    for name in EARLY.into_iter().chain([LAST]) {
+        cluster.change(name, json!({"rollout": null, "trust": {"runtime": "go"}}));
+    }
+    cluster.run_its_course();
+    assert!(!does_last_roll(&mut cluster, spoil_shared));
+}

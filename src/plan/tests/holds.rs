@@ -65,3 +65,25 @@ fn a_key_that_must_go_now_does_not_wait() {
     let mounted = cluster.holdings(&key(Kind::Component, "web"), cluster.template_of(WEB)).flatten().unwrap();
     assert_eq!(mounted.leaf, cluster.issued("web-svc-tls-cm"));
 }
+
+#[test]
+fn a_change_of_root_under_a_working_connection_does_not_wait() {
+    for (namespace, moving) in [("back", API), ("shop", WEB)] {
+        let mut cluster = with_held_edit();
+        cluster.put_ca_at(&Key::new(Kind::Secret, namespace, "rco-custom-ca-tls"), Ca::Other);
+        cluster.run_its_course();
+        assert_eq!(cluster.holds(moving).0, Some(Ca::Other), "{namespace}");
+    }
+}
+
+#[test]
+fn a_working_callers_change_of_root_does_not_wait() {
+    let mut cluster = pair();
+    add_store(&mut cluster, &[API]);
+    cluster.change(STORE, json!({"suspend": true}));
+    cluster.change(API, connections(&[STORE], &[WEB]));
+    assert_eq!(rolls(&mut cluster), json!({}));
+    cluster.put_ca_at(&key(Kind::Secret, "rco-custom-ca-tls"), Ca::Other);
+    cluster.run_its_course();
+    assert_eq!(cluster.holds(WEB).0, Some(Ca::Other));
+}

@@ -91,6 +91,20 @@ fn pods_are_replaced_in_their_turn_when_a_key_that_their_template_relies_on_goes
 }
 
 #[test]
+fn the_users_variable_wins_again_when_its_source_was_only_replaced() {
+    let (mut cluster, source) = (Cluster::empty(), key(Kind::ConfigMap, "env"));
+    let content = json!({"data": {"SSL_CERT_FILE": "/own"}});
+    cluster.put(&source, content.clone());
+    let imported = json!([{"configMapRef": {"name": "env", "optional": true}}]);
+    cluster.add(APP, json!({"trust": {"runtime": "go"}, "envFrom": imported}));
+    cluster.run_its_course();
+    cluster.delete(&source);
+    assert_eq!((cluster.run_its_course()[APP], cluster.variable(APP, "SSL_CERT_FILE")), (1, Some(PEM)));
+    cluster.put(&source, content);
+    assert_eq!((cluster.run_its_course().get(APP), cluster.variable(APP, "SSL_CERT_FILE")), (Some(&1), None));
+}
+
+#[test]
 fn a_callees_address_comes_before_the_variables_that_use_it() {
     let itself = json!({"to": [{"name": "app", "env": "SELF"}], "from": [{"namespace": "shop"}]});
     let more = json!({"connections": itself, "env": [{"name": "ORDERS", "value": "$(SELF)/orders"}]});

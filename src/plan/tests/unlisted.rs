@@ -1,10 +1,13 @@
 //! A watched namespace that the operator may not list, as after its Role has gone. Its members may still be running.
 
+use std::rc::Rc;
+
 use serde_json::json;
 
 use super::{
     connections::{API, WEB, pair, rolls, states},
-    fleet::connections,
+    copies::put_own,
+    fleet::{connections, member},
     model::{Ca, Cluster},
 };
 use crate::{
@@ -75,5 +78,42 @@ fn expiry_beats_that_wait() {
         cluster.renew_probes();
         cluster.settle();
         assert_eq!(cluster.holds(WEB).0, Some(NEW));
+    }
+}
+
+#[test]
+fn a_member_that_changes_no_root_starts_beside_it() {
+    let mut cluster = pair();
+    cluster.unlistable = Some("back");
+    cluster.add("shop/new", connections(&[], &[API]));
+    cluster.delete(&Key { kind: Kind::Deployment, ..member(WEB) });
+    cluster.run_its_course();
+    assert_eq!(["shop/new", WEB].map(|name| cluster.condition_of(name, "Ready").0), ["ApplicationReady"; 2]);
+}
+
+#[test]
+fn a_change_of_root_does_not_wait_for_a_peer_there_that_is_passed_over() {
+    for mut cluster in changes_of_root().into_iter().take(2) {
+        cluster.unlistable = Some("back");
+        cluster.settings.passed_over = Rc::new([member(API)].into());
+        cluster.run_its_course();
+        assert_eq!(cluster.holds(WEB).0, Some(NEW));
+    }
+}
+
+#[test]
+fn a_certificate_without_its_root_waits_for_it_only_if_the_root_is_another() {
+    let mut cluster = Cluster::empty();
+    put_own(&mut cluster, Ca::Custom, false);
+    cluster.add(WEB, connections(&[], &[API]));
+    cluster.change(WEB, json!({"service": {"certificateSecretRef": "own"}}));
+    cluster.settle();
+    cluster.unlistable = Some("back");
+    for (signer, rolls) in [(Ca::Custom, true), (Ca::Other, false)] {
+        let before = cluster.template_of(WEB).clone();
+        cluster.wait(3600);
+        put_own(&mut cluster, signer, false);
+        cluster.settle();
+        assert_eq!(*cluster.template_of(WEB) != before, rolls, "{signer:?}");
     }
 }

@@ -106,7 +106,7 @@ pub fn decide(
     let presented = live.into_iter().flat_map(Workload::presented_roots).filter(|_| tls.promotion.is_none());
     let record = Record {
         restarted_at: Some(Time(whole_seconds(draft.now))),
-        causes: if was_well && is_ours { causes(&record, &next.record, tls) } else { failed.to_vec() },
+        causes: if was_well && is_ours { causes(draft.app, &record, &next.record, tls) } else { failed.to_vec() },
         has_failed: !failed.is_empty(),
         former_root: presented.filter(|root| Some(*root) != next.record.served.as_ref().and_then(|it| it.root)).last(),
         ..record_after(draft, &cause, record, next.record.clone())
@@ -175,8 +175,8 @@ fn new_content(draft: &mut Draft, record: &mut Record, fresh: &Record, tls: &Tls
         Some(secret) if is_renewed => Cause::Renewal { secret },
         _ if has_new_files => Cause::Trust,
         _ if fresh.config_digest.is_some() && record.config_digest != fresh.config_digest => Cause::Config,
-        // The next pod to start would lack the variable, or get a reference to it as text.
-        _ if record.imports.iter().any(|name| !fresh.imports.contains(name)) => Cause::Config,
+        // The next pod to start would lack the variable, get a reference to it as text, or get ours for the user's.
+        _ if record.import_changes(fresh).next().is_some() => Cause::Config,
         _ => return Ok(None),
     };
     let is_asked_for = tls.promotion.as_ref().is_some_and(|it| has_new_files && it.skips_queue);
@@ -185,19 +185,20 @@ fn new_content(draft: &mut Draft, record: &mut Record, fresh: &Record, tls: &Tls
     }
     let expires = record.served_until().filter(|_| is_renewed);
     let needs_slot = !(is_renewed && has_edit_awaited_certificate(draft.app));
-    let is_held = turn::is_halted(draft, &causes(record, fresh, tls), expires)?
+    let is_held = turn::is_halted(draft, &causes(draft.app, record, fresh, tls), expires)?
         || pacing::is_rate_limited(draft, record, &cause, expires)
         || (needs_slot && !turn::has_slot(draft, expires));
     Ok((!is_held).then_some(cause))
 }
 
 /// Each new content and each root that other components may be restarted for too.
-fn causes(before: &Record, fresh: &Record, tls: &Tls) -> Vec<String> {
+fn causes(app: App, before: &Record, fresh: &Record, tls: &Tls) -> Vec<String> {
     let contents =
         fresh.contents.iter().filter(|it| before.config_digest != fresh.config_digest && !before.contents.contains(it));
     let root = |record: &Record| record.served.as_ref().and_then(|it| it.root.map(String::from).or(it.anchor.clone()));
     let mut causes: Vec<_> = contents.cloned().chain(root(fresh).filter(|_| root(fresh) != root(before))).collect();
     causes.extend(tls.promotion.iter().flat_map(|it| &it.root_changes).take(MOST_ROOTS_NOTED).cloned());
+    causes.extend(before.import_changes(fresh).map(|change| json::digest([app.namespace, &change].join("/"))));
     causes.sort_unstable();
     causes.dedup();
     causes
@@ -218,7 +219,9 @@ fn record_after(draft: &Draft, cause: &Cause, before: Record, fresh: Record) -> 
         }
         Cause::Renewal { .. } | Cause::Trust | Cause::Config => Some(Time(pacing::count_restart(draft, &before))),
     };
+    let once_imported = before.imports.iter().chain(&before.lost_imports);
     Record {
+        lost_imports: once_imported.filter(|name| !fresh.imports.contains(name)).cloned().collect(),
         // Only a template of our own can name another copy, or have other variables.
         inherited: before.inherited.filter(|_| before.copy == fresh.copy && before.imports == fresh.imports),
         contents: if fresh.config_digest.is_some() { fresh.contents } else { before.contents },
