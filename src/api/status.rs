@@ -123,7 +123,7 @@ blocks! {
         pub roots: Vec<String>,
         /// IDs of the roots that will go.
         pub retiring: Vec<String>,
-        /// Members that hold the phase up, as `namespace/name`. Of many that share an issuer, one is named.
+        /// Components that hold the phase up, as `namespace/name`. Of many that share an issuer, one is named.
         pub waiting_for: Vec<String>,
         /// What it waits for.
         pub message: Option<String>,

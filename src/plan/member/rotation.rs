@@ -2,6 +2,8 @@
 //!
 //! The status is the only memory of when a phase began. Losing it costs one more delay, and nothing else.
 
+use std::cell::Cell;
+
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
 use super::{
@@ -13,6 +15,9 @@ use crate::{
     api::RotationStatus,
     plan::{
         draft::Draft,
+        key::Key,
+        kind::Kind,
+        observed::{Bundle, Circle, Live},
         reason::Reason,
         roots::{self, Root},
         world::Step,
@@ -58,7 +63,7 @@ pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<boo
     }
     let (Standing { phase, awaited, message }, may_drop) = match trust(draft, member, store)? {
         Some(standing) => (standing, false),
-        None if !store.outgoing.is_empty() || member.is_moving() => (using(draft, store), false),
+        None if !store.outgoing.is_empty() || member.is_moving() => (using(draft, member, store)?, false),
         None => retire(draft, member, store),
     };
     if member.is_moving() {
@@ -93,14 +98,41 @@ fn trust(draft: &mut Draft, member: &Membership, store: &Store) -> Step<Option<S
     }))
 }
 
-fn using(draft: &Draft, store: &Store) -> Standing {
+fn using(draft: &Draft, member: &Membership, store: &Store) -> Step<Standing> {
     // The old root may stay for a peer's sake, and then only this member has anything to do.
-    let awaited = if store.outgoing.is_empty() { Awaited::just(draft.component()) } else { store.presenters.clone() };
+    let mut awaited =
+        if store.outgoing.is_empty() { Awaited::just(draft.component()) } else { store.presenters.clone() };
+    if awaited.is_empty() && member.origin.circles.contains(&Circle::Namespace) {
+        last_on_former_root(draft, member)?.inspect(|component| awaited.add(draft, component));
+    }
     let message = match awaited.is_empty() {
         true => "Waiting for the issuer's other users to be done with the old root".to_owned(),
         false => format!("Waiting for every pod of {awaited} to leave the old root"),
     };
-    Standing { phase: RotationStatus::USE, awaited, message }
+    Ok(Standing { phase: RotationStatus::USE, awaited, message })
+}
+
+/// Of those in the namespace that are no members and keep a former root in its bundle, the one whose turn comes last.
+fn last_on_former_root(draft: &Draft, member: &Membership) -> Step<Option<Key>> {
+    let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?;
+    let listed = bundle.as_deref().and_then(Live::bundle).into_iter().flat_map(|bundle| &bundle.authorities);
+    let current: Vec<_> = listed.filter(|it| roots::has(&member.origin.roots, it.mark.id)).cloned().collect();
+    let turn = |live: &Live| {
+        let workload = live.workload().filter(|it| it.copy().is_none() && it.needs_trust_beyond(&current))?;
+        let owner = live.owner_key(draft.component()).filter(|it| !draft.settings.passed_over.contains(it))?;
+        Some((workload.record.as_ref()?.served_until(), owner, workload.kind))
+    };
+    let last = Cell::new(None);
+    for kind in [Kind::Deployment, Kind::StatefulSet] {
+        draft.world.any(kind, &|live| {
+            last.set(last.take().max(turn(live)));
+            false
+        })?;
+    }
+    let Some((_, owner, kind)) = last.take() else { return Ok(None) };
+    // The lookup brings a new pass when it has moved on.
+    draft.lookup(kind, &owner.name)?;
+    Ok(Some(owner))
 }
 
 fn retire(draft: &mut Draft, member: &Membership, store: &Store) -> (Standing, bool) {

@@ -225,6 +225,19 @@ fn a_member_that_cannot_roll_holds_the_gate_and_is_named_until_it_is_passed_over
 }
 
 #[test]
+fn a_component_that_is_no_member_is_named_while_it_keeps_the_old_root_in_use() {
+    let mut cluster = fleet(Cluster::empty(), Value::Null);
+    cluster.change(PLAIN, json!({"suspend": true}));
+    cluster.put_ca("rco-custom-ca-tls", NEW);
+    cluster.run_its_course();
+    assert_eq!(phase(&cluster, CART), ("Use", &json!([PLAIN])));
+
+    cluster.settings.passed_over = std::rc::Rc::new([member(PLAIN)].into());
+    cluster.run_its_course();
+    assert_eq!(cluster.holds(CART), (Some(NEW), vec![NEW]));
+}
+
+#[test]
 fn an_administrator_can_hold_a_rotation_after_trust() {
     let mut cluster = on_company_ca();
     cluster.settings.holds_rotation = true;
