@@ -15,6 +15,7 @@ mod controller;
 mod generated;
 mod json;
 mod plan;
+mod pool;
 mod telemetry;
 #[cfg(test)]
 mod testing;

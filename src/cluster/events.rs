@@ -34,5 +34,5 @@ pub async fn post(client: &Client, about: Value, is_warning: bool, reason: &str,
         count: Some(1),
         ..Event::default()
     });
-    write::create(client, EVENTS, about.text("/namespace"), &event).await.map(drop)
+    write::create(client, EVENTS, about.text("/namespace"), event).await.map(drop)
 }

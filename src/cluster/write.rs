@@ -80,8 +80,11 @@ pub fn version_of(object: &Value) -> u64 {
 }
 
 /// A create, unlike an apply, fails if the name is taken, so it cannot seize another's object.
-pub async fn create(client: &Client, resource: Resource, namespace: &str, object: &Value) -> Result<Reply, Error> {
-    client.call(&Call::write("create", Method::POST, &resource.collection(namespace), object)).await
+pub async fn create(client: &Client, resource: Resource, namespace: &str, object: Value) -> Result<Reply, Error> {
+    let call = Call::write("create", Method::POST, &resource.collection(namespace), &object);
+    // A tree is many times the size of its text, and the reply can take long.
+    drop(object);
+    client.call(&call).await
 }
 
 /// The JSON Patch operation that turns a stale write into a conflict.
@@ -143,8 +146,9 @@ impl Target<'_> {
 
     /// Runs JSON Patch operations on the status, if the object is still at the version seen.
     pub async fn patch_status(&self, client: &Client, operation: Value) -> Result<Reply, Error> {
-        let patch = Value::Array(vec![guard(self.version), operation]);
-        client.call(&Call::patch(JSON_PATCH, &format!("{}/status", self.path()), &patch)).await
+        let call =
+            Call::patch(JSON_PATCH, &format!("{}/status", self.path()), &vec![guard(self.version), operation].into());
+        client.call(&call).await
     }
 
     /// For an object that the server refuses to update, because it names a removed API version.

@@ -175,7 +175,7 @@ impl World for View<'_> {
         }
         let live = self.entry(key).map(|entry| entry.live.clone());
         // A component's own children wake it through their owner reference.
-        let has_owner = live.as_ref().is_some_and(|live| matches!(live.owner, Owner::Component { .. }));
+        let has_owner = live.as_ref().is_some_and(|live| matches!(*live.owner, Owner::Component { .. }));
         if key.kind.info().group == certs::GROUP && !has_owner {
             self.operator.cache.follow(self.component, key);
         }

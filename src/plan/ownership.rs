@@ -11,7 +11,7 @@ use super::{
 };
 
 pub fn owns(app: App, live: &Live) -> bool {
-    matches!(&live.owner, Owner::Component { uid, .. } if Some(&**uid) == app.component.metadata.uid.as_deref())
+    matches!(&*live.owner, Owner::Component { uid, .. } if Some(&**uid) == app.component.metadata.uid.as_deref())
 }
 
 /// The object at `key`, if it is the component's own or may be adopted.
@@ -21,7 +21,7 @@ pub fn child(app: App, world: &dyn World, key: &Key) -> Step<Option<Rc<Live>>> {
 
 /// Why an existing object cannot be this component's child, as the end of a sentence about it.
 pub fn obstacle(app: App, live: &Live) -> Option<String> {
-    match &live.owner {
+    match &*live.owner {
         _ if live.is_terminating => Some("is being deleted".to_owned()),
         _ if owns(app, live) => None,
         Owner::Component { api, name, .. } if (*api, &**name) == (app.component.api, app.name) => {

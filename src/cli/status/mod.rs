@@ -112,7 +112,7 @@ async fn workloads(client: &Client, namespace: &str) -> Result<Workloads, Error>
     let (deployments, stateful_sets) = tokio::try_join!(list(Kind::Deployment), list(Kind::StatefulSet))?;
     let mut workloads = Workloads::new();
     for live in deployments.into_iter().chain(stateful_sets) {
-        if let Owner::Component { uid, .. } = &live.owner {
+        if let Owner::Component { uid, .. } = &*live.owner {
             workloads.entry(uid.clone()).or_default().push(live);
         }
     }

@@ -8,7 +8,8 @@
 use std::{
     cell::OnceCell,
     hash::{BuildHasher, Hash},
-    num::NonZeroU32,
+    num::{NonZeroU32, NonZeroU64},
+    rc::Rc,
 };
 
 use serde_json::Value;
@@ -18,7 +19,10 @@ use super::{
     managed::{STAMP, Writer, part},
     node,
 };
-use crate::json::{self, Json};
+use crate::{
+    json::{self, Json},
+    pool::Pool,
+};
 
 /// Fields of built-in types that the server drops or defaults when they are zero or false.
 pub const UNSET_WHEN_ZERO: &[&str] = &[
@@ -62,8 +66,8 @@ impl<'a> Wanted<'a> {
 /// What is remembered of a live object: a few bytes for each field that we own.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OwnedFields {
-    stamp: Option<Box<str>>,
-    leaves: Box<[u32]>,
+    stamp: Option<NonZeroU64>,
+    leaves: Rc<[u32]>,
     /// Where the server keeps no record of ownership, only the values can show a change. This is their digest.
     untracked_values: Option<NonZeroU32>,
     has_revived_fields: bool,
@@ -73,7 +77,7 @@ pub struct OwnedFields {
 
 impl OwnedFields {
     pub fn of(object: Value, managed_fields: &ManagedFields) -> Self {
-        let Some(stamp) = object.annotation(STAMP).map(Box::from) else {
+        let Some(stamp) = object.annotation(STAMP).map(packed) else {
             return Self::default();
         };
         let has_revived_fields = attribution::has_revived_fields(&object, managed_fields);
@@ -93,9 +97,14 @@ impl OwnedFields {
         }
     }
 
+    /// Children of one kind mostly have the same fields.
+    pub fn share(&mut self, pool: &mut Pool<[u32]>) {
+        self.leaves = pool.share(&self.leaves);
+    }
+
     /// Whether our last write to the object was of exactly this.
     pub fn is_stamped_with(&self, wanted: &Wanted) -> bool {
-        self.stamp.as_deref() == Some(&wanted.stamp)
+        self.stamp == Some(packed(&wanted.stamp))
     }
 
     pub fn satisfies(&self, wanted: &Wanted) -> bool {
@@ -126,6 +135,10 @@ impl OwnedFields {
     pub fn shows_predecessor(&self) -> bool {
         self.has_stock_controller
     }
+}
+
+fn packed(stamp: &str) -> NonZeroU64 {
+    NonZeroU64::new(step(0, stamp)).unwrap_or(NonZeroU64::MIN)
 }
 
 /// The count of replicas is left out: an autoscaler may change it, and the leaves show if we want another.

@@ -92,7 +92,7 @@ impl<'a> Actor<'a> {
         json::merge(&mut object, desired.unenforced.clone());
         let (stored, verb): (Written, _) = match live {
             None => {
-                let stored = write::create(&operator.client, resource, &key.namespace, &fields::noted(object)).await?;
+                let stored = write::create(&operator.client, resource, &key.namespace, fields::noted(object)).await?;
                 (stored.into(), "created")
             }
             Some(live) => {
@@ -151,7 +151,7 @@ impl<'a> Actor<'a> {
         let altered = match latest.filter(is_altered) {
             // The watch has brought a later version, whose change may be someone else's.
             Some(latest) if latest.version != reply.version()? => {
-                Some(Entry::read(desired.key.kind, reply.parse()?)).filter(is_altered)
+                Some(Entry::read(desired.key.kind, reply.parse()?).into()).filter(is_altered)
             }
             altered => altered,
         };

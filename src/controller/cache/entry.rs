@@ -23,7 +23,7 @@ pub struct Entry {
     pub live: Rc<Live>,
     pub owned_fields: OwnedFields,
     /// For our own resources only.
-    source: Option<Source>,
+    source: Option<Box<Source>>,
 }
 
 /// A component or operation. As text it is a fraction of its decoded size, and decoding is cheap.
@@ -35,7 +35,7 @@ struct Source {
 }
 
 impl Entry {
-    pub fn read(kind: Kind, Object { mut body, managed_fields, spec_text }: Object) -> Rc<Self> {
+    pub fn read(kind: Kind, Object { mut body, managed_fields, spec_text }: Object) -> Self {
         let is_stamped = body.annotation(fields::STAMP).is_some();
         // A Route's host matters even before we have written it.
         let owned = || match is_stamped || kind == Kind::Route {
@@ -44,13 +44,13 @@ impl Entry {
         };
         let provenance = Provenance { is_stamped, last_write: managed_fields.last_write(), owned: &owned };
         let live = Live::read(kind, &body, &provenance);
-        let source = (kind.info().role == Role::Primary).then(|| Source::read(&mut body, spec_text));
-        Rc::new(Self {
+        let source = (kind.info().role == Role::Primary).then(|| Box::new(Source::read(&mut body, spec_text)));
+        Self {
             version: version_of(&body),
             live: live.with_spec(kind, source.as_ref().map_or("", |source| &source.json)).into(),
             source,
             owned_fields: OwnedFields::of(body, &managed_fields),
-        })
+        }
     }
 
     /// The text of one of our own resources.

@@ -4,6 +4,7 @@
 //! some component refers to it by name, or a running pass has come across it.
 
 mod censuses;
+mod commons;
 mod entry;
 mod interests;
 mod listed;
@@ -14,6 +15,7 @@ mod wake;
 use std::{cell::RefCell, collections::HashMap, rc::Rc};
 
 use censuses::Censuses;
+use commons::Commons;
 pub use entry::Entry;
 use interests::Interests;
 pub use interests::Ticket;
@@ -44,6 +46,7 @@ pub struct Cache(RefCell<State>);
 #[derive(Default)]
 struct State {
     listed: Listed,
+    commons: Commons,
     topics: Topics,
     censuses: Censuses,
     interests: Interests,
@@ -142,9 +145,7 @@ impl Cache {
     ) -> Result<(Option<Rc<Entry>>, Vec<Wake>), Error> {
         let (mut state, origin) = (self.0.borrow_mut(), Origin::Pass(reader));
         let (entry, mut wakes) = match outcome {
-            Outcome::Found(reply) if key.kind.is_referenced() => {
-                (Some(Entry::read(key.kind, reply.parse()?)), Vec::new())
-            }
+            Outcome::Found(reply) if key.kind.is_referenced() => (Some(state.read(key, reply.parse()?)), Vec::new()),
             Outcome::Found(reply) => {
                 state.store_reply(key, reply, origin).map(|(entry, wakes)| (Some(entry), wakes))?
             }
@@ -187,7 +188,7 @@ impl Cache {
             Some(since) => (state.listed.store.confirm_listed(key, version, since), Origin::List),
             None => (state.listed.store.is_news(key, version), Origin::Watch),
         };
-        let entry = is_news.then(parse).flatten().map(|object| Entry::read(key.kind, object));
+        let entry = is_news.then(parse).flatten().map(|object| state.read(key, object));
         let mut wakes = entry.map(|entry| state.store(key, entry, origin)).unwrap_or_default();
         wakes.extend(state.announce(key, version, Origin::Watch));
         wakes
@@ -222,6 +223,10 @@ impl Cache {
 }
 
 impl State {
+    fn read(&mut self, key: &Key, object: Object) -> Rc<Entry> {
+        self.commons.entry(Entry::read(key.kind, object))
+    }
+
     fn note(&mut self, reader: &Key, key: &Key, known: Known) {
         self.passes.entry(reader.clone()).or_default().found.insert(key.clone(), known);
     }
@@ -235,7 +240,7 @@ impl State {
         }
         let object: Object = reply.parse()?;
         let is_watched = key.kind.info().role != Role::Child || object.body.label(key.kind.watched_label()).is_some();
-        let entry = Entry::read(key.kind, object);
+        let entry = self.read(key, object);
         let wakes = match self.listed.store.is_news(key, entry.version) {
             _ if !is_watched => self.evict(key, origin),
             true => self.store(key, entry.clone(), origin),
@@ -248,6 +253,7 @@ impl State {
         if !entry.is_worth_caching() {
             return self.evict(key, origin);
         }
+        let key = &self.commons.key(key);
         let before = self.listed.insert(key, entry.clone());
         self.changed(key, [before.as_deref(), Some(&entry)], origin)
     }

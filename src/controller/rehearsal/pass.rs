@@ -54,7 +54,7 @@ impl Subject {
     /// `None` for a component that is being deleted, which the operator leaves alone.
     pub fn read(api: Api, reply: &Reply) -> Result<Option<Self>, Error> {
         let kind = Kind::of_component(api);
-        let entry = Entry::read(kind, reply.parse()?);
+        let entry = Rc::new(Entry::read(kind, reply.parse()?));
         let (component, problem) = decode(api, &entry);
         let [namespace, name] = [&component.metadata.namespace, &component.metadata.name].map(Option::as_deref);
         let key = Key::new(kind, namespace.unwrap_or_default(), name.unwrap_or_default());
@@ -153,7 +153,8 @@ impl Subject {
             let former = successor.sibling(kind, &successor.name);
             let live = stage.snapshot.get(&former).and_then(|slot| slot.live());
             let own_uid = self.component.metadata.uid.as_deref();
-            if live.is_some_and(|live| matches!(&live.owner, Owner::Component { uid, .. } if Some(&**uid) == own_uid)) {
+            if live.is_some_and(|live| matches!(&*live.owner, Owner::Component { uid, .. } if Some(&**uid) == own_uid))
+            {
                 self.note_restart(&former, format!("Replacing the pods with those of a new {}", successor.kind));
             }
         }

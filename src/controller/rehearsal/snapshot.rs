@@ -161,7 +161,7 @@ impl Snapshot {
             let Ok(object) = reply.parse::<Object>() else { return };
             let key = Key::new(kind, object.body.text("/metadata/namespace"), object.body.text("/metadata/name"));
             if is_wanted(&key) {
-                self.change(&key, |slot| slot.found = Some((Entry::read(kind, object), reply.clone())));
+                self.change(&key, |slot| slot.found = Some((Entry::read(kind, object).into(), reply.clone())));
             }
         };
         let query = match kind {
@@ -191,7 +191,8 @@ impl Snapshot {
     pub fn learn(&self, key: &Key, reply: Option<Reply>) -> Result<(), Error> {
         // Another pass may have read it meanwhile, and even have written it.
         if self.get(key).is_none() {
-            let entry = reply.as_ref().map(|reply| reply.parse().map(|it| Entry::read(key.kind, it))).transpose()?;
+            let entry =
+                reply.as_ref().map(|reply| reply.parse().map(|it| Entry::read(key.kind, it).into())).transpose()?;
             self.change(key, |slot| slot.found = entry.zip(reply));
         }
         Ok(())

@@ -32,12 +32,12 @@ use crate::{
 pub struct Live {
     pub uid: Box<str>,
     pub generation: i64,
-    pub owner: Owner,
+    pub owner: Rc<Owner>,
     pub is_terminating: bool,
     pub facts: Facts,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Owner {
     Component {
         api: Api,
@@ -113,7 +113,7 @@ impl Live {
         Self {
             uid: metadata.uid.into(),
             generation: metadata.generation,
-            owner: Owner::read(object, &metadata.owner_references, is_stamped),
+            owner: Owner::read(object, &metadata.owner_references, is_stamped).into(),
             is_terminating: metadata.deletion_timestamp.is_some(),
             facts,
         }
@@ -124,19 +124,19 @@ impl Live {
         match &self.facts {
             Facts::Certificate(_) | Facts::Issuer(_) => true,
             Facts::Request(request) => !request.is_issued(),
-            _ => matches!(self.owner, Owner::Component { .. }) || self.is_shared_by_us(),
+            _ => matches!(*self.owner, Owner::Component { .. }) || self.is_shared_by_us(),
         }
     }
 
     /// Whether this has no owner, as objects that a namespace shares do, and is ours to write.
     pub fn is_shared_by_us(&self) -> bool {
-        matches!(&self.owner, Owner::None { managed_by, was_written_by_us, .. }
+        matches!(&*self.owner, Owner::None { managed_by, was_written_by_us, .. }
             if *was_written_by_us || managed_by.as_deref() == Some(OPERATOR))
     }
 
     /// The component that owns this, given the object's own key.
     pub fn owner_key(&self, key: &Key) -> Option<Key> {
-        match &self.owner {
+        match &*self.owner {
             Owner::Component { api, name, .. } => Some(key.sibling(Kind::of_component(*api), name)),
             _ => None,
         }

@@ -201,7 +201,7 @@ fn add_served_root(draft: &Draft, name: &str, bundle: &mut Bundle, is_ca_known: 
 fn is_another_ca_served(draft: &Draft, current: &[Authority]) -> Step<bool> {
     let test = |live: &Live| {
         live.workload().is_some_and(|workload| workload.needs_trust_beyond(current))
-            && !matches!(&live.owner, Owner::Component { name, .. } if is_passed_over(draft, name))
+            && !matches!(&*live.owner, Owner::Component { name, .. } if is_passed_over(draft, name))
     };
     SERVING_KINDS.into_iter().try_fold(false, |is_found, kind| Ok(is_found || draft.world.any(kind, &test)?))
 }

@@ -35,7 +35,7 @@ impl Cluster {
     }
 
     pub fn owner(&self, key: &Key) -> Option<&Owner> {
-        self.objects.get(key).map(|object| &object.live.owner)
+        self.objects.get(key).map(|object| &*object.live.owner)
     }
 
     pub fn keys(&self, kinds: &[Kind]) -> Vec<Key> {
@@ -86,7 +86,7 @@ impl Cluster {
 
     pub fn collect_garbage(&mut self) {
         let uids: Vec<_> = self.objects.values().map(|object| object.live.uid.clone()).collect();
-        self.objects.retain(|_, it| !matches!(&it.live.owner, Owner::Component { uid, .. } if !uids.contains(uid)));
+        self.objects.retain(|_, it| !matches!(&*it.live.owner, Owner::Component { uid, .. } if !uids.contains(uid)));
     }
 
     pub(super) fn apply(&mut self, write: &Write) {
