@@ -5734,7 +5734,7 @@ spec:
                     type: string
                   waitingFor:
                     description: >-
-                      Members that hold the phase up, as `namespace/name`. Of many that share an
+                      Components that hold the phase up, as `namespace/name`. Of many that share an
                       issuer, one is named.
                     items:
                       type: string
@@ -11477,7 +11477,7 @@ spec:
                     type: string
                   waitingFor:
                     description: >-
-                      Members that hold the phase up, as `namespace/name`. Of many that share an
+                      Components that hold the phase up, as `namespace/name`. Of many that share an
                       issuer, one is named.
                     items:
                       type: string

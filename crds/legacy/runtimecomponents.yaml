@@ -4213,7 +4213,7 @@ spec:
                     type: string
                   waitingFor:
                     description: >-
-                      Members that hold the phase up, as `namespace/name`. Of many that share an
+                      Components that hold the phase up, as `namespace/name`. Of many that share an
                       issuer, one is named.
                     items:
                       type: string

@@ -395,7 +395,7 @@ fn resolves_connections_across_its_files_and_says_which_it_cannot() {
     let (warnings, printed) = (String::from_utf8(output.stderr).unwrap(), String::from_utf8(output.stdout).unwrap());
     assert!(output.status.success(), "{warnings}");
     let expected = [
-        "Callee back/absent is not in the input, so ABSENT_URL is left out",
+        "Callee back/absent is not in the input or is invalid, so ABSENT_URL is left out",
         "Callee back/closed lacks {name: web, namespace: front} in spec.connections.from",
         "Callee back/old is of app.stacks/v1beta1",
     ];

@@ -80,8 +80,11 @@ fn check_room_for_roots(spec: &Spec, report: &mut Report) {
         Some(_) => return report.refuse("spec.env", "TRUST_DIR must be a plain absolute path with no space in it"),
     };
     let certificates = value("TLS_DIR").flatten().unwrap_or("/etc/x509/certs");
-    let mut mounts = spec.volume_mounts.iter().map(|mount| mount.mount_path.as_str()).chain([certificates]);
-    if mounts.any(|path| path.trim_end_matches('/') == directory.trim_end_matches('/')) {
+    let clashes = |path: &str| path.trim_end_matches('/') == directory.trim_end_matches('/');
+    if clashes(certificates) {
+        report.refuse("spec.env", format!("TRUST_DIR and TLS_DIR are both {directory:?}; they must differ"));
+    }
+    if spec.volume_mounts.iter().any(|mount| clashes(&mount.mount_path)) {
         let message =
             format!("something else is mounted at {directory:?}, where the roots go; move it, or set TRUST_DIR");
         report.refuse("spec.volumeMounts", message);

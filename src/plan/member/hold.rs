@@ -17,27 +17,55 @@ use crate::{
 /// Past this many members, a cycle is assumed.
 const MOST_VISITED: usize = 200;
 
-/// Whether the template stays as it is. It cannot wait for a callee that may be waiting for its next rollout.
-pub fn holds_edit(draft: &Draft, member: &Membership, is_edited: bool, awaited: &[Key], store: &Store) -> Step<bool> {
-    let lacks_roots = is_edited && store.lacks_listed_roots;
-    if member.urgency.is_some() || member.has_distrusted_root(draft) || (awaited.is_empty() && !lacks_roots) {
-        return Ok(false);
-    }
-    let holds_up_others = !member.is_mounted || store.is_awaited || member.is_moving();
-    Ok(lacks_roots || !holds_up_others || !leads_back(draft, awaited)?)
+/// What a template that stays as it is waits for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hold {
+    ListedRoots,
+    Callee,
 }
 
-/// Whether the pods have something that is worse than an edit that comes too soon: a key that must go now, the
-/// address of a callee that has moved, or a part in a change of root that working connections depend on.
-pub fn cannot_wait(draft: &Draft, member: &Membership, next: &Notes, is_key_urgent: bool) -> bool {
-    member.held_notes().filter(|_| member.is_mounted).is_some_and(|held| {
-        let is_same = |one: &Callee, other: &Callee| (&one.namespace, &one.name) == (&other.namespace, &other.name);
-        let has_moved = |it| held.callees.iter().any(|was| is_same(was, it) && was.address.url != it.address.url);
-        (is_key_urgent && held.leaf != next.leaf)
-            || next.callees.iter().any(has_moved)
-            || (member.is_moving() && held.root != next.root)
-            || followed_roots(draft, member).any(|root| next.trusts(root) && !held.trusts(root))
-    })
+impl Hold {
+    /// It cannot wait for a callee that may be waiting for its next rollout.
+    pub fn of(
+        draft: &Draft,
+        member: &Membership,
+        is_edited: bool,
+        awaited: &[Key],
+        store: &Store,
+    ) -> Step<Option<Self>> {
+        if member.urgency.is_some() || member.has_distrusted_root(draft) {
+            return Ok(None);
+        }
+        if is_edited && store.lacks_listed_roots {
+            return Ok(Some(Self::ListedRoots));
+        }
+        let holds_up_others = !member.is_mounted || store.is_awaited || member.is_moving();
+        let can_wait = !awaited.is_empty() && !(holds_up_others && leads_back(draft, awaited)?);
+        Ok(can_wait.then_some(Self::Callee))
+    }
+
+    /// Whether the pods have something that is worse than an edit that comes too soon.
+    pub fn yields(self, draft: &Draft, member: &Membership, next: &Notes, is_key_urgent: bool) -> bool {
+        member.held_notes().filter(|_| member.is_mounted).is_some_and(|held| {
+            (is_key_urgent && held.leaf != next.leaf)
+                || (self == Self::Callee
+                    && (has_callee_moved(held, next) || is_root_changing(draft, member, held, next)))
+        })
+    }
+}
+
+fn has_callee_moved(held: &Notes, next: &Notes) -> bool {
+    let is_same = |one: &Callee, other: &Callee| (&one.namespace, &one.name) == (&other.namespace, &other.name);
+    next.callees.iter().any(|it| held.callees.iter().any(|was| is_same(was, it) && was.address.url != it.address.url))
+}
+
+/// Whether `next` is a step in a change of root that the connections it already has take part in.
+fn is_root_changing(draft: &Draft, member: &Membership, held: &Notes, next: &Notes) -> bool {
+    // A root that the held edit itself drops is no such step.
+    let retires = held.intent == next.intent && held.trusts.iter().any(|root| !next.trusts(root.id));
+    retires
+        || (member.is_moving() && held.root != next.root)
+        || followed_roots(draft, member).any(|root| next.trusts(root) && !held.trusts(root))
 }
 
 /// What its own issuer signs under, and the issuers of the peers that it exchanges calls with already.

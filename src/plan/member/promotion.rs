@@ -6,7 +6,9 @@ use super::{
     Membership, Stored, clearance, connections,
     copy::{self, Contents, Files},
     environment::{self, Environment},
-    flaws, hold, rotation,
+    flaws,
+    hold::Hold,
+    rotation,
     store::Store,
 };
 use crate::{
@@ -91,7 +93,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
 
     let (held, intent) = (member.held_notes(), intent(draft));
     let is_edited = held.is_some_and(|held| held.intent != intent);
-    let is_held = hold::holds_edit(draft, member, is_edited, &connections.awaited, &store)?;
+    let hold = Hold::of(draft, member, is_edited, &connections.awaited, &store)?;
     let has_identity = choice.as_ref().is_some_and(|it| it.secret.secret().is_some_and(|facts| facts.leaf.is_ok()));
     let drops_surplus = !store.is_in_doubt && (is_due || is_edited);
     let trusted = store.into_roots(drops_surplus);
@@ -106,7 +108,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     };
     let contents = Contents { certificate: choice.map(|choice| choice.files), trusted, notes };
     let name = contents.name(draft.app);
-    let is_held = is_held && !hold::cannot_wait(draft, member, &contents.notes, is_key_urgent);
+    let is_held = hold.is_some_and(|hold| !hold.yields(draft, member, &contents.notes, is_key_urgent));
     let environment = if is_held { None } else { environment::of(draft, &contents.notes, has_identity)? };
     let Some(environment) = environment else {
         copy::renew_in_place(draft, member, &contents)?;

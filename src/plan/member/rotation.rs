@@ -120,7 +120,7 @@ fn last_on_former_root(draft: &Draft, member: &Membership) -> Step<Option<Key>> 
     let turn = |live: &Live| {
         let workload = live.workload().filter(|it| it.copy().is_none() && it.needs_trust_beyond(&current))?;
         let owner = live.owner_key(draft.component()).filter(|it| !draft.settings.passed_over.contains(it))?;
-        Some((workload.record.as_ref()?.served_until(), owner, workload.kind))
+        Some((workload.is_set_beyond(&current), workload.record.as_ref()?.served_until(), owner, workload.kind))
     };
     let last = Cell::new(None);
     for kind in [Kind::Deployment, Kind::StatefulSet] {
@@ -129,7 +129,7 @@ fn last_on_former_root(draft: &Draft, member: &Membership) -> Step<Option<Key>> 
             false
         })?;
     }
-    let Some((_, owner, kind)) = last.take() else { return Ok(None) };
+    let Some((.., owner, kind)) = last.take() else { return Ok(None) };
     // The lookup brings a new pass when it has moved on.
     draft.lookup(kind, &owner.name)?;
     Ok(Some(owner))

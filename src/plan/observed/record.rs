@@ -29,7 +29,7 @@ pub struct Record {
     /// For a member, those of our variables that the template leaves to `envFrom`, or takes from there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<String>,
-    /// Those that `envFrom` has stopped defining since the last edit. Its source may only be being replaced.
+    /// Those that `envFrom` has stopped defining. Its source may only be being replaced.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub lost_imports: Vec<String>,
     /// The content of that Secret for which pods were last restarted.

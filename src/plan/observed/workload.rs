@@ -151,11 +151,15 @@ impl Workload {
 
     /// Whether some pod may serve a certificate from the trust bundle that none of `roots` signed.
     pub fn needs_trust_beyond(&self, roots: &[Authority]) -> bool {
+        self.is_set_beyond(roots) || (self.uses_trust_bundle() && !self.progress.has_only_current_pods())
+    }
+
+    /// Whether even a pod that starts now would.
+    pub fn is_set_beyond(&self, roots: &[Authority]) -> bool {
         let is_under = |it: &Served| {
             roots.iter().any(|root| it.root.map_or(it.anchor.as_ref() == Some(&root.key), |id| id == root.mark.id))
         };
-        let served = self.served().filter(|served| served.uses_trust_bundle);
-        served.is_some_and(|served| !is_under(served) || !self.progress.has_only_current_pods())
+        self.served().is_some_and(|served| served.uses_trust_bundle && !is_under(served))
     }
 
     /// Whether one of its pods was started for an earlier certificate, which may be from the trust bundle.

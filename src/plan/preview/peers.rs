@@ -45,7 +45,7 @@ impl Peers {
                 None if self.components.contains_key(&Key { kind: Kind::LegacyComponent, ..key.clone() }) => {
                     format!("is of {}, which has no connections", Api::Legacy.api_version())
                 }
-                None => "is not in the input".to_owned(),
+                None => "is not in the input or is invalid".to_owned(),
             };
             warnings.push(format!("Callee {key} {why}, so {} is left out", callee.variable()));
             false

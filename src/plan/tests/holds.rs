@@ -73,6 +73,7 @@ fn a_change_of_root_under_a_working_connection_does_not_wait() {
         cluster.put_ca_at(&Key::new(Kind::Secret, namespace, "rco-custom-ca-tls"), Ca::Other);
         cluster.run_its_course();
         assert_eq!(cluster.holds(moving).0, Some(Ca::Other), "{namespace}");
+        assert!(cluster.status_of(WEB)["rotation"].is_null(), "{namespace}");
     }
 }
 
@@ -86,4 +87,18 @@ fn a_working_callers_change_of_root_does_not_wait() {
     cluster.put_ca_at(&key(Kind::Secret, "rco-custom-ca-tls"), Ca::Other);
     cluster.run_its_course();
     assert_eq!(cluster.holds(WEB).0, Some(Ca::Other));
+}
+
+#[test]
+fn nothing_that_a_peer_does_lets_pods_start_without_their_listed_roots() {
+    let changes: [fn(&mut Cluster); 2] = [
+        |cluster| cluster.put_ca_at(&Key::new(Kind::Secret, "back", "rco-custom-ca-tls"), Ca::Other),
+        |cluster| cluster.change(API, json!({"service": {"port": 9443}})),
+    ];
+    for change in changes {
+        let mut cluster = pair();
+        cluster.change(WEB, json!({"trust": {"runtime": "java", "configMaps": [{"name": "misspelt"}]}}));
+        change(&mut cluster);
+        assert_eq!(cluster.run_its_course().get(WEB), None);
+    }
 }

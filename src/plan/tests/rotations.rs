@@ -231,6 +231,11 @@ fn a_component_that_is_no_member_is_named_while_it_keeps_the_old_root_in_use() {
     cluster.put_ca("rco-custom-ca-tls", NEW);
     cluster.run_its_course();
     assert_eq!(phase(&cluster, CART), ("Use", &json!([PLAIN])));
+    cluster.add("shop/rolling", json!({}));
+    cluster.settle();
+    cluster.change("shop/rolling", json!({"applicationImage": "app:next"}));
+    cluster.settle_without_pods();
+    assert_eq!(phase(&cluster, CART).1, &json!([PLAIN]), "one on the new root has displaced it");
 
     cluster.settings.passed_over = std::rc::Rc::new([member(PLAIN)].into());
     cluster.run_its_course();

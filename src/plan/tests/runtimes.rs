@@ -100,6 +100,8 @@ fn the_users_variable_wins_again_when_its_source_was_only_replaced() {
     cluster.run_its_course();
     cluster.delete(&source);
     assert_eq!((cluster.run_its_course()[APP], cluster.variable(APP, "SSL_CERT_FILE")), (1, Some(PEM)));
+    cluster.edit(json!({"applicationImage": "app:next"}));
+    cluster.run_its_course();
     cluster.put(&source, content);
     assert_eq!((cluster.run_its_course().get(APP), cluster.variable(APP, "SSL_CERT_FILE")), (Some(&1), None));
 }
@@ -129,7 +131,11 @@ fn a_bad_block_is_refused_by_name() {
         (json!({"trust": {}, "volumes": [{"name": "rco-trust"}]}), "spec.volumes[0].name"),
         (
             json!({"trust": {}, "env": [{"name": "TRUST_DIR", "value": "/etc/x509/certs/"}]}),
-            "something else is mounted",
+            "spec.env: TRUST_DIR and TLS_DIR",
+        ),
+        (
+            json!({"trust": {}, "volumes": [{"name": "v"}], "volumeMounts": [{"name": "v", "mountPath": "/etc/x509/trust"}]}),
+            "spec.volumeMounts: something else is mounted",
         ),
     ];
     for (spec, expected) in rows {

@@ -211,17 +211,18 @@ fn has_edit_awaited_certificate(app: App) -> bool {
 }
 
 fn record_after(draft: &Draft, cause: &Cause, before: Record, fresh: Record) -> Record {
+    let once_imported = before.imports.iter().chain(&before.lost_imports);
+    let lost_imports = once_imported.filter(|name| !fresh.imports.contains(name)).cloned().collect();
     let renewals_until = match cause {
-        Cause::Edit => return Record { renewals_until: before.renewals_until, ..fresh },
+        Cause::Edit => return Record { lost_imports, renewals_until: before.renewals_until, ..fresh },
         Cause::PullSecret => {
             let seen = fresh.pull_secrets_seen;
             return Record { pull_secrets_digest: seen.clone(), pull_secrets_seen: seen, ..before };
         }
         Cause::Renewal { .. } | Cause::Trust | Cause::Config => Some(Time(pacing::count_restart(draft, &before))),
     };
-    let once_imported = before.imports.iter().chain(&before.lost_imports);
     Record {
-        lost_imports: once_imported.filter(|name| !fresh.imports.contains(name)).cloned().collect(),
+        lost_imports,
         // Only a template of our own can name another copy, or have other variables.
         inherited: before.inherited.filter(|_| before.copy == fresh.copy && before.imports == fresh.imports),
         contents: if fresh.config_digest.is_some() { fresh.contents } else { before.contents },
