@@ -144,6 +144,13 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     blake3::hash(bytes.as_ref()).to_hex().get(..16).unwrap_or_default().to_owned()
 }
 
+/// The [`digest`] of a value's text.
+pub fn digest_of(value: &impl Serialize) -> String {
+    // Room for most children, so that the text is not moved as it grows.
+    let mut text = Vec::with_capacity(4096);
+    serde_json::to_writer(&mut text, value).map(|()| digest(text)).unwrap_or_default()
+}
+
 /// Replaces each text, at any depth, for which `replacement` gives another.
 pub fn replace_texts(value: &mut Value, replacement: &dyn Fn(&str) -> Option<String>) {
     match value {

@@ -2,13 +2,15 @@
 //!
 //! The interning crates keep one table for the whole process, behind locks that a single thread has no use for.
 
-use std::{collections::HashSet, hash::Hash, rc::Rc};
+use std::{hash::Hash, rc::Rc};
+
+use foldhash::HashSet;
 
 pub struct Pool<T: ?Sized>(HashSet<Rc<T>>);
 
 impl<T: ?Sized> Default for Pool<T> {
     fn default() -> Self {
-        Self(HashSet::new())
+        Self(HashSet::default())
     }
 }
 

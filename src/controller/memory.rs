@@ -1,8 +1,9 @@
 //! What is kept about a component between passes. All of it may be lost at any moment, at the cost
 //! of nothing but an early retry or one needless write.
 
-use std::{cell::RefCell, collections::HashMap};
+use std::cell::RefCell;
 
+use foldhash::HashMap;
 use tokio::time::Instant;
 
 use super::{fights::Fights, vitals::Vitals};

@@ -32,7 +32,7 @@ pub async fn report(operator: &Operator, key: &Key, component: &Component, entry
         return true;
     }
     let encoded = json!(status);
-    let digest = json::digest(json::encode(&encoded));
+    let digest = json::digest_of(&encoded);
     if memories.with(key, |memory| memory.accepted_status == Some((digest.clone(), entry.version))) {
         return true;
     }

@@ -14,6 +14,12 @@ impl<T> From<T> for CopyOnWrite<T> {
     }
 }
 
+impl<T: Clone> CopyOnWrite<T> {
+    pub fn into_inner(self) -> T {
+        Rc::unwrap_or_clone(self.0)
+    }
+}
+
 impl<T> Deref for CopyOnWrite<T> {
     type Target = T;
 

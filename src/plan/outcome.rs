@@ -79,7 +79,7 @@ impl Write {
         let record = Some(timed.clone().without_times()).filter(|record| *record != timed)?;
         let mut object = self.object.clone();
         json::set_below(&mut object, ["metadata", "annotations", Record::ANNOTATION], record.encode().into());
-        Some(json::digest(json::encode(&object)))
+        Some(json::digest_of(&object))
     }
 }
 

@@ -4,6 +4,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
 use super::{
     app::GO_OPERATOR_REFERENCE,
+    copy_on_write::CopyOnWrite,
     failure::Failure,
     outcome::{Plan, Readiness},
     reason::{Notice, Reason, Severity},
@@ -33,8 +34,9 @@ const RECONCILED_GENERATION_REFERENCE: &str = "reconciledGeneration";
 /// Errors can quote a whole object.
 const MESSAGE_LIMIT: usize = 2048;
 
-pub(super) fn set_reference(status: &mut Status, key: &str, value: Option<String>) {
+pub(super) fn set_reference(status: &mut CopyOnWrite<Status>, key: &str, value: Option<String>) {
     match value {
+        _ if status.references.get(key) == value.as_ref() => None,
         Some(value) => status.references.insert(key.to_owned(), value),
         None => status.references.remove(key),
     };
@@ -148,8 +150,8 @@ impl Plan {
             [READY, RECONCILED, RESOURCES_READY, WARNING, STALLED, DEPENDENCIES_SATISFIED].contains(&type_)
         };
         let foreign = previous.iter().filter(|condition| !is_ours(&condition.type_)).cloned();
-        let mut status =
-            Status { conditions: ours.into_iter().flatten().chain(foreign).collect(), ..Status::clone(&self.status) };
+        let mut status = self.status.clone();
+        status.conditions = ours.into_iter().flatten().chain(foreign).collect();
 
         let blocker = self.main_blocker();
         status.observed_generation = generation;
@@ -161,7 +163,7 @@ impl Plan {
         if !self.follows_go_operator && blocker.is_none_or(|blocker| blocker.reason.severity() > Severity::Failed) {
             status.references.remove(GO_OPERATOR_REFERENCE);
         }
-        status
+        status.into_inner()
     }
 
     fn reconciled(&self, conditions: &Conditions) -> Condition {

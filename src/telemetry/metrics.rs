@@ -8,12 +8,7 @@ use std::{
 
 use prometheus_client::{
     encoding::text::encode,
-    metrics::{
-        counter::Counter,
-        family::Family,
-        gauge::Gauge,
-        histogram::{Histogram, exponential_buckets},
-    },
+    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
     registry::Registry,
 };
 
@@ -57,9 +52,10 @@ pub struct Gauges {
 pub fn metrics() -> &'static Metrics {
     static METRICS: LazyLock<Metrics> = LazyLock::new(|| Metrics {
         reconciles: Family::default(),
-        reconcile_duration: Histogram::new(exponential_buckets(0.001, 4.0, 9)),
+        // Computing the buckets would link libm, and keep half a MiB of it resident.
+        reconcile_duration: Histogram::new([0.001, 0.004, 0.016, 0.064, 0.256, 1.024, 4.096, 16.384, 65.536]),
         requests: Family::default(),
-        certificate_wait: Histogram::new(exponential_buckets(0.25, 4.0, 8)),
+        certificate_wait: Histogram::new([0.25, 1.0, 4.0, 16.0, 64.0, 256.0, 1024.0, 4096.0]),
         fights: Family::default(),
     });
     &METRICS

@@ -49,7 +49,7 @@ pub struct Wanted<'a> {
 
 impl<'a> Wanted<'a> {
     pub fn new(object: &'a Value) -> Self {
-        Self { object, stamp: json::digest(json::encode(object)), leaves: OnceCell::new() }
+        Self { object, stamp: json::digest_of(object), leaves: OnceCell::new() }
     }
 
     pub fn stamped(&self) -> Value {

@@ -7,11 +7,12 @@ mod watch_state;
 
 use std::{
     cell::{Cell, RefCell},
-    collections::{BTreeMap, HashMap},
+    collections::BTreeMap,
     rc::Rc,
     time::Duration,
 };
 
+use foldhash::HashMap;
 pub use rediscovery::ANCIENT_CERTS;
 use rediscovery::Rediscovery;
 use tokio::task::AbortHandle;

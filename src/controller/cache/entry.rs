@@ -88,7 +88,7 @@ impl Source {
             annotations.remove(LAST_APPLIED);
         }
         // The generation, which stands for the spec, is among the facts.
-        let intent = json::digest(json::encode(&[object.at("/metadata/labels"), object.at("/metadata/annotations")]));
+        let intent = json::digest_of(&[object.at("/metadata/labels"), object.at("/metadata/annotations")]);
         Self { json: json::encode(&Whole { rest: object, spec }).into(), intent: intent.into() }
     }
 }

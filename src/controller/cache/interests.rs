@@ -2,17 +2,16 @@
 //! by name. An entry lasts only while some component reads it, so memory follows the Secrets in
 //! use and not the cluster's.
 
-use std::{
-    collections::{BTreeSet, HashMap},
-    rc::Rc,
-};
+use std::{collections::BTreeSet, rc::Rc};
+
+use foldhash::HashMap;
 
 use super::entry::Entry;
 use crate::plan::{Key, Kind};
 
 #[derive(Default)]
 pub struct Interests {
-    by_object: HashMap<Key, Interest>,
+    by_object: HashMap<Key, Box<Interest>>,
     /// What each component followed in its last pass.
     by_reader: HashMap<Key, Box<[Key]>>,
 }
@@ -61,7 +60,7 @@ impl Interests {
     }
 
     fn withdraw(&mut self, key: &Key, component: &Key) {
-        let Some(Interest { components, .. }) = self.by_object.get_mut(key) else {
+        let Some(Interest { components, .. }) = self.by_object.get_mut(key).map(Box::as_mut) else {
             return;
         };
         components.first.take_if(|first| first == component);

@@ -12,11 +12,12 @@ mod listed;
 mod tests;
 mod wake;
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{cell::RefCell, rc::Rc};
 
 use censuses::Censuses;
 use commons::Commons;
 pub use entry::Entry;
+use foldhash::HashMap;
 use interests::Interests;
 pub use interests::Ticket;
 use listed::Listed;

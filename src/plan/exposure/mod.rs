@@ -21,7 +21,9 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
     let app = draft.app;
     status::set_reference(&mut draft.plan.status, status::ROUTE_HOST_REFERENCE, None);
     if !app.is_exposed() || app.is_knative() {
-        draft.plan.status.endpoints.clear();
+        if !draft.plan.status.endpoints.is_empty() {
+            draft.plan.status.endpoints.clear();
+        }
         let when = if app.is_exposed() { When::RevisionReady } else { When::Now };
         return KINDS.into_iter().try_for_each(|kind| draft.remove(kind, app.name, when)).map(|()| false);
     }

@@ -283,7 +283,7 @@ fn keep_held(draft: &mut Draft, member: &Membership, promotion: Promotion) -> St
 }
 
 fn intent(draft: &Draft) -> String {
-    json::digest(json::encode(&(&draft.app.spec.connections, &draft.app.spec.trust)))
+    json::digest_of(&(&draft.app.spec.connections, &draft.app.spec.trust))
 }
 
 fn follows_plain_pods(draft: &Draft, held: Option<&Notes>) -> Step<bool> {

@@ -22,7 +22,7 @@ impl ClaimTemplate {
             name: claim.metadata.name.clone().unwrap_or_default(),
             size: size.unwrap_or_default().0,
             class: spec.storage_class_name.unwrap_or_default(),
-            rest: json::digest(json::encode(&(spec.access_modes, spec.selector, spec.volume_name, is_block))),
+            rest: json::digest_of(&(spec.access_modes, spec.selector, spec.volume_name, is_block)),
         }
     }
 

@@ -21,7 +21,7 @@ pub fn added_by_others(draft: &Draft) -> Option<String> {
     let was_ours = |name: &str| account.ours.as_ref().is_some_and(|ours| ours.split(',').any(|it| it == name));
     let others: Vec<_> =
         account.pull_secrets.iter().filter(|it| !wanted.contains(&it.as_str()) && !was_ours(it)).collect();
-    (!others.is_empty()).then(|| json::digest(json::encode(&others)))
+    (!others.is_empty()).then(|| json::digest_of(&others))
 }
 
 /// Whether the pods of the current template predate a pull secret, and none of them has turned ready.

@@ -6,13 +6,9 @@
 #[cfg(test)]
 mod tests;
 
-use std::{
-    cell::RefCell,
-    collections::{BTreeSet, HashMap},
-    rc::Rc,
-    time::Duration,
-};
+use std::{cell::RefCell, collections::BTreeSet, rc::Rc, time::Duration};
 
+use foldhash::HashMap;
 use tokio::{
     sync::Notify,
     time::{Instant, timeout_at},
