@@ -40,8 +40,8 @@ impl Hold {
             return Ok(Some(Self::ListedRoots));
         }
         let holds_up_others = !member.is_mounted || store.is_awaited || member.is_moving();
-        let can_wait = !awaited.is_empty() && !(holds_up_others && leads_back(draft, awaited)?);
-        Ok(can_wait.then_some(Self::Callee))
+        let is_deadlock = holds_up_others && leads_back(draft, awaited)?;
+        Ok((!awaited.is_empty() && !is_deadlock).then_some(Self::Callee))
     }
 
     /// Whether the pods have something that is worse than an edit that comes too soon.
