@@ -1,10 +1,12 @@
-//! Seeded histories that aim at two races, which those of `rotation_simulation` almost never reach.
+//! Seeded histories that aim at races, which those of `rotation_simulation` almost never reach.
+
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::{
     fleet::member,
-    model::ModelPod,
+    model::{Ca, ModelPod},
     rotation_simulation::{History, MEMBERS, spec, try_each},
 };
 use crate::{
@@ -13,6 +15,7 @@ use crate::{
 };
 
 const STEPS: usize = 400;
+const DELAY: Duration = Duration::from_secs(900);
 
 #[test]
 fn a_first_copy_may_be_written_long_after_it_was_planned() {
@@ -26,25 +29,38 @@ fn a_first_copy_may_be_written_long_after_it_was_planned() {
         Kind::ALL.iter().for_each(|kind| cluster.deliver_events(*kind));
 
         let slow = history.pick_member();
-        for _ in 0..STEPS {
-            match history.cluster.begin_round(&slow).filter(|pass| pass.writes(Kind::Copy)) {
-                Some(pass) if history.passes.iter().all(|it| it.key != slow) => {
-                    history.log.push(format!("the pass of {slow} hangs"));
-                    history.change_ca();
-                    // Suspended, it writes no child while the others see the change through.
-                    let suspend = |is_on| json!({"spec": {"suspend": is_on}});
-                    history.passes.clear();
-                    history.cluster.patch(&slow, suspend(true));
-                    history.cluster.renew_probes();
-                    history.cluster.run_its_course();
-                    history.cluster.patch(&slow, suspend(false));
-                    history.passes.push(pass);
-                    break;
-                }
-                _ => history.step()?,
-            }
-        }
-        (0..STEPS / 4).try_for_each(|_| history.step())?;
+        history.hang_first_copy(&slow, |history| {
+            history.change_ca();
+            history.cluster.renew_probes();
+            history.cluster.run_its_course();
+        })?;
+        history.recover()
+    });
+}
+
+#[test]
+fn a_member_may_return_to_its_certificate_as_that_root_leaves_the_ledger() {
+    try_each(0..1, |history| {
+        let (cluster, [.., (returning, callee), (newcomer, _)]) = (&mut history.cluster, MEMBERS);
+        cluster.settings.service_issuer = "ClusterIssuer/company".parse().ok();
+        cluster.settings.trust_bundle_delay = DELAY;
+        cluster.delete(&member(newcomer));
+        cluster.collect_garbage();
+        cluster.delete(&member(newcomer).sibling(Kind::Secret, "d-svc-tls-cm"));
+        cluster.run_its_course();
+        cluster.delete(&member(returning));
+        cluster.collect_garbage();
+        cluster.put_company_ca(Ca::Itself(1));
+        cluster.renew_probes();
+        cluster.settle();
+        cluster.add(returning, spec(returning, callee));
+
+        history.hang_first_copy(&member(returning), |history| {
+            history.cluster.wait(DELAY.as_secs());
+            history.cluster.settle();
+        })?;
+        history.cluster.add(newcomer, spec(newcomer, ""));
+        (0..STEPS).try_for_each(|_| history.step())?;
         history.recover()
     });
 }
@@ -68,6 +84,27 @@ fn an_earlier_template_may_replace_a_pod_that_it_has_lost() {
 }
 
 impl History {
+    /// Holds back the pass that writes a member's first copy, and lets it end after `meanwhile`.
+    fn hang_first_copy(&mut self, slow: &Key, meanwhile: fn(&mut Self)) -> Result<(), String> {
+        for _ in 0..STEPS {
+            match self.cluster.begin_round(slow).filter(|pass| pass.writes(Kind::Copy)) {
+                Some(pass) if self.passes.iter().all(|it| it.key != *slow) => {
+                    self.log.push(format!("the pass of {slow} hangs"));
+                    // Suspended, it writes no child while the others go on.
+                    let suspend = |is_on| json!({"spec": {"suspend": is_on}});
+                    self.passes.clear();
+                    self.cluster.patch(slow, suspend(true));
+                    meanwhile(self);
+                    self.cluster.patch(slow, suspend(false));
+                    self.passes.push(pass);
+                    break;
+                }
+                _ => self.step()?,
+            }
+        }
+        (0..STEPS / 4).try_for_each(|_| self.step())
+    }
+
     fn pick_member(&mut self) -> Key {
         member(MEMBERS[self.rng.usize(..MEMBERS.len())].0)
     }
