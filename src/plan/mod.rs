@@ -53,7 +53,7 @@ pub use kind::{Kind, Role};
 pub use names::INSTANCE as INSTANCE_LABEL;
 pub use observed::{
     Bundle, Census, ConfigMap, Facts, Live, Owner, Pod, Progress, Provenance, Question, Record, Stage, Strategy,
-    Symptom, Topic, Topics,
+    Symptom, Tally, Topic, Topics,
 };
 pub use origin::Probe;
 pub use outcome::{Expiries, Plan, Reissue, SlotRequest, Write};

@@ -13,7 +13,7 @@ use super::{
     key::Key,
     kind::Kind,
     names::{COMPONENT, INSTANCE, OPERATOR},
-    observed::{Census, Live, Pod, Question, Topic},
+    observed::{Census, Live, Pod, Question, Tally, Topic},
     reason::Notice,
     settings::Settings,
 };
@@ -159,7 +159,7 @@ pub trait World {
     fn follow(&self, _: &Topic) {}
 
     fn census(&self, question: &Question) -> Step<Rc<Census>> {
-        Ok(Census::take(question, self.related(&question.circle)?.iter().map(|(key, live)| (key, live))).into())
+        Ok(Tally::take(question, self.related(&question.circle)?.iter().map(|(key, live)| (key, live))).census().into())
     }
 
     /// Where the operator's settings are.

@@ -1,10 +1,10 @@
-//! The answers about circles that components rely on. One is worked out again whenever its circle changes,
+//! The answers about circles that components rely on. One is brought up to date whenever its circle changes,
 //! and its readers are woken only if it has come out differently.
 
 use std::{collections::HashMap, rc::Rc};
 
 use super::interests::Interests;
-use crate::plan::{Census, Key, Question, Topic, Topics};
+use crate::plan::{Census, Key, Live, Question, Tally, Topic, Topics};
 
 #[derive(Default)]
 pub struct Censuses {
@@ -13,7 +13,7 @@ pub struct Censuses {
 }
 
 struct Standing {
-    question: Question,
+    tally: Tally,
     answer: Rc<Census>,
     /// What its readers follow.
     handle: Key,
@@ -22,24 +22,34 @@ struct Standing {
 impl Censuses {
     pub fn ask(&mut self, topics: &Topics, question: &Question) -> (Rc<Census>, Key) {
         let all = self.by_circle.entry(question.circle.clone()).or_default();
-        if let Some(known) = all.iter().find(|it| it.question == *question) {
+        if let Some(known) = all.iter().find(|it| it.tally.answers(question)) {
             return (known.answer.clone(), known.handle.clone());
         }
         self.count += 1;
         let circle = question.circle.key();
         let handle = circle.sibling(circle.kind, &format!("census/{}", self.count));
-        let answer = Rc::new(Census::take(question, topics.of(&question.circle)));
-        all.push(Standing { question: question.clone(), answer: answer.clone(), handle: handle.clone() });
+        let tally = Tally::take(question, topics.of(&question.circle));
+        let answer = Rc::new(tally.census());
+        all.push(Standing { tally, answer: answer.clone(), handle: handle.clone() });
         (answer, handle)
     }
 
-    /// Returns the handles of the answers that have changed.
-    pub fn update(&mut self, topics: &Topics, interests: &Interests, circle: &Topic) -> Vec<Key> {
+    /// Takes in a change to one object, which `topics` has already. Returns the handles of the answers that have changed.
+    pub fn update(
+        &mut self,
+        topics: &Topics,
+        interests: &Interests,
+        circle: &Topic,
+        key: &Key,
+        before: Option<&Live>,
+    ) -> Vec<Key> {
         let Some(all) = self.by_circle.get_mut(circle) else { return Vec::new() };
         all.retain(|it| interests.readers(&it.handle).next().is_some());
         let mut changed = Vec::new();
-        for Standing { question, answer, handle } in all.iter_mut() {
-            let fresh = Census::take(question, topics.of(circle));
+        for Standing { tally, answer, handle } in all.iter_mut() {
+            before.inspect(|live| tally.remove(key, live));
+            topics.get(circle, key).inspect(|live| tally.add(key, live));
+            let fresh = tally.census();
             if fresh != **answer {
                 *answer = fresh.into();
                 changed.push(handle.clone());

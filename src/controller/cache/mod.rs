@@ -277,7 +277,7 @@ impl State {
         let [was, is] = [before, after].map(|live| live.map(|live| (&live.facts, live.is_terminating)));
         if !topics.is_empty() && was != is {
             for topic in &topics {
-                let answers = self.censuses.update(&self.topics, &self.interests, topic);
+                let answers = self.censuses.update(&self.topics, &self.interests, topic, key, before.map(Rc::as_ref));
                 let followed = answers.iter().chain([topic.key()]);
                 wakes.extend(followed.filter_map(|key| wake::readers(&self.interests, key, origin)));
             }

@@ -1,7 +1,10 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::plan::INSTANCE_LABEL;
+use crate::{
+    certs::RootMark,
+    plan::{INSTANCE_LABEL, Tally},
+};
 
 fn key(kind: Kind, name: &str) -> Key {
     Key::new(kind, "shop", name)
@@ -113,4 +116,36 @@ fn a_certificate_is_found_by_the_secret_that_it_writes_now() {
     assert_eq!((writers("first"), writers("second")), (0, 1));
     cache.clear(Kind::Certificate);
     assert_eq!(writers("second"), 0);
+}
+
+#[test]
+fn a_standing_census_is_what_a_fresh_one_would_be_and_wakes_only_when_it_changes() {
+    let roots = ["000000000000000a", "000000000000000b", "000000000000000c"].map(|id| {
+        let mut mark = json!(RootMark::default());
+        mark["id"] = id.into();
+        serde_json::from_value::<RootMark>(mark).unwrap()
+    });
+    let circle = Topic::circle("shop", &serde_json::from_value(json!("namespace")).unwrap());
+    let question = Question { circle, roots: vec![roots[0].id], passed_over: Rc::default() };
+    let (cache, mut rng, mut changes) = (Cache::default(), fastrand::Rng::with_seed(1), 0);
+    for version in 1..500 {
+        let (before, member) = (cache.census(&app(), &question), rng.char('a'..='c').to_string());
+        let copy = key(Kind::Copy, &format!("{member}-{}", rng.u8(..2)));
+        let trusts: Vec<_> = roots.iter().filter(|_| rng.u8(..4) > 0).collect();
+        let circles = rng.choice([json!(["namespace"]), json!([{"cluster": "other"}])]);
+        let notes = json!({"root": rng.choice(roots), "trusts": trusts, "circles": circles});
+        let mut secret: Value = child(version, 1).parse().unwrap();
+        secret["metadata"]["namespace"] = "shop".into();
+        secret["metadata"]["labels"] = json!({Kind::Copy.watched_label(): member});
+        secret["metadata"]["annotations"] = json!({"rc.app.stacks/holds": notes.to_string()});
+        let wakes =
+            if rng.u8(..4) == 0 { cache.delete(&copy, version) } else { watch(&cache, &copy, &Reply::of(&secret)) };
+
+        let related = cache.related(&question.circle);
+        let fresh = Tally::take(&question, related.iter().map(|(key, live)| (key, live))).census();
+        assert_eq!(*cache.census(&app(), &question), fresh, "{version}");
+        assert_eq!(wakes.contains(&Wake::Readers(vec![app()], Urgency::Prompt)), *before != fresh, "{version}");
+        changes += usize::from(*before != fresh);
+    }
+    assert!(changes > 100, "{changes}");
 }

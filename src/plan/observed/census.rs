@@ -52,68 +52,99 @@ pub struct Holders {
     expires: Option<Timestamp>,
 }
 
-impl Holders {
-    fn just(member: &Key, expires: Option<Timestamp>) -> Self {
-        Self { last: member.clone(), are_several: false, expires }
-    }
+/// Each object's part in a census, so that a change to one costs no look at the others.
+pub struct Tally {
+    question: Question,
+    rolls: BTreeMap<Finding, Roll>,
+}
 
-    /// Returns whether `member` is now the one that is named.
-    fn add(&mut self, member: &Key, expires: Option<Timestamp>) -> bool {
-        self.are_several = self.are_several || self.last != *member;
-        let is_last = (expires, member) >= (self.expires, &self.last);
-        if is_last {
-            (self.last, self.expires) = (member.clone(), expires);
-        }
-        is_last
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Finding {
+    Lacks,
+    Presents(RootId),
+}
+
+/// In the order of their turns, each with the root if it holds that.
+type Roll = BTreeMap<Place, Option<RootMark>>;
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    expires: Option<Timestamp>,
+    member: Key,
+    object: Key,
+}
+
+impl Holders {
+    fn of(roll: &Roll) -> Option<Self> {
+        let Place { expires, member, .. } = roll.keys().next_back()?;
+        Some(Self { last: member.clone(), are_several: roll.keys().any(|it| it.member != *member), expires: *expires })
     }
 
     /// For two circles, of which one may lie within the other.
     pub fn join(&mut self, other: &Self) {
-        self.add(&other.last, other.expires);
-        self.are_several |= other.are_several;
+        self.are_several |= other.are_several || self.last != other.last;
+        if (other.expires, &other.last) > (self.expires, &self.last) {
+            (self.last, self.expires) = (other.last.clone(), other.expires);
+        }
     }
 }
 
-impl Census {
+impl Tally {
     pub fn take<'a>(question: &Question, circle: impl Iterator<Item = (&'a Key, &'a Rc<Live>)>) -> Self {
-        let mut census = Self::default();
-        let is_other = |root: &RootId| !question.roots.contains(root);
-        for (key, live) in circle {
-            match &live.facts {
-                Facts::Copy(copy) if !question.passed_over.contains(&copy.member) => {
-                    if !copy.notes.trusts_all(&question.roots) {
-                        census.lacking.get_or_insert_with(|| Holders::just(&copy.member, None)).add(&copy.member, None);
-                    }
-                    if let Some(root) = copy.notes.root.filter(|root| is_other(&root.id)) {
-                        let expires = copy.secret.leaf.as_ref().ok().map(|leaf| leaf.expires);
-                        census.note(root.id, &copy.member, expires, copy.root.map(|root| (root, key)));
-                    }
-                }
-                Facts::Workload(workload) => {
-                    for root in workload.presented_roots().filter(is_other) {
-                        let component = Key { kind: Kind::Component, ..key.clone() };
-                        if !question.passed_over.contains(&component) {
-                            census.note(
-                                root,
-                                &component,
-                                workload.record.as_ref().and_then(Record::served_until),
-                                None,
-                            );
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
-        census
+        let mut tally = Self { question: question.clone(), rolls: BTreeMap::new() };
+        circle.for_each(|(key, live)| tally.add(key, live));
+        tally
     }
 
-    fn note(&mut self, id: RootId, member: &Key, expires: Option<Timestamp>, sample: Option<(RootMark, &Key)>) {
-        let known =
-            self.presented.entry(id).or_insert_with(|| Presented { by: Holders::just(member, expires), sample: None });
-        let is_last = known.by.add(member, expires);
-        if let Some((root, copy)) = sample.filter(|_| is_last || known.sample.is_none()) {
-            known.sample = Some((root, copy.clone()));
+    pub fn answers(&self, question: &Question) -> bool {
+        self.question == *question
+    }
+
+    pub fn add(&mut self, key: &Key, live: &Live) {
+        for (finding, place, root) in self.findings(key, live) {
+            self.rolls.entry(finding).or_default().insert(place, root);
         }
+    }
+
+    pub fn remove(&mut self, key: &Key, live: &Live) {
+        for (finding, place, _) in self.findings(key, live) {
+            self.rolls.get_mut(&finding).and_then(|roll| roll.remove(&place));
+        }
+        self.rolls.retain(|_, roll| !roll.is_empty());
+    }
+
+    pub fn census(&self) -> Census {
+        let presented = self.rolls.iter().filter_map(|(finding, roll)| {
+            let Finding::Presents(root) = finding else { return None };
+            let sample = roll.iter().rev().find_map(|(place, root)| Some(((*root)?, place.object.clone())));
+            Some((*root, Presented { by: Holders::of(roll)?, sample }))
+        });
+        Census { lacking: self.rolls.get(&Finding::Lacks).and_then(Holders::of), presented: presented.collect() }
+    }
+
+    fn findings(&self, key: &Key, live: &Live) -> Vec<(Finding, Place, Option<RootMark>)> {
+        let Question { roots, passed_over, .. } = &self.question;
+        let place = |member: &Key, expires| Place { expires, member: member.clone(), object: key.clone() };
+        let mut findings = Vec::new();
+        match &live.facts {
+            Facts::Copy(copy) => {
+                if !copy.notes.trusts_all(roots) {
+                    findings.push((Finding::Lacks, place(&copy.member, None), None));
+                }
+                if let Some(root) = copy.notes.root.filter(|root| !roots.contains(&root.id)) {
+                    let expires = copy.secret.leaf.as_ref().ok().map(|leaf| leaf.expires);
+                    findings.push((Finding::Presents(root.id), place(&copy.member, expires), copy.root));
+                }
+            }
+            Facts::Workload(workload) => {
+                let component = Key { kind: Kind::Component, ..key.clone() };
+                let expires = workload.record.as_ref().and_then(Record::served_until);
+                let others = workload.presented_roots().filter(|root| !roots.contains(root));
+                findings.extend(others.map(|root| (Finding::Presents(root), place(&component, expires), None)));
+            }
+            _ => {}
+        }
+        findings.retain(|(_, place, _)| !passed_over.contains(&place.member));
+        findings
     }
 }

@@ -21,7 +21,7 @@ mod topic;
 mod workload;
 
 pub use bundle::Bundle;
-pub use census::{Census, Holders, Question};
+pub use census::{Census, Holders, Question, Tally};
 pub use claim::ClaimTemplate;
 pub use config_map::ConfigMap;
 pub use copy::{Callee, Circle, Copy, Notes};

@@ -118,6 +118,10 @@ impl Topics {
         self.0.get(topic).into_iter().flatten()
     }
 
+    pub fn get(&self, topic: &Topic, key: &Key) -> Option<&Rc<Live>> {
+        self.0.get(topic)?.get(key)
+    }
+
     pub fn related(&self, topic: &Topic) -> Vec<(Key, Rc<Live>)> {
         self.of(topic).map(|(key, live)| (key.clone(), live.clone())).collect()
     }

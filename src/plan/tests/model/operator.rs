@@ -11,7 +11,7 @@ use crate::{
     certs::{self, InstalledFields},
     plan::{
         self, Action, Census, Effect, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Question, Reason, Round,
-        Serving, Settings, Step, Topic, World,
+        Serving, Settings, Step, Tally, Topic, World,
     },
 };
 
@@ -263,7 +263,7 @@ impl World for View<'_> {
         let everywhere = self.cluster.unlistable.filter(|_| question.circle.namespace().is_none());
         everywhere.map_or(Ok(()), |namespace| self.check_listable(namespace))?;
         let related = self.related(&question.circle)?;
-        Ok(Census::take(question, related.iter().map(|(key, live)| (key, live))).into())
+        Ok(Tally::take(question, related.iter().map(|(key, live)| (key, live))).census().into())
     }
 
     fn has_rollout_slot(&self) -> bool {
