@@ -12,12 +12,12 @@ use crate::{
     plan::{Key, Kind},
 };
 
-const WEB: &str = "shop/web";
-const CART: &str = "shop/cart";
-const API: &str = "back/api";
-const PLAIN: &str = "shop/plain";
-const OLD: Ca = Ca::Other;
-const NEW: Ca = Ca::Itself(1);
+pub const WEB: &str = "shop/web";
+pub const CART: &str = "shop/cart";
+pub const API: &str = "back/api";
+pub const PLAIN: &str = "shop/plain";
+pub const OLD: Ca = Ca::Other;
+pub const NEW: Ca = Ca::Itself(1);
 
 /// Two that call each other, one with no connection, and one that is no member.
 fn fleet(mut cluster: Cluster, certificate: Value) -> Cluster {
@@ -30,11 +30,11 @@ fn fleet(mut cluster: Cluster, certificate: Value) -> Cluster {
     cluster
 }
 
-fn on_company_ca() -> Cluster {
+pub fn on_company_ca() -> Cluster {
     fleet(Cluster::on_company_ca(OLD), Value::Null)
 }
 
-fn replace_company_ca(cluster: &mut Cluster) {
+pub fn replace_company_ca(cluster: &mut Cluster) {
     cluster.put_company_ca(NEW);
     cluster.renew_probes();
 }
@@ -341,55 +341,6 @@ fn a_change_is_not_reported_as_over_while_a_missing_list_keeps_the_old_root() {
 }
 
 #[test]
-fn a_root_that_a_tenant_makes_up_stays_among_those_who_follow_its_namespace() {
-    const FORGED: Ca = Ca::Itself(9);
-    let mut cluster = on_company_ca();
-    cluster.add("far/other", json!({"trust": {}}));
-    cluster.run_its_course();
-    let copy = cluster.keys(&[Kind::Copy]).into_iter().find(|key| key.name.starts_with("cart")).unwrap();
-    let mut forged = cluster.json(&copy).clone();
-    let mark = json!(crate::certs::Authority::parse_all(FORGED.pem().as_bytes())[0].mark);
-    let mut notes: Value = serde_json::from_str(forged.annotation("rc.app.stacks/holds").unwrap()).unwrap();
-    notes["trusts"].as_array_mut().unwrap().push(mark.clone());
-    notes["root"] = mark;
-    forged["metadata"] =
-        json!({"labels": {"rc.app.stacks/copy": "ghost"}, "annotations": {"rc.app.stacks/holds": notes.to_string()}});
-    forged["data"]["root"] = json!(k8s_openapi::ByteString(FORGED.pem().into()));
-    cluster.put(&key(Kind::Copy, "ghost"), forged);
-    cluster.forge(&key(Kind::Secret, "web-svc-tls-cm"), FORGED);
-    cluster.patch(
-        &key(Kind::ConfigMap, "rco-trust-bundle"),
-        json!({"data": {"ca.crt": format!("{}{}", OLD.pem(), FORGED.pem())}}),
-    );
-    let plain = key(Kind::Deployment, "plain");
-    let record = cluster.json(&plain).annotation("rc.app.stacks/rollout").unwrap();
-    let forged_record = record.replace(&OLD.id().to_string(), &FORGED.id().to_string());
-    assert_ne!(forged_record, record);
-    cluster.patch(&plain, json!({"metadata": {"annotations": {"rc.app.stacks/rollout": forged_record}}}));
-
-    let rolls = cluster.run_its_course();
-    assert_eq!([cluster.holds("far/other").1, cluster.holds(API).1], [[OLD], [OLD]]);
-    assert_eq!((rolls.get("far/other"), cluster.holds(WEB).0), (None, Some(OLD)));
-    let elsewhere = cluster.keys(&[Kind::ConfigMap]).into_iter().filter(|key| &*key.namespace != "shop");
-    assert!(elsewhere.map(|key| cluster.json(&key).text("/data/ca.crt")).all(|pem| pem == OLD.pem()));
-}
-
-#[test]
-fn a_peer_with_no_root_or_a_made_up_one_holds_up_no_renewal_and_no_retirement() {
-    let mut cluster = on_company_ca();
-    cluster.change(API, json!({"connections": {"from": [{"namespace": "shop"}, {"namespace": "far"}]}}));
-    cluster.add("far/rootless", connections(&[API], &[]));
-    cluster.change("far/rootless", json!({"service": {"certificateSecretRef": "missing"}}));
-    let mark = crate::certs::Authority::parse_all(Ca::Itself(9).pem().as_bytes())[0].mark;
-    let notes = json!({"root": mark}).to_string();
-    let metadata = json!({"labels": {"rc.app.stacks/copy": "rootless"}, "annotations": {"rc.app.stacks/holds": notes}});
-    cluster.put(&Key::new(Kind::Copy, "far", "forged"), json!({"metadata": metadata}));
-    replace_company_ca(&mut cluster);
-    cluster.run_its_course();
-    assert_eq!(cluster.holds(API), (Some(NEW), vec![NEW]));
-}
-
-#[test]
 fn listed_roots_take_the_place_of_the_probe() {
     let roots = Key::new(Kind::ConfigMap, "runtime-component-operator", "company-roots");
     let mut cluster = Cluster::on_company_ca(OLD);
@@ -444,28 +395,6 @@ fn a_wrong_list_of_roots_costs_one_reissue_even_if_the_issuer_dates_certificates
 }
 
 #[test]
-fn the_binding_of_a_component_that_is_no_member_has_both_roots_throughout() {
-    let mut cluster = Cluster::empty();
-    cluster.add(PLAIN, json!({"service": {"bindable": true}}));
-    cluster.run_its_course();
-    let trusted = |cluster: &Cluster| {
-        let binding = secret_value(cluster.json(&key(Kind::Secret, "plain-expose-binding")), "certificates").unwrap();
-        (
-            cluster.status_of(PLAIN).text("/certificate/root").to_owned(),
-            Ca::all_in(&String::from_utf8(binding).unwrap()),
-        )
-    };
-    cluster.put_ca("rco-custom-ca-tls", NEW);
-    cluster.settle();
-    assert_eq!(trusted(&cluster), (Ca::Generated.id().to_string(), vec![Ca::Generated, NEW]));
-    cluster.wait(130);
-    cluster.settle_without_pods();
-    assert_eq!(trusted(&cluster), (NEW.id().to_string(), vec![Ca::Generated, NEW]));
-    cluster.run_its_course();
-    assert_eq!(trusted(&cluster).1, [NEW]);
-}
-
-#[test]
 fn a_component_with_its_own_issuer_that_is_no_member_is_only_warned() {
     let mut cluster = on_company_ca();
     cluster.add(
@@ -476,48 +405,4 @@ fn a_component_with_its_own_issuer_that_is_no_member_is_only_warned() {
     replace_company_ca(&mut cluster);
     assert_eq!(cluster.run_its_course().get("shop/own"), None);
     assert_eq!(cluster.condition_of("shop/own", "Warning").0, "IssuerRootChanged");
-}
-
-#[test]
-fn routes_policies_monitors_and_bindings_trust_both_roots_before_the_new_one_is_used() {
-    let entrances = json!({"expose": true, "monitoring": {}, "service": {"bindable": true}, "trust": {}});
-    for issuer in [Value::Null, json!({"issuerRef": {"kind": "ClusterIssuer", "name": "company"}})] {
-        let mut cluster = Cluster::on_company_ca(OLD);
-        cluster.absent.clear();
-        for name in [WEB, CART] {
-            cluster.add(name, entrances.clone());
-            cluster.change(name, json!({"service": {"certificate": issuer}}));
-        }
-        cluster.change(CART, json!({"route": {"parentRefs": [{"name": "gateway"}]}}));
-        cluster.run_its_course();
-        let trusted = |cluster: &Cluster| {
-            let named = |name: &str| cluster.json(&key(Kind::ConfigMap, name)).text("/data/ca.crt").to_owned();
-            let binding = secret_value(cluster.json(&key(Kind::Secret, "web-expose-binding")), "certificates").unwrap();
-            let texts = [
-                cluster.child_of(WEB, Kind::Route).text("/spec/tls/destinationCACertificate").to_owned(),
-                named(
-                    cluster.child_of(WEB, Kind::ServiceMonitor).text("/spec/endpoints/0/tlsConfig/ca/configMap/name"),
-                ),
-                named(cluster.child_of(CART, Kind::BackendTlsPolicy).text("/spec/validation/caCertificateRefs/0/name")),
-                String::from_utf8(binding).unwrap(),
-            ];
-            texts.map(|pem| Ca::all_in(&pem))
-        };
-        replace_company_ca(&mut cluster);
-        cluster.settle();
-        assert_eq!(
-            (cluster.holds(WEB).0, trusted(&cluster)),
-            (Some(OLD), [(); 4].map(|()| vec![OLD, NEW])),
-            "{issuer}"
-        );
-        cluster.wait(130);
-        cluster.settle_without_pods();
-        assert_eq!(
-            (cluster.holds(WEB).0, trusted(&cluster)),
-            (Some(NEW), [(); 4].map(|()| vec![OLD, NEW])),
-            "{issuer}"
-        );
-        cluster.run_its_course();
-        assert_eq!(trusted(&cluster), [(); 4].map(|()| vec![NEW]), "{issuer}");
-    }
 }
