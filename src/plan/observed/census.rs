@@ -62,6 +62,8 @@ pub struct Tally {
 enum Finding {
     Lacks,
     Presents(RootId),
+    /// It presents the root, and has its certificate too.
+    Holds(RootId),
 }
 
 /// In the order of their turns, each with the root if it holds that.
@@ -116,7 +118,8 @@ impl Tally {
     pub fn census(&self) -> Census {
         let presented = self.rolls.iter().filter_map(|(finding, roll)| {
             let Finding::Presents(root) = finding else { return None };
-            let sample = roll.iter().rev().find_map(|(place, root)| Some(((*root)?, place.object.clone())));
+            let holder = self.rolls.get(&Finding::Holds(*root)).and_then(Roll::last_key_value);
+            let sample = holder.and_then(|(place, mark)| Some(((*mark)?, place.object.clone())));
             Some((*root, Presented { by: Holders::of(roll)?, sample }))
         });
         Census { lacking: self.rolls.get(&Finding::Lacks).and_then(Holders::of), presented: presented.collect() }
@@ -133,7 +136,10 @@ impl Tally {
                 }
                 if let Some(root) = copy.notes.root.filter(|root| !roots.contains(&root.id)) {
                     let expires = copy.secret.leaf.as_ref().ok().map(|leaf| leaf.expires);
-                    findings.push((Finding::Presents(root.id), place(&copy.member, expires), copy.root));
+                    findings.push((Finding::Presents(root.id), place(&copy.member, expires), None));
+                    if copy.root.is_some() {
+                        findings.push((Finding::Holds(root.id), place(&copy.member, expires), copy.root));
+                    }
                 }
             }
             Facts::Workload(workload) => {
