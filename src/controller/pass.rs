@@ -101,7 +101,7 @@ fn forget(operator: &Operator, key: &Key) {
     operator.executions.forget(key);
     operator.scheduler.leave_line(key);
     operator.scheduler.release_slot(key);
-    let has_components = |api| operator.cache.any(Kind::of_component(api), &key.namespace, &|_| true);
+    let has_components = |api| operator.cache.has_any(Kind::of_component(api), &key.namespace);
     if key.kind.is_component() && !Api::ALL.into_iter().any(has_components) {
         operator.memories.forget_shared(&key.namespace);
         operator.apis.forget_namespace(&key.namespace);

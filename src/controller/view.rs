@@ -1,6 +1,6 @@
 //! The [`World`] of one pass: the cache, and the requests that fill its gaps.
 
-use std::{cell::RefCell, collections::HashMap, rc::Rc};
+use std::{cell::RefCell, collections::HashMap, ops::ControlFlow, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
@@ -14,7 +14,7 @@ use crate::{
     cluster::{Error, Reply, discovery, events, fields, fields::Takeover},
     plan::{
         Census, Key, Kind, Live, Need, Notice, Owner, Pod, PodQuery, Query, Question, Reason, Serving, Settings, Step,
-        Topic, World,
+        Topic, Visitor, World,
     },
 };
 
@@ -218,9 +218,9 @@ impl World for View<'_> {
         Ok(linked)
     }
 
-    fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool> {
+    fn scan(&self, kind: Kind, visit: Visitor) -> Step<ControlFlow<()>> {
         self.operator.apis.is_available(kind, &self.component.namespace)?;
-        Ok(self.operator.cache.any(kind, &self.component.namespace, test))
+        Ok(self.operator.cache.scan(kind, &self.component.namespace, visit))
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {

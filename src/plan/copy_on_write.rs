@@ -5,6 +5,17 @@ use std::{
     rc::Rc,
 };
 
+/// Assigns to a field of a [`CopyOnWrite`], which stays shared if the field has that value already.
+macro_rules! assign {
+    ($field:expr, $value:expr) => {{
+        let value = $value;
+        if $field != value {
+            $field = value;
+        }
+    }};
+}
+pub(super) use assign;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CopyOnWrite<T>(Rc<T>);
 

@@ -1,6 +1,6 @@
 //! A plan in the making, and the tools that every step builds it with.
 
-use std::{cell::OnceCell, mem, rc::Rc};
+use std::{cell::OnceCell, mem, ops::ControlFlow, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Map, Value};
@@ -12,7 +12,7 @@ use super::{
     kind::Kind,
     metadata::{self, Metadata},
     names::{MANAGED_BY, OPERATOR},
-    observed::{Census, Circle, Live, Question, Topic},
+    observed::{Census, Circle, Live, Question, Topic, Workload},
     outcome::{FollowUp, Plan, Prerequisite, Write},
     ownership,
     reason::Reason,
@@ -112,6 +112,17 @@ impl<'a> Draft<'a> {
         self.running.get_or_init(|| Running::read(self.app, self.world, &self.component).map(Rc::new)).clone()
     }
 
+    /// Visits the Deployments and StatefulSets of all components in the namespace.
+    pub fn scan_workloads(&self, mut visit: impl FnMut(&Live, &Workload) -> ControlFlow<()>) -> Step<ControlFlow<()>> {
+        let mut visit = |live: &Live| live.workload().map_or(ControlFlow::Continue(()), |it| visit(live, it));
+        for kind in Kind::SERVING {
+            if self.world.scan(kind, &mut visit)?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
     /// The whole of a Secret, or null. The lookup is what brings a new pass when it changes.
     pub fn read_secret(&self, name: &str) -> Step<Rc<Value>> {
         match self.lookup(Kind::Secret, name)? {
@@ -148,7 +159,7 @@ impl<'a> Draft<'a> {
         own.annotations = laid_over(&self.metadata.annotations, own.annotations.take());
         own.owner_references = metadata::owner_reference(self.app).map(|owner| vec![owner]);
 
-        let is_adoption = live.is_some_and(|live| !ownership::owns(self.app, &live));
+        let is_adoption = live.is_some_and(|live| !live.is_owned_by(self.app.component));
         let write = self.push(name, child)?;
         write.after.extend(is_adoption.then_some(Prerequisite::ComponentExists));
         Ok(write)

@@ -89,6 +89,8 @@ kinds! {
 
 impl Kind {
     pub const WORKLOADS: [Self; 3] = [Self::Deployment, Self::StatefulSet, Self::KnativeService];
+    /// The workloads whose pods can serve our certificates.
+    pub const SERVING: [Self; 2] = [Self::Deployment, Self::StatefulSet];
 
     pub fn of_component(api: Api) -> Self {
         match api {

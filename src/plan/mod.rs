@@ -65,4 +65,4 @@ pub use round::{Action, Effect, Round};
 pub use settings::{Settings, SettingsReader};
 pub use steps::{follows_go_operator, plan, workload_kind};
 pub use workload::{RATE_LIMIT_WARNING, has_rolled_out};
-pub use world::{Need, PodQuery, Query, Serving, Step, World};
+pub use world::{Need, PodQuery, Query, Serving, Step, Visitor, World};

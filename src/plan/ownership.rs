@@ -10,10 +10,6 @@ use super::{
     world::{Step, World},
 };
 
-pub fn owns(app: App, live: &Live) -> bool {
-    matches!(&*live.owner, Owner::Component { uid, .. } if Some(&**uid) == app.component.metadata.uid.as_deref())
-}
-
 /// The object at `key`, if it is the component's own or may be adopted.
 pub fn child(app: App, world: &dyn World, key: &Key) -> Step<Option<Rc<Live>>> {
     Ok(world.get(key)?.filter(|live| obstacle(app, live).is_none()))
@@ -23,7 +19,7 @@ pub fn child(app: App, world: &dyn World, key: &Key) -> Step<Option<Rc<Live>>> {
 pub fn obstacle(app: App, live: &Live) -> Option<String> {
     match &*live.owner {
         _ if live.is_terminating => Some("is being deleted".to_owned()),
-        _ if owns(app, live) => None,
+        _ if live.is_owned_by(app.component) => None,
         Owner::Component { api, name, .. } if (*api, &**name) == (app.component.api, app.name) => {
             Some("belongs to an earlier component of this name; the garbage collector has yet to remove it".to_owned())
         }

@@ -4,7 +4,7 @@
 //! [`Need`]; the caller meets it and plans again. So the code that uses a fact is the only place
 //! that says it is needed, and nothing is fetched in vain.
 
-use std::rc::Rc;
+use std::{ops::ControlFlow, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
@@ -21,6 +21,9 @@ use crate::certs::InstalledFields;
 
 /// What a step of a plan gives back.
 pub type Step<T = ()> = Result<T, Need>;
+
+/// Is shown objects until it breaks off. A namespace can hold thousands, and often the first gives the answer.
+pub type Visitor<'a> = &'a mut dyn FnMut(&Live) -> ControlFlow<()>;
 
 #[derive(Clone, Debug)]
 pub enum Need {
@@ -148,8 +151,8 @@ pub trait World {
     /// The objects of `key`'s kind and namespace whose [`Live::link`] is `key`'s name.
     fn linked(&self, key: &Key) -> Step<Vec<(Key, Rc<Live>)>>;
 
-    /// Whether any cached object of this kind in the component's namespace passes the test.
-    fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool>;
+    /// Visits the cached objects of this kind in the component's namespace.
+    fn scan(&self, kind: Kind, visit: Visitor) -> Step<ControlFlow<()>>;
 
     /// The cached objects of a topic, in the order of their keys. One that spans namespaces leaves out any
     /// that cannot be listed.

@@ -12,7 +12,7 @@ mod listed;
 mod tests;
 mod wake;
 
-use std::{cell::RefCell, rc::Rc};
+use std::{cell::RefCell, ops::ControlFlow, rc::Rc};
 
 use censuses::Censuses;
 use commons::Commons;
@@ -27,7 +27,7 @@ pub use wake::{Urgency, Wake};
 use crate::{
     cluster::{Error, Object, Reply, store::Epoch},
     json::Json,
-    plan::{Census, Key, Kind, Live, Notice, Question, Role, Topic, Topics},
+    plan::{Census, Key, Kind, Live, Notice, Question, Role, Topic, Topics, Visitor},
 };
 
 /// An object, the knowledge that there is none, or why it could not be read.
@@ -79,8 +79,12 @@ impl Cache {
         self.0.borrow().listed.of_kind(kind, "").map(|(key, _)| key.clone()).collect()
     }
 
-    pub fn any(&self, kind: Kind, namespace: &str, test: &dyn Fn(&Live) -> bool) -> bool {
-        self.0.borrow().listed.of_kind(kind, namespace).any(|(_, entry)| test(&entry.live))
+    pub fn scan(&self, kind: Kind, namespace: &str, visit: Visitor) -> ControlFlow<()> {
+        self.0.borrow().listed.of_kind(kind, namespace).try_for_each(|(_, entry)| visit(&entry.live))
+    }
+
+    pub fn has_any(&self, kind: Kind, namespace: &str) -> bool {
+        self.0.borrow().listed.of_kind(kind, namespace).next().is_some()
     }
 
     pub fn linked(&self, link: &Key) -> Vec<(Key, Rc<Live>)> {

@@ -27,7 +27,7 @@ use crate::{
         view::View,
     },
     json::Json,
-    plan::{Action, Effect, Key, Kind, Notice, Owner, Plan, Probe, Reason, Round, Severity, Write, status},
+    plan::{Action, Effect, Key, Kind, Notice, Plan, Probe, Reason, Round, Severity, Write, status},
 };
 
 /// A first component needs a round for each link of its namespace's chain, and a few for itself.
@@ -152,9 +152,7 @@ impl Subject {
         for kind in Kind::WORKLOADS.into_iter().filter(|kind| *kind != successor.kind) {
             let former = successor.sibling(kind, &successor.name);
             let live = stage.snapshot.get(&former).and_then(|slot| slot.live());
-            let own_uid = self.component.metadata.uid.as_deref();
-            if live.is_some_and(|live| matches!(&*live.owner, Owner::Component { uid, .. } if Some(&**uid) == own_uid))
-            {
+            if live.is_some_and(|live| live.is_owned_by(&self.component)) {
                 self.note_restart(&former, format!("Replacing the pods with those of a new {}", successor.kind));
             }
         }

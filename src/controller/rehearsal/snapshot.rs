@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet, HashMap},
+    ops::ControlFlow,
     rc::Rc,
 };
 
@@ -16,7 +17,7 @@ use crate::{
     cluster::{Error, Object, Reply},
     controller::{cache::Entry, operator::Operator},
     json::{self, Json},
-    plan::{INSTANCE_LABEL, Key, Kind, Live, Probe, Role, Topics},
+    plan::{INSTANCE_LABEL, Key, Kind, Live, Probe, Role, Topics, Visitor},
 };
 
 /// Nearly every Secret that a plan reads is of this type, and the large ones, such as Helm's, are not.
@@ -245,10 +246,13 @@ impl Snapshot {
         objects.filter(|(_, live)| live.link() == Some(&link.name) && live.is_worth_caching()).collect()
     }
 
-    pub fn any(&self, kind: Kind, namespace: &str, test: &dyn Fn(&Live) -> bool) -> bool {
+    pub fn scan(&self, kind: Kind, namespace: &str, visit: Visitor) -> ControlFlow<()> {
         let slots = self.slots.borrow();
         let within = slots.range(Key::new(kind, namespace, "")..).take_while(|(key, _)| key.is_within(kind, namespace));
-        within.filter_map(|(_, slot)| slot.live()).any(|live| live.is_worth_caching() && test(&live))
+        within
+            .filter_map(|(_, slot)| slot.live())
+            .filter(|live| live.is_worth_caching())
+            .try_for_each(|live| visit(&live))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The [`World`] of a rehearsed pass. Objects come from the snapshot, and the rest from a real pass's view.
 
-use std::rc::Rc;
+use std::{ops::ControlFlow, rc::Rc};
 
 use anyhow::{Context, bail};
 use k8s_openapi::jiff::Timestamp;
@@ -14,7 +14,8 @@ use crate::{
     controller::{cache::Outcome, view::View},
     json::Json,
     plan::{
-        self, Bundle, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Serving, Settings, Step, Topic, World,
+        self, Bundle, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Serving, Settings, Step, Topic,
+        Visitor, World,
     },
 };
 
@@ -149,8 +150,8 @@ impl World for Stage<'_> {
         Ok(self.snapshot.linked(key))
     }
 
-    fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool> {
-        Ok(self.snapshot.any(kind, &self.view.component.namespace, test))
+    fn scan(&self, kind: Kind, visit: Visitor) -> Step<ControlFlow<()>> {
+        Ok(self.snapshot.scan(kind, &self.view.component.namespace, visit))
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {

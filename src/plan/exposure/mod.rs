@@ -9,8 +9,8 @@ mod route;
 use entrance::{Entrance, paths};
 
 use super::{
-    app::given, draft::Draft, kind::Kind, reason::Reason, removal::When, status, tls::Tls, verification::Verification,
-    world::Step,
+    app::given, copy_on_write::assign, draft::Draft, kind::Kind, reason::Reason, removal::When, status, tls::Tls,
+    verification::Verification, world::Step,
 };
 use crate::api::StatusEndpoint;
 
@@ -21,9 +21,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
     let app = draft.app;
     status::set_reference(&mut draft.plan.status, status::ROUTE_HOST_REFERENCE, None);
     if !app.is_exposed() || app.is_knative() {
-        if !draft.plan.status.endpoints.is_empty() {
-            draft.plan.status.endpoints.clear();
-        }
+        assign!(draft.plan.status.endpoints, Vec::new());
         let when = if app.is_exposed() { When::RevisionReady } else { When::Now };
         return KINDS.into_iter().try_for_each(|kind| draft.remove(kind, app.name, when)).map(|()| false);
     }

@@ -13,6 +13,7 @@ pub use pod::{add_to_pod, normalize, set_revision};
 
 use super::{
     app::{App, Strings, given},
+    copy_on_write::assign,
     draft::Draft,
     kind::Kind,
     reason::Reason,
@@ -81,9 +82,7 @@ fn resolve_reference(draft: &mut Draft) -> Step {
     {
         resolved.push(name.clone());
     }
-    if draft.plan.status.resolved_bindings != resolved {
-        draft.plan.status.resolved_bindings = resolved;
-    }
+    assign!(draft.plan.status.resolved_bindings, resolved);
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use crate::{
     api::ConnectionStatus,
     certs::RootId,
     plan::{
+        copy_on_write::assign,
         draft::Draft,
         key::Key,
         observed::{self, Signing},
@@ -72,9 +73,7 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
         connections.callees.extend(noted);
     }
     statuses.extend(callers(draft, member));
-    if draft.plan.status.connections != statuses {
-        draft.plan.status.connections = statuses;
-    }
+    assign!(draft.plan.status.connections, statuses);
     Ok(connections)
 }
 

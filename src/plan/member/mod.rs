@@ -29,6 +29,7 @@ use peers::{Callee, Caller};
 pub use promotion::{Offer, Promotion, promote};
 
 use super::{
+    copy_on_write::assign,
     draft::Draft,
     key::Key,
     kind::Kind,
@@ -78,9 +79,8 @@ impl Membership {
     pub fn read(draft: &mut Draft) -> Step<Option<Self>> {
         let (app, world) = (draft.app, draft.world);
         if !app.component.is_member() {
-            if !app.component.status.connections.is_empty() || app.component.status.rotation.is_some() {
-                (draft.plan.status.connections, draft.plan.status.rotation) = (Vec::new(), None);
-            }
+            assign!(draft.plan.status.connections, Vec::new());
+            assign!(draft.plan.status.rotation, None);
             return Ok(None);
         }
         let (spec, running) = (Member::of(app), draft.running()?);

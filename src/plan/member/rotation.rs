@@ -2,7 +2,7 @@
 //!
 //! The status is the only memory of when a phase began. Losing it costs one more delay, and nothing else.
 
-use std::cell::Cell;
+use std::ops::ControlFlow;
 
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
@@ -14,10 +14,11 @@ use super::{
 use crate::{
     api::RotationStatus,
     plan::{
+        copy_on_write::assign,
         draft::Draft,
         key::Key,
         kind::Kind,
-        observed::{Bundle, Circle, Live},
+        observed::{Bundle, Circle, Live, Workload},
         reason::Reason,
         roots::{self, Root},
         world::Step,
@@ -56,9 +57,7 @@ pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<boo
     }
     let is_changing = member.is_moving() || member.lacks_own_root() || !retiring.is_empty();
     if !is_changing || member.held.is_none() {
-        if draft.plan.status.rotation.is_some() {
-            draft.plan.status.rotation = None;
-        }
+        assign!(draft.plan.status.rotation, None);
         return Ok(false);
     }
     let (Standing { phase, awaited, message }, may_drop) = match trust(draft, member, store)? {
@@ -70,14 +69,15 @@ pub fn report(draft: &mut Draft, member: &Membership, store: &Store) -> Step<boo
         let message = "The root above the certificate is being replaced; status.rotation says how far that has got";
         draft.warn(Reason::CaChanging, message);
     }
-    draft.plan.status.rotation = Some(RotationStatus {
+    let rotation = RotationStatus {
         phase: phase.to_owned(),
         since: Some(Time(began(draft, member, phase))),
         roots: names(&member.origin.roots),
         retiring: names(&retiring),
         waiting_for: awaited.names(),
         message: Some(message),
-    });
+    };
+    assign!(draft.plan.status.rotation, Some(rotation));
     Ok(may_drop)
 }
 
@@ -117,19 +117,18 @@ fn last_on_former_root(draft: &Draft, member: &Membership) -> Step<Option<Key>> 
     let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?;
     let listed = bundle.as_deref().and_then(Live::bundle).into_iter().flat_map(|bundle| &bundle.authorities);
     let current: Vec<_> = listed.filter(|it| roots::has(&member.origin.roots, it.mark.id)).cloned().collect();
-    let turn = |live: &Live| {
-        let workload = live.workload().filter(|it| it.copy().is_none() && it.needs_trust_beyond(&current))?;
+    let turn = |live: &Live, workload: &Workload| {
         let owner = live.owner_key(draft.component()).filter(|it| !draft.settings.passed_over.contains(it))?;
         Some((workload.is_set_beyond(&current), workload.record.as_ref()?.served_until(), owner, workload.kind))
     };
-    let last = Cell::new(None);
-    for kind in [Kind::Deployment, Kind::StatefulSet] {
-        draft.world.any(kind, &|live| {
-            last.set(last.take().max(turn(live)));
-            false
-        })?;
-    }
-    let Some((.., owner, kind)) = last.take() else { return Ok(None) };
+    let mut last = None;
+    let _ = draft.scan_workloads(|live, workload| {
+        if workload.copy().is_none() && workload.needs_trust_beyond(&current) {
+            last = last.take().max(turn(live, workload));
+        }
+        ControlFlow::Continue(())
+    })?;
+    let Some((.., owner, kind)) = last else { return Ok(None) };
     // The lookup brings a new pass when it has moved on.
     draft.lookup(kind, &owner.name)?;
     Ok(Some(owner))

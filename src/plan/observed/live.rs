@@ -134,6 +134,10 @@ impl Live {
             if *was_written_by_us || managed_by.as_deref() == Some(OPERATOR))
     }
 
+    pub fn is_owned_by(&self, component: &Component) -> bool {
+        matches!(&*self.owner, Owner::Component { uid, .. } if Some(&**uid) == component.metadata.uid.as_deref())
+    }
+
     /// The component that owns this, given the object's own key.
     pub fn owner_key(&self, key: &Key) -> Option<Key> {
         match &*self.owner {

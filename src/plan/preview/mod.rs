@@ -5,7 +5,7 @@
 
 mod peers;
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, ops::ControlFlow, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
@@ -22,7 +22,7 @@ use super::{
     round::{Action, Effect, Round},
     settings::Settings,
     steps,
-    world::{PodQuery, Query, Serving, Step, World},
+    world::{PodQuery, Query, Serving, Step, Visitor, World},
 };
 use crate::{
     api::{Component, Entrance},
@@ -259,8 +259,8 @@ impl World for Imagined<'_> {
         Ok(self.objects.iter().filter(is_linked).map(|(key, live)| (key.clone(), live.clone())).collect())
     }
 
-    fn any(&self, _: Kind, _: &dyn Fn(&Live) -> bool) -> Step<bool> {
-        Ok(false)
+    fn scan(&self, _: Kind, _: Visitor) -> Step<ControlFlow<()>> {
+        Ok(ControlFlow::Continue(()))
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {

@@ -16,6 +16,8 @@ mod source;
 mod stall;
 mod trust_bundle;
 
+use std::rc::Rc;
+
 pub use expiries::note_expiries;
 use gate::Pending;
 use issuer::Reach;
@@ -204,15 +206,19 @@ pub fn plan(draft: &mut Draft, member: Option<&Membership>) -> Step<Tls> {
 /// Asks for the Secret of a certificate that is ready. Its step would do so only after other children had been built
 /// for nothing.
 pub fn prefetch_secret(draft: &Draft) -> Step {
-    let live = draft.child(Kind::Certificate, &draft.app.certificate_name()).ok().flatten();
+    let live = own_certificate(draft);
     let ready = live.as_ref().and_then(|live| live.certificate()).filter(|state| state.is_ready);
     draft.prefetch(ready.map(|state| (Kind::Secret, state.secret_name.as_str())).into_iter())
 }
 
 /// Whether someone has asked for the present certificate to reach the pods at once.
 pub fn is_urgent(draft: &Draft) -> bool {
-    let live = draft.child(Kind::Certificate, &draft.app.certificate_name()).ok().flatten();
-    live.is_some_and(|live| live.certificate().is_some_and(|state| state.is_urgent))
+    own_certificate(draft).is_some_and(|live| live.certificate().is_some_and(|state| state.is_urgent))
+}
+
+/// Any trouble with reading it is left for its own step to report.
+fn own_certificate(draft: &Draft) -> Option<Rc<Live>> {
+    draft.child(Kind::Certificate, &draft.app.certificate_name()).ok().flatten()
 }
 
 /// A member's pods get a copy of the certificate, and only once all who follow are ready for it.

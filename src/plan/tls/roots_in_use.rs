@@ -1,18 +1,11 @@
 //! Which roots a namespace needs when no one CA signs for it. A SelfSigned issuer makes one for each certificate.
 
-use std::{cell::RefCell, collections::BTreeSet};
+use std::{collections::BTreeSet, ops::ControlFlow};
 
 use crate::{
     certs::Authority,
-    plan::{
-        draft::Draft,
-        kind::Kind,
-        observed::{Live, Served},
-        world::Step,
-    },
+    plan::{draft::Draft, kind::Kind, observed::Served, world::Step},
 };
-
-pub const SERVING_KINDS: [Kind; 2] = [Kind::Deployment, Kind::StatefulSet];
 
 /// Those that pods serve, or will once their rollout has its turn. `None` while that cannot be known.
 pub fn roots_in_use(draft: &Draft, roots: &[Authority]) -> Step<Option<Vec<Authority>>> {
@@ -39,17 +32,14 @@ pub fn roots_in_use(draft: &Draft, roots: &[Authority]) -> Step<Option<Vec<Autho
 /// What each workload that relies on the bundle serves, and from which Secret. `None` if one has pods
 /// of an earlier template, or a certificate whose root is unknown.
 fn served(draft: &Draft) -> Step<Option<Vec<(Served, String)>>> {
-    let all = RefCell::new(Vec::new());
-    let is_unknown = |live: &Live| {
-        let Some(workload) = live.workload().filter(|workload| workload.uses_trust_bundle()) else { return false };
-        let known = workload.served().filter(|it| it.anchor.is_some() && workload.progress.has_only_current_pods());
-        all.borrow_mut().extend(known.cloned().zip(workload.tls_secret().cloned()));
-        known.is_none()
-    };
-    for kind in SERVING_KINDS {
-        if draft.world.any(kind, &is_unknown)? {
-            return Ok(None);
+    let mut all = Vec::new();
+    let scan = draft.scan_workloads(|_, workload| {
+        match workload.served().filter(|it| it.anchor.is_some() && workload.progress.has_only_current_pods()) {
+            _ if !workload.uses_trust_bundle() => {}
+            Some(served) => all.extend(workload.tls_secret().map(|secret| (served.clone(), secret.clone()))),
+            None => return ControlFlow::Break(()),
         }
-    }
-    Ok(Some(all.into_inner()))
+        ControlFlow::Continue(())
+    })?;
+    Ok(scan.is_continue().then_some(all))
 }

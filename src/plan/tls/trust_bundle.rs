@@ -3,11 +3,11 @@
 //! A change of CA goes: add the new one, wait for clients to see it, reissue and roll, wait for the
 //! old pods to end, drop the old one. Both waits are noted on the ConfigMap, so they survive a restart.
 
-use std::time::Duration;
+use std::{ops::ControlFlow, time::Duration};
 
 use k8s_openapi::{api::core::v1::ConfigMap, jiff::Timestamp};
 
-use super::roots_in_use::{SERVING_KINDS, roots_in_use};
+use super::roots_in_use::roots_in_use;
 use crate::{
     certs::{Authority, RootId, secret_value},
     json::non_empty,
@@ -199,11 +199,12 @@ fn add_served_root(draft: &Draft, name: &str, bundle: &mut Bundle, is_ca_known: 
 }
 
 fn is_another_ca_served(draft: &Draft, current: &[Authority]) -> Step<bool> {
-    let test = |live: &Live| {
-        live.workload().is_some_and(|workload| workload.needs_trust_beyond(current))
-            && !matches!(&*live.owner, Owner::Component { name, .. } if is_passed_over(draft, name))
-    };
-    SERVING_KINDS.into_iter().try_fold(false, |is_found, kind| Ok(is_found || draft.world.any(kind, &test)?))
+    let scan = draft.scan_workloads(|live, workload| {
+        let is_awaited = workload.needs_trust_beyond(current)
+            && !matches!(&*live.owner, Owner::Component { name, .. } if is_passed_over(draft, name));
+        if is_awaited { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    })?;
+    Ok(scan.is_break())
 }
 
 fn is_passed_over(draft: &Draft, component: &str) -> bool {
@@ -213,7 +214,7 @@ fn is_passed_over(draft: &Draft, component: &str) -> bool {
 /// A workload's status leaves out the pods that are terminating, and those may still be taking calls.
 fn has_old_pod(draft: &Draft) -> Step<bool> {
     let is_old = |pod: &Pod| {
-        let mut workloads = SERVING_KINDS.into_iter().filter_map(|kind| draft.get(kind, &pod.component).ok()?);
+        let mut workloads = Kind::SERVING.into_iter().filter_map(|kind| draft.get(kind, &pod.component).ok()?);
         workloads.any(|live| live.workload().is_some_and(|workload| workload.has_outgrown(pod)))
             && !is_passed_over(draft, &pod.component)
     };

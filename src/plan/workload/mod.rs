@@ -14,6 +14,7 @@ pub use readiness::{has_rolled_out, readiness};
 use rollout::Change;
 
 use super::{
+    copy_on_write::assign,
     draft::Draft,
     image,
     kind::Kind,
@@ -52,7 +53,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, account: AccountState) -> Step {
         return Ok(());
     }
     if may_start_pods {
-        draft.plan.status.image_reference = Some(image.clone());
+        assign!(draft.plan.status.image_reference, Some(image.clone()));
     }
     let after = match rollout.change {
         Change::Keep => Vec::new(),

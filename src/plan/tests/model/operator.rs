@@ -1,6 +1,6 @@
 //! The operator: the real plan and the real round, over a cache that may lag.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, ops::ControlFlow, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use crate::{
     certs::{self, InstalledFields},
     plan::{
         self, Action, Census, Effect, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Question, Reason, Round,
-        Serving, Settings, Step, Tally, Topic, World,
+        Serving, Settings, Step, Tally, Topic, Visitor, World,
     },
 };
 
@@ -248,8 +248,8 @@ impl World for View<'_> {
         Ok(self.all(key.kind).filter(|(_, live)| live.link() == Some(&key.name)).collect())
     }
 
-    fn any(&self, kind: Kind, test: &dyn Fn(&Live) -> bool) -> Step<bool> {
-        Ok(self.all(kind).any(|(_, live)| test(&live)))
+    fn scan(&self, kind: Kind, visit: Visitor) -> Step<ControlFlow<()>> {
+        Ok(self.all(kind).try_for_each(|(_, live)| visit(&live)))
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {

@@ -9,6 +9,7 @@ use k8s_openapi::jiff::Timestamp;
 use crate::{
     api::{Autoscaling, Component, Condition},
     plan::{
+        copy_on_write::assign,
         draft::Draft,
         kind::Kind,
         names::INSTANCE,
@@ -42,9 +43,9 @@ pub fn readiness(draft: &mut Draft) -> Step<Readiness> {
         let notice = knative(running.wanted().map(|live| &live.progress));
         Finding { notice, fails_from: failed.map(Workload::rollout_began_at) }
     } else {
-        draft.plan.status.selector = Some(format!("{INSTANCE}={}", app.name));
-        draft.plan.status.replicas =
-            Some(running.all().fold(0, |sum: i32, live| sum.saturating_add(live.progress.total)));
+        assign!(draft.plan.status.selector, Some(format!("{INSTANCE}={}", app.name)));
+        let replicas = running.all().fold(0, |sum: i32, live| sum.saturating_add(live.progress.total));
+        assign!(draft.plan.status.replicas, Some(replicas));
         match running.wanted() {
             Some(live) => counted(draft, live, running.former().next().is_some())?,
             None => Reason::NotCreated.because(format!("{} has not been created", app.workload_kind())).into(),
