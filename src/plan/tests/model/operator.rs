@@ -25,7 +25,7 @@ pub enum Fault {
 
 pub struct Planned {
     pub key: Key,
-    component: Component,
+    component: Rc<Component>,
     plan: Plan,
     /// What each request must find unchanged.
     versions: BTreeMap<Key, Option<u64>>,
@@ -115,8 +115,8 @@ impl Cluster {
         changes
     }
 
-    fn plan_for(&self, key: &Key) -> Option<(Component, Plan)> {
-        let component = Component::decode(key.kind.api()?, &self.cache.get(key)?.json.to_string()).ok()?;
+    fn plan_for(&self, key: &Key) -> Option<(Rc<Component>, Plan)> {
+        let component = self.cache.get(key)?.component(key.kind.api()?)?;
         let plan = plan::plan(&component, &View { cluster: self, component: key }).unwrap();
         Some((component, plan))
     }

@@ -1,11 +1,12 @@
 //! The API server and the garbage collector.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{cell::OnceCell, collections::BTreeMap, rc::Rc};
 
 use serde_json::{Value, json};
 
 use super::{Cluster, Holdings, Issued};
 use crate::{
+    api::{Api, Component},
     certs::{SecretFacts, content_digest},
     json::{self, Json},
     plan::{Facts, Key, Kind, Live, Owner, Provenance, Topic, Write},
@@ -22,6 +23,14 @@ pub struct Object {
     pub holds: Option<Rc<Holdings>>,
     /// What the operator last sent. Anyone else's change to the object clears it.
     pub applied: Option<Value>,
+    decoded: OnceCell<Option<Rc<Component>>>,
+}
+
+impl Object {
+    /// Decoded once, since a test plans for the same component hundreds of times.
+    pub fn component(&self, api: Api) -> Option<Rc<Component>> {
+        self.decoded.get_or_init(|| Component::decode(api, &self.json.to_string()).ok().map(Rc::new)).clone()
+    }
 }
 
 impl Cluster {
@@ -126,6 +135,7 @@ impl Cluster {
             Object {
                 version: self.last_version,
                 topics: Topic::all_of(key, &live),
+                decoded: OnceCell::new(),
                 holds: Holdings::read(&object).map(Rc::new),
                 json: object,
                 live: live.into(),
