@@ -167,19 +167,20 @@ impl World for View<'_> {
     }
 
     fn get(&self, key: &Key) -> Step<Option<Rc<Live>>> {
-        if key.kind.is_referenced() {
-            return self.lookup(key);
-        }
-        if !self.is_available(key)? {
-            return Ok(None);
-        }
-        let live = self.entry(key).map(|entry| entry.live.clone());
+        let live = self.get_own(key)?;
         // A component's own children wake it through their owner reference.
         let has_owner = live.as_ref().is_some_and(|live| matches!(*live.owner, Owner::Component { .. }));
-        if key.kind.info().group == certs::GROUP && !has_owner {
+        if key.kind.info().group == certs::GROUP && !has_owner && self.is_available(key)? {
             self.operator.cache.follow(self.component, key);
         }
         Ok(live)
+    }
+
+    fn get_own(&self, key: &Key) -> Step<Option<Rc<Live>>> {
+        if key.kind.is_referenced() {
+            return self.lookup(key);
+        }
+        Ok(if self.is_available(key)? { self.entry(key).map(|entry| entry.live.clone()) } else { None })
     }
 
     fn lookup(&self, key: &Key) -> Step<Option<Rc<Live>>> {

@@ -37,7 +37,7 @@ impl When<'_> {
 impl Draft<'_> {
     /// Removes a child once `when` holds, if it is ours. Where either cannot be known, it stays.
     pub fn remove(&mut self, kind: Kind, name: &str, when: When) -> Step {
-        match self.get(kind, name) {
+        match self.world.get_own(&self.key(kind, name)) {
             Ok(Some(live)) if live.is_owned_by(self.app.component) && !live.is_terminating => {}
             // An orphaned copy is never written again, so never adopted, and would hold up every change of root.
             Ok(Some(live)) if kind == Kind::Copy && ownership::obstacle(self.app, &live).is_none() => {}

@@ -139,6 +139,11 @@ pub trait World {
     /// An object of a kind that is cached as a whole. `None` too if the kind is not served.
     fn get(&self, key: &Key) -> Step<Option<Rc<Live>>>;
 
+    /// The same, for a step that has no use for the object unless it is the component's own.
+    fn get_own(&self, key: &Key) -> Step<Option<Rc<Live>>> {
+        self.get(key)
+    }
+
     /// An object that is cached only while some component refers to it.
     fn lookup(&self, key: &Key) -> Step<Option<Rc<Live>>>;
 

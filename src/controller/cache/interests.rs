@@ -9,11 +9,17 @@ use foldhash::HashMap;
 use super::entry::Entry;
 use crate::plan::{Key, Kind};
 
+/// Every component follows a handful of objects, so each key is kept once and pointed to.
 #[derive(Default)]
 pub struct Interests {
-    by_object: HashMap<Key, Box<Interest>>,
-    /// What each component followed in its last pass.
-    by_reader: HashMap<Key, Box<[Key]>>,
+    by_object: HashMap<Rc<Key>, Box<Interest>>,
+    by_reader: HashMap<Rc<Key>, Followed>,
+}
+
+#[derive(Default)]
+struct Followed {
+    in_last_pass: Box<[Rc<Key>]>,
+    in_this_pass: Vec<Rc<Key>>,
 }
 
 #[derive(Default)]
@@ -28,8 +34,8 @@ struct Interest {
 /// Most objects have one reader, for which a set would be mostly overhead.
 #[derive(Default)]
 struct Components {
-    first: Option<Key>,
-    others: BTreeSet<Key>,
+    first: Option<Rc<Key>>,
+    others: BTreeSet<Rc<Key>>,
 }
 
 /// The state of an entry when a request for it was sent.
@@ -37,25 +43,27 @@ struct Components {
 pub struct Ticket(u32);
 
 impl Interests {
-    /// Returns the key as it is stored, so that all who hold it share one copy.
-    pub fn register(&mut self, key: &Key, component: &Key) -> Key {
-        let entry = self.by_object.entry(key.clone());
-        let shared = entry.key().clone();
-        let components = &mut entry.or_default().components;
-        if !components.others.contains(component)
-            && components.first.get_or_insert_with(|| component.clone()) != component
-        {
-            components.others.insert(component.clone());
+    pub fn follow(&mut self, component: &Key, key: &Key) {
+        let followed = self.by_reader.get(component);
+        if followed.is_some_and(|followed| followed.in_this_pass.iter().any(|it| **it == *key)) {
+            return;
         }
-        shared
+        let (component, key) = (stored(&self.by_reader, component), stored(&self.by_object, key));
+        let followed = self.by_reader.entry(component.clone()).or_default();
+        if !followed.in_last_pass.contains(&key) {
+            self.by_object.entry(key.clone()).or_default().components.add(component);
+        }
+        followed.in_this_pass.push(key);
     }
 
-    /// Ends all of a component's interests but these, which it has registered.
-    pub fn narrow_to(&mut self, component: &Key, followed: Vec<Key>) {
-        let former = self.by_reader.remove(component).unwrap_or_default();
-        former.iter().filter(|key| !followed.contains(key)).for_each(|key| self.withdraw(key, component));
-        if !followed.is_empty() {
-            self.by_reader.insert(component.clone(), followed.into());
+    /// Ends those of a component's interests that this pass has not renewed.
+    pub fn end_pass(&mut self, component: &Key) {
+        let Some((component, Followed { in_last_pass, in_this_pass })) = self.by_reader.remove_entry(component) else {
+            return;
+        };
+        in_last_pass.iter().filter(|key| !in_this_pass.contains(key)).for_each(|key| self.withdraw(key, &component));
+        if !in_this_pass.is_empty() {
+            self.by_reader.insert(component, Followed { in_last_pass: in_this_pass.into(), in_this_pass: Vec::new() });
         }
     }
 
@@ -63,7 +71,7 @@ impl Interests {
         let Some(Interest { components, .. }) = self.by_object.get_mut(key).map(Box::as_mut) else {
             return;
         };
-        components.first.take_if(|first| first == component);
+        components.first.take_if(|first| **first == *component);
         components.others.remove(component);
         if components.first.is_none() && components.others.is_empty() {
             self.by_object.remove(key);
@@ -71,7 +79,8 @@ impl Interests {
     }
 
     pub fn readers(&self, key: &Key) -> impl Iterator<Item = &Key> {
-        self.by_object.get(key).into_iter().flat_map(|it| it.components.first.iter().chain(&it.components.others))
+        let components = self.by_object.get(key).map(|interest| &interest.components);
+        components.into_iter().flat_map(|it| it.first.iter().chain(&it.others)).map(Rc::as_ref)
     }
 
     pub fn fetched(&self, key: &Key) -> Option<Option<Rc<Entry>>> {
@@ -114,6 +123,20 @@ impl Interests {
 
     /// The entries that a watch which has started afresh can no longer vouch for.
     pub fn within(&self, kind: Kind, namespace: &str) -> Vec<Key> {
-        self.by_object.keys().filter(|key| key.is_within(kind, namespace)).cloned().collect()
+        self.by_object.keys().filter(|key| key.is_within(kind, namespace)).map(|key| Key::clone(key)).collect()
     }
+}
+
+impl Components {
+    fn add(&mut self, component: Rc<Key>) {
+        match self.first {
+            None => self.first = Some(component),
+            Some(_) => drop(self.others.insert(component)),
+        }
+    }
+}
+
+/// The map's own copy of a key, or a new one.
+fn stored<T>(map: &HashMap<Rc<Key>, T>, key: &Key) -> Rc<Key> {
+    map.get_key_value(key).map_or_else(|| key.clone().into(), |(stored, _)| stored.clone())
 }

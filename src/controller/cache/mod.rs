@@ -51,14 +51,8 @@ struct State {
     topics: Topics,
     censuses: Censuses,
     interests: Interests,
-    passes: HashMap<Key, Pass>,
-}
-
-#[derive(Default)]
-struct Pass {
-    followed: Vec<Key>,
-    /// What it has learnt that nothing else would keep, such as a stranger's object.
-    found: HashMap<Key, Known>,
+    /// What each running pass has learnt that nothing else would keep, such as a stranger's object.
+    found: HashMap<Key, HashMap<Key, Known>>,
 }
 
 /// Reading.
@@ -72,7 +66,7 @@ impl Cache {
     pub fn known(&self, reader: &Key, key: &Key) -> Option<Known> {
         let state = self.0.borrow();
         let kept = state.listed.get(key).map(Some).or_else(|| state.interests.fetched(key));
-        kept.map(Ok).or_else(|| state.passes.get(reader)?.found.get(key).cloned())
+        kept.map(Ok).or_else(|| state.found.get(reader)?.get(key).cloned())
     }
 
     pub fn keys(&self, kind: Kind) -> Vec<Key> {
@@ -111,11 +105,7 @@ impl Cache {
     /// Has `reader` woken when the object changes. Call it before any request for the object, so that
     /// no change can slip past.
     pub fn follow(&self, reader: &Key, key: &Key) {
-        let State { interests, passes, .. } = &mut *self.0.borrow_mut();
-        let followed = &mut passes.entry(reader.clone()).or_default().followed;
-        if !followed.contains(key) {
-            followed.push(interests.register(key, reader));
-        }
+        self.0.borrow_mut().interests.follow(reader, key);
     }
 
     /// Also has `reader` woken when the answer changes.
@@ -131,8 +121,8 @@ impl Cache {
     /// From here on `reader` follows only what it has followed in this pass.
     pub fn end_pass(&self, reader: &Key) {
         let mut state = self.0.borrow_mut();
-        let pass = state.passes.remove(reader).unwrap_or_default();
-        state.interests.narrow_to(reader, pass.followed);
+        state.found.remove(reader);
+        state.interests.end_pass(reader);
     }
 
     /// To be taken before a request is sent, and handed in with its outcome.
@@ -233,7 +223,7 @@ impl State {
     }
 
     fn note(&mut self, reader: &Key, key: &Key, known: Known) {
-        self.passes.entry(reader.clone()).or_default().found.insert(key.clone(), known);
+        self.found.entry(reader.clone()).or_default().insert(key.clone(), known);
     }
 
     /// Keeps a reply, unless the watch has overtaken it or would never report on the object.

@@ -149,3 +149,21 @@ fn a_standing_census_is_what_a_fresh_one_would_be_and_wakes_only_when_it_changes
     }
     assert!(changes > 100, "{changes}");
 }
+
+#[test]
+fn an_object_wakes_those_who_followed_it_in_their_last_pass() {
+    let (cache, secret) = (Cache::default(), key(Kind::Secret, "shared"));
+    let [a, b] = ["a", "b"].map(|name| key(Kind::Component, name));
+    let passes: [&[&Key]; 6] = [&[&a, &b], &[&a, &b], &[&b], &[&b, &a, &a], &[], &[&a]];
+    for (version, followers) in (1..).zip(passes) {
+        followers.iter().for_each(|reader| cache.follow(reader, &secret));
+        [&a, &b].into_iter().for_each(|reader| cache.end_pass(reader));
+        let mut woken = match watch(&cache, &secret, &object(version, json!({}))).pop() {
+            Some(Wake::Readers(readers, _)) => readers,
+            _ => Vec::new(),
+        };
+        woken.sort();
+        let expected: Vec<_> = [&a, &b].into_iter().filter(|it| followers.contains(it)).cloned().collect();
+        assert_eq!(woken, expected, "pass {version}");
+    }
+}
