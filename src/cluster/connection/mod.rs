@@ -28,7 +28,7 @@ use self::{dial::Dialer, proxy::Proxy, shared::SharedConnections};
 
 const IDLE_LIMIT: Duration = Duration::from_secs(90);
 /// Left alone, each connection that has carried a long list keeps 400 KB. A reply's headers must fit in this.
-const MOST_BUFFERED_BYTES: usize = 64 * 1024;
+const MOST_BUFFERED_BYTES: usize = 32 * 1024;
 
 /// Marks a request without a body that may go over a shared HTTP/2 connection.
 ///

@@ -2,8 +2,7 @@
 //!
 //! A field that nothing shows to be ours is never claimed.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::{
@@ -30,7 +29,7 @@ impl Attribution {
         let mut ours = match note {
             Some(note) => note.sent.clone(),
             None => {
-                let mut presumed = HashSet::new();
+                let mut presumed = HashSet::default();
                 Node::at(&managed.presumed_template(object), TEMPLATE).collect_leaves(&mut presumed);
                 presumed
             }

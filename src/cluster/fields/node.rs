@@ -1,7 +1,6 @@
 //! An object as a tree of fields, each with a name that needs no schema and no `managedFields`.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::json::Json;
@@ -64,7 +63,7 @@ pub fn parts(object: &Value) -> impl Iterator<Item = String> {
 
 /// The leaves of all the [`parts`].
 pub fn leaves_of(object: &Value) -> HashSet<FieldId> {
-    let mut leaves = HashSet::new();
+    let mut leaves = HashSet::default();
     parts(object).for_each(|pointer| Node::at(object, &pointer).collect_leaves(&mut leaves));
     leaves
 }

@@ -4,9 +4,8 @@
 //! to whoever made it. An annotation lives through all that. It is no part of the stamp, so it is
 //! never the reason for a write. Later releases must keep reading this format.
 
-use std::collections::HashSet;
-
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::node::{self, FieldId, Node, TEMPLATE};
@@ -55,7 +54,7 @@ impl Note {
         let mut sent: Vec<_> = self.sent.iter().collect();
         sent.sort_unstable();
         let mut text = encode(sent);
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         if !self.dropped.is_empty() {
             text.push('.');
             text += &encode(self.dropped.iter().filter(|it| seen.insert(**it)).take(MOST_DROPPED).flatten());
@@ -65,7 +64,7 @@ impl Note {
 
     /// The leaves of the dropped parts that are back in this object's template, just as they were.
     pub fn revived_in(&self, object: &Value) -> HashSet<FieldId> {
-        let (mut revived, mut pending) = (HashSet::new(), vec![Node::at(object, TEMPLATE)]);
+        let (mut revived, mut pending) = (HashSet::default(), vec![Node::at(object, TEMPLATE)]);
         while let Some(node) = pending.pop() {
             let was_dropped = self.dropped.iter().any(|&[id, value]| id == node.id() && value == node.value_digest());
             if was_dropped && !node.has_leaf(&mut |leaf| self.sent.contains(&leaf)) {

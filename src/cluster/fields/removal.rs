@@ -1,8 +1,7 @@
 //! Removing fields that an apply would leave: those that the server takes for someone else's, and on
 //! Kubernetes 1.18 every field of a struct.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{
@@ -36,7 +35,7 @@ impl<'a> Removal<'a> {
     pub fn new(live: &'a Value, wanted: &Value, preserved: &[&str], takeover: Takeover) -> Self {
         let (managed, note) = (ManagedFields::of(live), Note::of(live));
         let mut attribution = Attribution::of(live, &managed, note.as_ref(), takeover);
-        let mut spared = HashSet::new();
+        let mut spared = HashSet::default();
         preserved.iter().for_each(|pointer| Node::at(live, pointer).collect_leaves(&mut spared));
         attribution.ours.retain(|leaf| !spared.contains(leaf));
 
@@ -99,7 +98,7 @@ impl<'a> Removal<'a> {
 
     /// The note that goes with the write.
     pub fn note(&self, wanted: &Value) -> Note {
-        let mut template = HashSet::new();
+        let mut template = HashSet::default();
         Node::at(self.live, TEMPLATE).collect_leaves(&mut template);
         // The defaults that our create owns go too, but the server puts them back.
         let was_sent = |leaf| self.note.as_ref().is_none_or(|note| note.sent.contains(&leaf));
@@ -125,7 +124,7 @@ fn agree_in(fields: [&str; 2], one: &Value, other: &Value) -> bool {
 
 /// The children that their keys tell apart from all others.
 fn unambiguous(parent: Node<'_>) -> HashMap<FieldId, Node<'_>> {
-    let (mut children, mut seen) = (parent.children_by_id(), HashSet::new());
+    let (mut children, mut seen) = (parent.children_by_id(), HashSet::default());
     for repeated in parent.children().filter(|child| !seen.insert(child.id())) {
         children.remove(&repeated.id());
     }
@@ -166,7 +165,7 @@ fn merge(live: Node, wanted: Node, removed: &HashSet<FieldId>) -> Option<Value> 
         None => Some((child, child.value.clone())),
     });
     // The order of containers and variables matters, so another's item stays behind the same item of ours.
-    let (mut anchor, mut behind) = (None, HashMap::<_, Vec<_>>::new());
+    let (mut anchor, mut behind) = (None, HashMap::<_, Vec<_>>::default());
     for child in live.children() {
         if namesakes.contains_key(&child.id()) {
             anchor = Some(child.id());
