@@ -73,6 +73,20 @@ async fn no_more_components_are_worked_on_at_once_than_the_flag_allows() {
 }
 
 #[tokio::test]
+async fn large_components_take_turns_and_a_small_one_passes_them() {
+    let ns = Cluster::shared().await.namespace("bulk").await;
+    let operator = ns.operator().behind_proxy().arg("--request-timeout=5m").start().await;
+    let held = operator.proxy().add(Rule::new(Fault::Swallow).writes().on("serviceaccounts"));
+    let hanging = async |count| (held.hits() == count).then_some(()).ok_or(held.hits().to_string());
+    let env: Vec<_> = (0..400).map(|index| json!({"name": format!("V{index}")})).collect();
+    create_all(&ns, 0..3, json!({"manageTLS": false, "env": env})).await;
+    eventually("one large component's pass to hang", || hanging(1)).await;
+    create_all(&ns, 3..4, json!({"manageTLS": false})).await;
+    eventually("the small one's pass to hang", || hanging(2)).await;
+    consistently(secs(2), "the other large ones to wait", || hanging(2)).await;
+}
+
+#[tokio::test]
 async fn requests_keep_to_the_rate_limit() {
     const RATE: f64 = 40.0;
     let ns = Cluster::shared().await.namespace("rate").await;

@@ -1,5 +1,6 @@
 //! When each pass runs, which writes may be sent, and when each rollout that the operator starts may begin.
 
+mod bulk;
 mod pacer;
 mod queue;
 mod rotation;
@@ -8,6 +9,7 @@ mod writes;
 
 use std::{cell::RefCell, mem, time::Duration};
 
+use bulk::Bulk;
 use k8s_openapi::jiff::Timestamp;
 use pacer::Pacer;
 pub use queue::Lane;
@@ -28,6 +30,7 @@ use crate::{
 
 pub struct Scheduler {
     pub queue: Queue,
+    pub bulk: Bulk,
     workers: usize,
     pacer: RefCell<Pacer>,
     pacer_changed: Notify,
@@ -68,6 +71,7 @@ impl Scheduler {
     pub fn new(workers: usize) -> Self {
         Self {
             queue: Queue::new(workers),
+            bulk: Bulk::default(),
             writes: Writes::new(workers).into(),
             workers,
             pacer: RefCell::default(),
