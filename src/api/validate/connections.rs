@@ -65,6 +65,7 @@ fn check_trust(trust: &Trust, report: &mut Report) {
     report.check("spec.trust.configMaps", at_most(trust.config_maps.len(), Trust::CONFIG_MAP_LIMIT));
     for (index, roots) in trust.config_maps.iter().enumerate() {
         report.check(format_args!("spec.trust.configMaps[{index}].name"), syntax::object_name(&roots.name));
+        report.text(format_args!("spec.trust.configMaps[{index}].key"), &roots.key, syntax::data_key);
     }
 }
 

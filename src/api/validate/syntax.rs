@@ -64,6 +64,18 @@ pub(super) fn reference(text: &str) -> Verdict {
     })
 }
 
+pub(super) fn data_key(text: &str) -> Verdict {
+    let valid = text.len() <= SUBDOMAIN_LIMIT
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && text != "."
+        && !text.starts_with("..");
+    require(valid, || {
+        format!(
+            "{text:?} must be at most {SUBDOMAIN_LIMIT} letters, digits, '-', '_' and '.', and not be . or start with .."
+        )
+    })
+}
+
 /// The widest rule of any release. Those before 1.32 also refuse most punctuation.
 pub(super) fn variable_name(text: &str) -> Verdict {
     let valid = !text.is_empty() && text.chars().all(|c| matches!(c, ' '..='~') && c != '=');

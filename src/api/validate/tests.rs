@@ -165,6 +165,17 @@ fn refuses_fields_that_exclude_each_other() {
 }
 
 #[test]
+fn refuses_a_key_of_roots_that_no_config_map_can_have() {
+    let listing = |key: &str| json!({"trust": {"configMaps": [{"name": "roots", "key": key}]}});
+    for key in ["certs/ca.crt", "ca.crt ", ".", "..data", &"a".repeat(254)] {
+        assert_refused(Api::V1, json!([[listing(key), "trust.configMaps[0].key", "letters, digits"]]));
+    }
+    for key in ["", ".hidden", "Root_CA-2..pem"] {
+        assert_eq!(problems(Api::V1, "shop", listing(key)), [""; 0], "{key}");
+    }
+}
+
+#[test]
 fn refuses_bindings_that_no_pod_could_have() {
     let entry = |namespace: &str, name: &str, path: &str| json!({"category": "openapi", "namespace": namespace, "name": name, "mountPath": path});
     let consumes = |entries: &[Value]| json!({"service": {"consumes": entries}});
