@@ -122,13 +122,8 @@ impl<'a> View<'a> {
     }
 
     /// A copy that has yet to be listed must not be taken for one that is gone.
-    fn sees_whole(&self, topic: &Topic) -> Step {
-        let Operator { apis, options, .. } = self.operator;
-        let see = |namespace| topic.kinds().iter().try_for_each(|kind| apis.is_available(*kind, &namespace).map(drop));
-        match topic.namespace() {
-            Some(namespace) => see(namespace.clone()),
-            None => options.namespaces.iter().try_for_each(|namespace| see(namespace.as_str().into())),
-        }
+    fn sees(&self, topic: &Topic, namespace: &Rc<str>) -> Step {
+        topic.kinds().iter().try_for_each(|kind| self.operator.apis.is_available(*kind, namespace).map(drop))
     }
 
     fn is_available(&self, key: &Key) -> Step<bool> {
@@ -225,12 +220,24 @@ impl World for View<'_> {
     }
 
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>> {
-        match self.sees_whole(topic) {
-            // Trouble in one namespace must not hold up the others.
-            Err(Need::Unavailable(_)) if topic.namespace().is_none() => {}
-            seen => seen?,
+        match topic.namespace() {
+            Some(namespace) => self.sees(topic, namespace)?,
+            // This waits for caches that are filling. Trouble in one namespace must not hold up the others.
+            None => drop(self.unlisted(topic)?),
         }
         Ok(self.operator.cache.related(topic))
+    }
+
+    fn unlisted(&self, topic: &Topic) -> Step<Vec<Rc<str>>> {
+        let watched = self.operator.options.namespaces.iter().filter(|_| topic.namespace().is_none());
+        let mut unlisted = Vec::new();
+        for namespace in watched.map(|name| name.as_str().into()).chain(topic.namespace().cloned()) {
+            match self.sees(topic, &namespace) {
+                Err(Need::Unavailable(_)) => unlisted.push(namespace),
+                seen => seen?,
+            }
+        }
+        Ok(unlisted)
     }
 
     fn follow(&self, topic: &Topic) {
@@ -238,7 +245,6 @@ impl World for View<'_> {
     }
 
     fn census(&self, question: &Question) -> Step<Rc<Census>> {
-        self.sees_whole(&question.circle)?;
         Ok(self.operator.cache.census(self.component, question))
     }
 

@@ -18,7 +18,7 @@ use super::{
     reason::Reason,
     running::Running,
     settings::Settings,
-    world::{Need, Query, Serving, Step, World, unless_unavailable},
+    world::{Need, Query, Serving, Step, World},
 };
 use crate::{api::Status, certs::RootId, json};
 
@@ -77,11 +77,14 @@ impl<'a> Draft<'a> {
         &self.component
     }
 
-    /// Who in a circle lacks one of `roots`, and who presents any other. `None` while some namespace cannot be listed,
-    /// which holds up a change of root, and must not stop renewals.
-    pub fn census(&self, circle: &Circle, roots: &[RootId]) -> Step<Option<Rc<Census>>> {
+    /// Who in a circle lacks one of `roots`, and who presents any other. The error is a namespace that cannot be
+    /// listed, which holds up a change of root, and must not stop renewals.
+    pub fn census(&self, circle: &Circle, roots: &[RootId]) -> Step<Result<Rc<Census>, Rc<str>>> {
         let (circle, passed_over) = (Topic::circle(self.app.namespace, circle), self.settings.passed_over.clone());
-        unless_unavailable(self.world.census(&Question { circle, roots: roots.to_vec(), passed_over }))
+        match self.world.unlisted(&circle)?.into_iter().find(|namespace| !passed_over.has_all_of(namespace)) {
+            Some(namespace) => Ok(Err(namespace)),
+            None => self.world.census(&Question { circle, roots: roots.to_vec(), passed_over }).map(Ok),
+        }
     }
 
     pub fn is_openshift(&self) -> Step<bool> {

@@ -26,6 +26,7 @@ pub mod operation;
 mod origin;
 mod outcome;
 mod ownership;
+mod passed_over;
 mod pod;
 mod ports;
 mod preview;

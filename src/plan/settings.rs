@@ -1,15 +1,11 @@
 //! The operator's ConfigMap.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    rc::Rc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, rc::Rc, time::Duration};
 
 use serde_json::Value;
 use tracing::Level;
 
-use super::{key::Key, kind::Kind};
+use super::passed_over::PassedOver;
 use crate::{
     api::{is_lower_case_dns_name, parse_duration},
     backoff::Backoff,
@@ -39,8 +35,7 @@ pub struct Settings {
     /// Zero means never.
     pub max_failed_rollouts: usize,
     pub holds_rotation: bool,
-    /// The components that no change of root waits for.
-    pub passed_over: Rc<BTreeSet<Key>>,
+    pub passed_over: Rc<PassedOver>,
     pub distrusted_roots: Vec<RootId>,
 }
 
@@ -141,7 +136,7 @@ impl Settings {
             "serviceIssuer" => self.service_issuer = Some(issuer(value)?),
             "serviceIssuerRoots" => self.service_issuer_roots = Some(domain(value)?),
             "holdRotation" => self.holds_rotation = boolean(value)?,
-            "passOver" => self.passed_over = Rc::new(list(value).map(component).collect::<Result<_, _>>()?),
+            "passOver" => self.passed_over = PassedOver::parse(list(value))?.into(),
             "distrustedRoots" => self.distrusted_roots = list(value).map(str::parse).collect::<Result<_, _>>()?,
             "minRolloutInterval" => self.min_rollout_interval = parse_duration(value)?,
             "trustBundleDelay" => self.trust_bundle_delay = parse_duration(value)?,
@@ -176,14 +171,6 @@ fn issuer(value: &str) -> Result<Issuer, String> {
 
 fn list(value: &str) -> impl Iterator<Item = &str> {
     value.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
-}
-
-fn component(value: &str) -> Result<Key, String> {
-    let parts =
-        value.split_once('/').filter(|(namespace, name)| [namespace, name].iter().all(|it| is_lower_case_dns_name(it)));
-    parts
-        .map(|(namespace, name)| Key::new(Kind::Component, namespace, name))
-        .ok_or_else(|| format!("{value:?} is not NAMESPACE/NAME"))
 }
 
 fn boolean(value: &str) -> Result<bool, String> {

@@ -163,9 +163,15 @@ pub trait World {
     /// that cannot be listed.
     fn related(&self, topic: &Topic) -> Step<Vec<(Key, Rc<Live>)>>;
 
+    /// The watched namespaces that may hold objects of the topic, and cannot be listed.
+    fn unlisted(&self, _: &Topic) -> Step<Vec<Rc<str>>> {
+        Ok(Vec::new())
+    }
+
     /// Has the component planned again when an object of the topic changes.
     fn follow(&self, _: &Topic) {}
 
+    /// It knows nothing of the namespaces that are [unlisted](Self::unlisted).
     fn census(&self, question: &Question) -> Step<Rc<Census>> {
         Ok(Tally::take(question, self.related(&question.circle)?.iter().map(|(key, live)| (key, live))).census().into())
     }

@@ -28,12 +28,18 @@ pub(super) fn link(component: &Component) -> Option<Link> {
     let link = Subject(KIND, phase).is(if is_awaited { State::Blocked } else { State::Warning }, words);
     let own = (component.metadata.namespace.as_deref(), component.metadata.name.as_deref());
     let mut holders = waiting_for.iter().filter_map(|member| member.split_once('/'));
-    Some(link.advise(match holders.find(|(namespace, name)| (Some(*namespace), Some(*name)) != own) {
-        Some((namespace, name)) => format!(
-            "If this lasts, run `diagnose -n {namespace} {name}`. \
+    Some(
+        link.advise(match holders.find(|(namespace, name)| (Some(*namespace), Some(*name)) != own) {
+            Some((namespace, name)) => format!(
+                "If this lasts, run `diagnose -n {namespace} {name}`. \
              An administrator can go on without a member, by naming it in the setting passOver."
-        ),
-        None if waiting_for.is_empty() => "It goes on by itself, unless the setting holdRotation is true.".to_owned(),
-        None => "It goes on once this component has rolled out.".to_owned(),
-    }))
+            ),
+            None if waiting_for.is_empty() => {
+                "It goes on by itself, unless the setting holdRotation is true or a namespace \
+             cannot be listed. An administrator can go on without a namespace, with NAMESPACE/* in passOver."
+                    .to_owned()
+            }
+            None => "It goes on once this component has rolled out.".to_owned(),
+        }),
+    )
 }

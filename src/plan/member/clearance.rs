@@ -1,6 +1,6 @@
 //! Whether a member may start to present a root.
 
-use std::{collections::BTreeSet, fmt};
+use std::{collections::BTreeSet, fmt, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 
@@ -19,8 +19,8 @@ pub enum Obstacle {
     /// Clients that we do not run need time to see the root.
     Delay(Timestamp),
     Administrator,
-    /// Some who may follow it are in a namespace that cannot be listed.
-    Unlisted,
+    /// Some who may follow it are in this namespace, which cannot be listed.
+    Unlisted(Rc<str>),
 }
 
 /// The members that something waits for.
@@ -37,9 +37,8 @@ pub fn check(draft: &mut Draft, member: &Membership, roots: &[RootId]) -> Step<O
     if is_unguarded || member.served_root.is_some_and(|served| roots.contains(&served)) {
         return Ok(None);
     }
-    let Some(lacking) = followers_lacking(draft, member, roots)? else { return Ok(Some(Obstacle::Unlisted)) };
-    if !lacking.is_empty() {
-        return Ok(Some(Obstacle::Followers(lacking)));
+    if let Some(obstacle) = check_followers(draft, member, roots)? {
+        return Ok(Some(obstacle));
     }
     if !member.is_moving() {
         return Ok(None);
@@ -75,8 +74,7 @@ fn copies_of_peers<'a>(own: &'a Key, member: &'a Membership) -> impl Iterator<It
     callees.chain(callers)
 }
 
-/// `None` if that cannot be told.
-fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> Step<Option<Awaited>> {
+fn check_followers(draft: &Draft, member: &Membership, roots: &[RootId]) -> Step<Option<Obstacle>> {
     // A member's pods may call each other. One that has none has nothing to wait for.
     let own_copies = member.copies.iter().filter(|_| member.is_guarded());
 
@@ -86,14 +84,18 @@ fn followers_lacking(draft: &Draft, member: &Membership, roots: &[RootId]) -> St
         awaited.add(draft, &copy.member);
     }
     for circle in &member.origin.circles {
-        let Some(census) = draft.census(circle, roots)? else { return Ok(None) };
-        awaited.add_holders(census.lacking.as_ref());
+        match draft.census(circle, roots)? {
+            Ok(census) => awaited.add_holders(census.lacking.as_ref()),
+            Err(namespace) => return Ok(Some(Obstacle::Unlisted(namespace))),
+        }
     }
     // An unlisted peer trusts what it was last shown, and a member that has shown nothing has no calls to break.
     let shown = member.held_notes().filter(|held| held.leaf.is_some());
     let changes_root = shown.is_some_and(|held| held.root.is_none_or(|root| !roots.contains(&root.id)));
-    let is_unknown = changes_root && member.unlisted_peers().any(|peer| !draft.settings.passed_over.contains(peer));
-    Ok((!is_unknown).then_some(awaited))
+    Ok(match member.unlisted_peer(draft).filter(|_| changes_root) {
+        Some(peer) => Some(Obstacle::Unlisted(peer.namespace.clone())),
+        None => (!awaited.is_empty()).then_some(Obstacle::Followers(awaited)),
+    })
 }
 
 impl Awaited {
@@ -147,7 +149,7 @@ impl fmt::Display for Obstacle {
                 write!(f, "Waiting until {ends} for other clients to see the new root (trustBundleDelay)")
             }
             Self::Administrator => f.write_str("Held by the setting holdRotation"),
-            Self::Unlisted => f.write_str("Waiting until the operator can list every namespace that it watches"),
+            Self::Unlisted(namespace) => write!(f, "Waiting until the operator can list namespace {namespace}"),
         }
     }
 }

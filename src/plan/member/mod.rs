@@ -164,6 +164,11 @@ impl Membership {
         callees.map(|callee| &callee.key).chain(&self.unlisted_callers)
     }
 
+    /// The first of them that still counts.
+    fn unlisted_peer(&self, draft: &Draft) -> Option<&Key> {
+        self.unlisted_peers().find(|peer| !draft.settings.passed_over.contains(peer))
+    }
+
     /// Whether its pods mount a copy of a certificate.
     fn is_guarded(&self) -> bool {
         self.is_mounted && self.held_notes().is_some_and(|notes| notes.leaf.is_some())

@@ -45,7 +45,7 @@ impl Store {
             .map(|caller| (caller.origin.as_ref(), &caller.copies));
         let peers: Vec<_> = called.map(|peer| (Some(&peer.origin), &peer.copies)).chain(callers).collect();
 
-        let is_in_doubt = !member.origin.is_known || member.unlisted_peers().next().is_some();
+        let is_in_doubt = !member.origin.is_known || member.unlisted_peer(draft).is_some();
         let mut store = Self { is_in_doubt, current: member.origin.roots.clone(), ..Self::default() };
         for (origin, copies) in &peers {
             match origin {
@@ -78,7 +78,7 @@ impl Store {
             store.add_outgoing(roots.into_iter());
         }
         for circle in member.origin.circles.iter().chain(left) {
-            let Some(census) = draft.census(circle, &own)? else {
+            let Ok(census) = draft.census(circle, &own)? else {
                 store.is_in_doubt = true;
                 continue;
             };
@@ -93,6 +93,15 @@ impl Store {
             let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?.filter(|live| live.is_shared_by_us());
             let listed = bundle.as_deref().and_then(Live::bundle).into_iter().flat_map(|it| &it.authorities);
             store.add_outgoing(listed.flat_map(|authority| in_held(authority.mark.id)));
+        }
+
+        // A caller that cannot be listed may present any root, so only one that was seen to be replaced goes.
+        if !member.unlisted_callers.is_empty() && !store.is_in_doubt {
+            let retiring = draft.app.component.status.rotation.as_ref().map_or(&[][..], |it| &it.retiring);
+            let unexplained =
+                |root: &&Root| !store.needs(root.mark.id) && !retiring.contains(&root.mark.id.to_string());
+            let kept: Vec<_> = held.iter().filter(unexplained).cloned().collect();
+            store.current.extend(kept);
         }
 
         store.surplus = held.iter().filter(|root| !store.needs(root.mark.id)).cloned().collect();

@@ -3,10 +3,7 @@
 //! A circle may be the whole fleet. Its answer is small and seldom changes, so a member is woken for that,
 //! and not for each step of every other member.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    rc::Rc,
-};
+use std::{collections::BTreeMap, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 
@@ -17,7 +14,7 @@ use super::{
 };
 use crate::{
     certs::{RootId, RootMark},
-    plan::{key::Key, kind::Kind},
+    plan::{key::Key, kind::Kind, passed_over::PassedOver},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -25,7 +22,7 @@ pub struct Question {
     pub circle: Topic,
     /// The roots that every store should hold.
     pub roots: Vec<RootId>,
-    pub passed_over: Rc<BTreeSet<Key>>,
+    pub passed_over: Rc<PassedOver>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::model::{APP, Ca, Cluster, Holdings, key};
 use crate::{
     json::{self, Json},
-    plan::{Key, Kind},
+    plan::{Key, Kind, passed_over::PassedOver},
 };
 
 /// From `namespace/name`.
@@ -56,6 +56,10 @@ impl Cluster {
 
     pub fn change(&mut self, name: &str, spec: Value) {
         self.patch(&member(name), json!({"spec": spec}));
+    }
+
+    pub fn pass_over(&mut self, name: &str) {
+        self.settings.passed_over = PassedOver::parse([name]).unwrap().into();
     }
 
     pub fn status_of(&self, name: &str) -> &Value {

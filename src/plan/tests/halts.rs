@@ -73,7 +73,7 @@ fn only_failures_of_the_same_cause_halt_a_rollout() {
         (
             "one is passed over",
             |it| {
-                it.settings.passed_over = std::rc::Rc::new([member(EARLY[0])].into());
+                it.pass_over(EARLY[0]);
                 spoil_shared(it);
             },
             true,

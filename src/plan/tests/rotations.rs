@@ -216,7 +216,7 @@ fn a_member_that_cannot_roll_holds_the_gate_and_is_named_until_it_is_passed_over
     assert!(cluster.condition_of(PLAIN, "Warning").1.contains(CART));
     assert_eq!(cluster.issued("plain-svc-tls-cm").unwrap().signer, OLD);
 
-    cluster.settings.passed_over = std::rc::Rc::new([member(CART)].into());
+    cluster.pass_over(CART);
     cluster.run_its_course();
     assert_eq!([WEB, API, "back/late"].map(|name| cluster.holds(name)), [(); 3].map(|()| (Some(NEW), vec![NEW])));
     cluster.change(CART, json!({"suspend": null}));
@@ -237,7 +237,7 @@ fn a_component_that_is_no_member_is_named_while_it_keeps_the_old_root_in_use() {
     cluster.settle_without_pods();
     assert_eq!(phase(&cluster, CART).1, &json!([PLAIN]), "one on the new root has displaced it");
 
-    cluster.settings.passed_over = std::rc::Rc::new([member(PLAIN)].into());
+    cluster.pass_over(PLAIN);
     cluster.run_its_course();
     assert_eq!(cluster.holds(CART), (Some(NEW), vec![NEW]));
 }

@@ -1,7 +1,5 @@
 //! A watched namespace that the operator may not list, as after its Role has gone. Its members may still be running.
 
-use std::rc::Rc;
-
 use serde_json::json;
 
 use super::{
@@ -61,7 +59,8 @@ fn a_change_of_root_waits_for_it_and_says_so() {
         cluster.run_its_course();
         let (leaf, trusts) = cluster.holds(WEB);
         assert!(leaf == Some(old) && trusts.contains(&NEW), "{leaf:?}, {trusts:?}");
-        assert!(cluster.status_of(WEB).text("/rotation/message").contains("can list"), "{}", cluster.status_of(WEB));
+        let message = cluster.status_of(WEB).text("/rotation/message");
+        assert!(message.contains("can list namespace back"), "{message}");
         cluster.unlistable = None;
         cluster.run_its_course();
         assert!(cluster.holds(WEB).0 == Some(NEW) && !cluster.holds(API).1.contains(&old));
@@ -92,12 +91,39 @@ fn a_member_that_changes_no_root_starts_beside_it() {
 }
 
 #[test]
-fn a_change_of_root_does_not_wait_for_a_peer_there_that_is_passed_over() {
-    for mut cluster in changes_of_root().into_iter().take(2) {
+fn a_change_of_root_ends_without_those_there_that_are_passed_over() {
+    let cases = |name, count| changes_of_root().into_iter().take(count).map(move |cluster| (name, cluster));
+    for (name, mut cluster) in cases(API, 2).chain(cases("back/*", 3)) {
+        let (old, before) = cluster.holds(WEB);
         cluster.unlistable = Some("back");
-        cluster.settings.passed_over = Rc::new([member(API)].into());
+        cluster.pass_over(name);
         cluster.run_its_course();
-        assert_eq!(cluster.holds(WEB).0, Some(NEW));
+        let kept: Vec<_> = before.into_iter().filter(|root| Some(*root) != old).chain([NEW]).collect();
+        assert_eq!((cluster.holds(WEB), cluster.trusted()), ((Some(NEW), kept), vec![NEW]), "{name}");
+        assert!(cluster.status_of(WEB)["rotation"].is_null(), "{name}");
+
+        cluster.unlistable = None;
+        cluster.run_its_course();
+        assert!(cluster.holds(API).1.contains(&NEW) && !cluster.holds(API).1.contains(&old.unwrap()), "{name}");
+    }
+}
+
+#[test]
+fn passing_over_one_member_there_does_not_answer_for_others_on_the_same_issuer() {
+    let [.., mut cluster] = changes_of_root();
+    cluster.unlistable = Some("back");
+    cluster.pass_over(API);
+    cluster.run_its_course();
+    assert_eq!(cluster.holds(WEB).0, Some(Ca::Other));
+}
+
+#[test]
+fn passing_it_over_takes_no_root_from_a_working_connection() {
+    for (name, other) in [(WEB, "back"), (API, "shop")] {
+        let mut cluster = pair();
+        cluster.unlistable = Some(other);
+        cluster.pass_over(&format!("{other}/*"));
+        assert_eq!(rolls(&mut cluster), json!({}), "{name}");
     }
 }
 

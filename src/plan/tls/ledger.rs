@@ -76,7 +76,7 @@ pub fn plan(draft: &mut Draft, probe: &Probe, leaf: Option<&Leaf>) -> Step<Knowl
     };
     // A root goes in a later write than the one that supersedes it. Any member that has chosen it shows by then.
     if ledger.authorities.len() > ledger.current.len() && before.as_ref() == Some(&ledger) {
-        let census = draft.census(&probe.circle(), &ledger.current)?;
+        let census = draft.census(&probe.circle(), &ledger.current)?.ok();
         let may_be_presented = |id| census.as_ref().is_none_or(|census| census.presented.contains_key(&id));
         let is_needed = |id| may_be_presented(id) && !draft.settings.distrusted_roots.contains(&id);
         ledger.authorities.retain(|it| ledger.current.contains(&it.mark.id) || is_needed(it.mark.id));

@@ -126,19 +126,19 @@ fn must_leave(draft: &Draft, wanted: &Wanted) -> Step<bool> {
 fn is_spreading(draft: &mut Draft, bundle: &Bundle, wanted: &Wanted) -> Step<bool> {
     let is_changing =
         !wanted.current.is_empty() && bundle.authorities.iter().any(|it| !wanted.current.contains(&it.mark.id));
-    let (mut lacking, mut is_unlisted) = (None, false);
+    let (mut lacking, mut unlisted) = (None, None);
     for circle in [Circle::Namespace].iter().chain(&wanted.circle).filter(|_| is_changing) {
         match draft.census(circle, &wanted.current)? {
-            Some(census) => lacking = lacking.or(census.lacking.clone()),
-            None => is_unlisted = true,
+            Ok(census) => lacking = lacking.or(census.lacking.clone()),
+            Err(namespace) => unlisted = Some(namespace),
         }
     }
-    let when = match (bundle.trusted_from.filter(|time| !draft.has_reached(*time)), lacking) {
-        (Some(time), _) => format!("at {time}, once clients have seen it"),
-        (None, Some(holders)) => format!("once every member trusts it. {} does not yet", holders.last),
-        (None, None) if is_unlisted => "once the operator can list every namespace that it watches".to_owned(),
-        (None, None) if is_changing && draft.settings.holds_rotation => "once holdRotation is lifted".to_owned(),
-        (None, None) => return Ok(false),
+    let when = match (bundle.trusted_from.filter(|time| !draft.has_reached(*time)), lacking, unlisted) {
+        (Some(time), ..) => format!("at {time}, once clients have seen it"),
+        (_, Some(holders), _) => format!("once every member trusts it. {} does not yet", holders.last),
+        (.., Some(namespace)) => format!("once the operator can list namespace {namespace}"),
+        _ if is_changing && draft.settings.holds_rotation => "once holdRotation is lifted".to_owned(),
+        _ => return Ok(false),
     };
     // A member's status has a part of its own for this.
     if !draft.app.component.is_member() {

@@ -10,8 +10,8 @@ use crate::{
     api::Component,
     certs::{self, InstalledFields},
     plan::{
-        self, Action, Census, Effect, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Question, Reason, Round,
-        Serving, Settings, Step, Tally, Topic, Visitor, World,
+        self, Action, Effect, Key, Kind, Live, Need, Plan, Pod, PodQuery, Query, Reason, Round, Serving, Settings,
+        Step, Topic, Visitor, World,
     },
 };
 
@@ -259,11 +259,9 @@ impl World for View<'_> {
         Ok(listed.map(|(key, object)| (key.clone(), object.live.clone())).collect())
     }
 
-    fn census(&self, question: &Question) -> Step<Rc<Census>> {
-        let everywhere = self.cluster.unlistable.filter(|_| question.circle.namespace().is_none());
-        everywhere.map_or(Ok(()), |namespace| self.check_listable(namespace))?;
-        let related = self.related(&question.circle)?;
-        Ok(Tally::take(question, related.iter().map(|(key, live)| (key, live))).census().into())
+    fn unlisted(&self, topic: &Topic) -> Step<Vec<Rc<str>>> {
+        let unlistable = self.cluster.unlistable.map(Rc::from).into_iter();
+        Ok(unlistable.filter(|namespace| topic.namespace().is_none_or(|only| only == namespace)).collect())
     }
 
     fn has_rollout_slot(&self) -> bool {
