@@ -8,7 +8,7 @@ use crate::{
     api::{Runtime, Trust},
     certs::{IDENTITY_PASSWORD, secret_keys},
     plan::{
-        app::{given, is_on},
+        app::{App, given, is_on},
         draft::Draft,
         kind::Kind,
         names::{DEFAULT_TLS_DIR, IDENTITY_STORE, TLS_DIR},
@@ -50,6 +50,16 @@ pub fn of(draft: &mut Draft, notes: &Notes, has_identity: bool) -> Step<Option<E
     Ok(Some(environment))
 }
 
+/// One for each callee that is noted, unless the spec sets that variable itself.
+pub fn addresses(app: App, notes: &Notes) -> Vec<EnvVar> {
+    let variables = app.spec.connections.iter().flat_map(|connections| &connections.to).filter_map(|callee| {
+        let namespace = given(&callee.namespace).unwrap_or(app.namespace);
+        let noted = notes.callees.iter().find(|it| it.namespace == namespace && it.name == callee.name)?;
+        Some(plain(&callee.variable(), &noted.address.url))
+    });
+    variables.filter(|ours| !app.spec.env.iter().any(|own| own.name == ours.name)).collect()
+}
+
 fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported: &BTreeSet<String>) -> Environment {
     let app = draft.app;
     let directory = |name, default| {
@@ -57,11 +67,7 @@ fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported:
     };
     let roots = directory(Trust::DIRECTORY_VARIABLE, Trust::DEFAULT_DIRECTORY);
     let mut ours = vec![plain(Trust::DIRECTORY_VARIABLE, roots)];
-    for callee in app.spec.connections.iter().flat_map(|connections| &connections.to) {
-        let namespace = given(&callee.namespace).unwrap_or(app.namespace);
-        let noted = notes.callees.iter().find(|it| it.namespace == namespace && it.name == callee.name);
-        ours.extend(noted.map(|it| plain(&callee.variable(), &it.address.url)));
-    }
+    ours.extend(addresses(app, notes));
 
     let mut theirs = app.spec.env.clone();
     match app.component.runtime() {

@@ -50,6 +50,17 @@ fn another_callees_new_address_does_not_wait() {
 }
 
 #[test]
+fn nor_does_it_after_a_first_attempt_has_failed() {
+    let mut cluster = with_held_edit();
+    cluster.change(API, json!({"service": {"port": 9443}}));
+    cluster.refused.insert(Kind::Deployment);
+    cluster.settle();
+    cluster.refused.clear();
+    cluster.run_its_course();
+    assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));
+}
+
+#[test]
 fn a_key_that_must_go_now_does_not_wait() {
     let mut cluster = with_held_edit();
     cluster.renew(WEB);
