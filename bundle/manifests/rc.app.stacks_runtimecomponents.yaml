@@ -5655,7 +5655,9 @@ spec:
                       description: "`to` for a callee, and `from` for a caller."
                       type: string
                     message:
-                      description: Why it is not live, and what to do about it.
+                      description: >-
+                        Why it is not live, and what to do about it. For a live one, why mutual TLS
+                        would fail.
                       type: string
                     name:
                       description: The peer's name. It is absent for an entry that admits a whole namespace.
@@ -11398,7 +11400,9 @@ spec:
                       description: "`to` for a callee, and `from` for a caller."
                       type: string
                     message:
-                      description: Why it is not live, and what to do about it.
+                      description: >-
+                        Why it is not live, and what to do about it. For a live one, why mutual TLS
+                        would fail.
                       type: string
                     name:
                       description: The peer's name. It is absent for an entry that admits a whole namespace.

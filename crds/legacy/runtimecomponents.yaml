@@ -4122,7 +4122,9 @@ spec:
                       description: "`to` for a callee, and `from` for a caller."
                       type: string
                     message:
-                      description: Why it is not live, and what to do about it.
+                      description: >-
+                        Why it is not live, and what to do about it. For a live one, why mutual TLS
+                        would fail.
                       type: string
                     name:
                       description: The peer's name. It is absent for an entry that admits a whole namespace.

@@ -109,7 +109,7 @@ blocks! {
         pub state: String,
         /// The callee's address, as the pods get it.
         pub url: Option<String>,
-        /// Why it is not live, and what to do about it.
+        /// Why it is not live, and what to do about it. For a live one, why mutual TLS would fail.
         pub message: Option<String>,
     }
 

@@ -46,6 +46,9 @@ pub struct Leaf {
     /// For a CA, the root that clients of its leaves must trust.
     pub root: Option<Box<Authority>>,
     pub lineage: Lineage,
+    /// What its extended key usage allows. Without one, it allows everything.
+    pub may_serve: bool,
+    pub may_call: bool,
     names: Vec<Box<str>>,
 }
 
@@ -107,6 +110,8 @@ impl Leaf {
                 })
             }),
             lineage: Lineage::under(RootMark::default()),
+            may_serve: true,
+            may_call: true,
             names: names.map(|name| canonical(name).into()).collect(),
             key,
         }
@@ -131,6 +136,7 @@ impl Leaf {
         let path = Path::find(leaf, &others);
         let anchors: Vec<_> = trusted.iter().filter(|it| path.includes(it)).map(Authority::of).collect();
         let signers: String = anchors.iter().map(|anchor| anchor.pem.as_str()).collect();
+        let usage = leaf.extended_key_usage().ok().flatten().map(|it| it.value).filter(|usage| !usage.any);
         let read = Self {
             fingerprint: json::digest(leaf.as_raw()),
             key: key_of(leaf),
@@ -145,6 +151,8 @@ impl Leaf {
             signers_only: (anchors.len() < trusted.len()).then(|| signers.as_str().into()),
             root: leaf.is_ca().then(|| Box::new(Authority::of(path.root))),
             lineage: Lineage::of(&path, &trusted),
+            may_serve: usage.is_none_or(|usage| usage.server_auth),
+            may_call: usage.is_none_or(|usage| usage.client_auth),
             names: names(leaf),
         };
         Ok((read, signers))

@@ -416,6 +416,25 @@ fn resolves_connections_across_its_files_and_says_which_it_cannot() {
 }
 
 #[test]
+fn warns_a_caller_that_would_refuse_its_callees_certificate() {
+    for (certificate, words) in [
+        (json!({"dnsNames": ["api.example.com"]}), Some("lacks the name api.back.svc")),
+        (json!({"usages": ["client auth"]}), Some("does not allow server authentication")),
+        (json!({"dnsNames": ["*.back.svc"], "usages": ["client auth", "server auth"]}), None),
+        (json!({"usages": ["digital signature"]}), None),
+    ] {
+        let api = json!({"connections": {"from": [{"name": "web"}]}, "service": {"certificate": certificate}});
+        let input =
+            placed("back", "web", json!({"connections": {"to": [{"name": "api"}]}})) + &placed("back", "api", api);
+        let output = run(&["-f", "-"], input);
+        let warnings = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{warnings}");
+        assert_eq!(warnings.lines().count(), words.iter().count(), "{certificate}: {warnings}");
+        assert!(words.is_none_or(|words| warnings.contains(&format!("certificate of back/api {words}"))), "{warnings}");
+    }
+}
+
+#[test]
 fn renders_a_member_whoever_signs_its_certificate() {
     let issuer = |kind| json!({"service": {"certificate": {"issuerRef": {"name": "company", "kind": kind}}}});
     let (cluster, openshift) = (&["-f", "-"][..], &["-f", "-", "--openshift", "--cert-manager-version", "none"][..]);

@@ -60,6 +60,24 @@ fn the_content_digest_is_the_go_operators() {
 }
 
 #[test]
+fn an_extended_key_usage_limits_what_a_certificate_may_do() {
+    use rcgen::ExtendedKeyUsagePurpose::{Any, ClientAuth, CodeSigning, ServerAuth};
+    for (usages, expected) in [
+        (vec![], (true, true)),
+        (vec![Any], (true, true)),
+        (vec![ServerAuth], (true, false)),
+        (vec![ClientAuth], (false, true)),
+        (vec![ClientAuth, ServerAuth], (true, true)),
+        (vec![CodeSigning], (false, false)),
+    ] {
+        let (key, mut params) = (KeyPair::generate().unwrap(), CertificateParams::default());
+        params.extended_key_usages = usages.clone();
+        let leaf = leaf(&params.self_signed(&key).unwrap().pem(), &key.serialize_pem(), "").unwrap();
+        assert_eq!((leaf.may_serve, leaf.may_call), expected, "{usages:?}");
+    }
+}
+
+#[test]
 fn a_key_matches_only_its_own_certificate() {
     for algorithm in [&rcgen::PKCS_ECDSA_P256_SHA256, &rcgen::PKCS_ECDSA_P384_SHA384, &rcgen::PKCS_ED25519] {
         let [key, other] = [(); 2].map(|()| KeyPair::generate_for(algorithm).unwrap());

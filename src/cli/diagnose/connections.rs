@@ -15,12 +15,13 @@ pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
         component.status.connections.iter().partition(|it| it.state == ConnectionStatus::LIVE);
     let is_live = |connection: &ConnectionStatus| {
         let address = connection.url.as_ref().map(|url| format!(", at {url}")).unwrap_or_default();
-        Subject(KIND, &title(connection)).is(State::Ok, format!("is live{address}"))
+        let caveat = connection.message.as_ref().map(|message| format!(". {message}")).unwrap_or_default();
+        Subject(KIND, &title(connection)).is(State::Ok, format!("is live{address}{caveat}"))
     };
-    let mut links = match live.len() {
-        0..=MOST_LIVE_SHOWN => live.into_iter().map(is_live).collect(),
-        count => vec![Subject(KIND, "*").is(State::Ok, format!("{count} are live"))],
-    };
+    let is_crowd = live.len() > MOST_LIVE_SHOWN;
+    let mut links =
+        Vec::from_iter(is_crowd.then(|| Subject(KIND, "*").is(State::Ok, format!("{} are live", live.len()))));
+    links.extend(live.into_iter().filter(|it| !is_crowd || it.message.is_some()).map(is_live));
     for connection in others {
         links.push(not_live(reader, component, connection).await);
     }
@@ -45,6 +46,9 @@ async fn not_live(reader: &Reader, component: &Component, connection: &Connectio
             "Correct the namespace, or see that {namespace} is in the operator's WATCH_NAMESPACE and has its Role."
         ),
         "AwaitingConsent" | "Lost" => seek_consent(&reader.within(namespace), component, peer).await,
+        "AwaitingTrust" if connection.url.is_some() => {
+            format!("The side that is behind must roll out. If this lasts, also run `diagnose -n {namespace} {peer}`.")
+        }
         "AwaitingTrust" => format!(
             "The callee's pods must first roll onto a store with this component's root. \
              If this lasts, run `diagnose -n {namespace} {peer}`."

@@ -1,7 +1,7 @@
 //! Which callees' addresses the pods get, and what the status says about each connection.
 
 use super::{
-    Membership,
+    Membership, Stored, flaws,
     peers::{Callee, Caller},
 };
 use crate::{
@@ -11,7 +11,7 @@ use crate::{
         copy_on_write::assign,
         draft::Draft,
         key::Key,
-        observed::{self, Signing},
+        observed::{self, Notes, Signing},
         reason::Reason,
         roots,
         world::Step,
@@ -27,8 +27,16 @@ enum State {
     AwaitingConsent,
     AwaitingRoot,
     AwaitingTrust,
+    /// The pods have the address, although one side lacks the other's root. Nothing is gained by holding them.
+    Impaired,
     Lost,
     Unwatched,
+}
+
+impl State {
+    fn name(self) -> String {
+        format!("{:?}", if self == Self::Impaired { Self::AwaitingTrust } else { self })
+    }
 }
 
 pub struct Connections {
@@ -47,11 +55,13 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
     let mut statuses = Vec::new();
     for callee in &member.callees {
         let state = state(draft, member, callee, presented)?;
-        let noted = (state == State::Live || callee.known.is_some()).then(|| note(member, callee)).flatten();
+        let noted = (matches!(state, State::Live | State::Impaired) || callee.known.is_some())
+            .then(|| note(member, callee))
+            .flatten();
         let message = explain(draft, callee, state);
         if let Some(message) = message.clone() {
             match state {
-                State::Lost => draft.warn(Reason::ConnectionNotLive, message),
+                State::Lost | State::Impaired => draft.warn(Reason::ConnectionNotLive, message),
                 State::AwaitingRoot | State::AwaitingTrust if !is_running => {
                     draft.block(Reason::ConnectionStarting, message)
                 }
@@ -66,9 +76,9 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
             direction: ConnectionStatus::TO.to_owned(),
             name: Some(callee.key.name.to_string()),
             namespace: callee.key.namespace.to_string(),
-            state: format!("{state:?}"),
+            state: state.name(),
             url: noted.as_ref().map(|it| it.address.url.clone()),
-            message,
+            message: message.or_else(|| flaws::as_client(member, callee)),
         });
         connections.callees.extend(noted);
     }
@@ -93,6 +103,9 @@ fn state(draft: &Draft, member: &Membership, callee: &Callee, presented: &[RootI
     if is_rootless || (!peer.origin.is_known && callee.known.is_none()) {
         return Ok(State::AwaitingRoot);
     }
+    if callee.known.is_some() && may_fail(&member.copies, &callee.key, &peer.copies) {
+        return Ok(State::Impaired);
+    }
     let is_trusted = presented.is_empty()
         || callee.known.is_some()
         || callee.key == *draft.component()
@@ -100,6 +113,15 @@ fn state(draft: &Draft, member: &Membership, callee: &Callee, presented: &[RootI
         || (peer.copies.iter().all(|it| it.copy.notes.trusts_all(presented))
             && !peer.has_plain_pods(draft, &callee.key)?);
     Ok(if is_trusted { State::Live } else { State::AwaitingTrust })
+}
+
+/// Whether a pod that has the callee's address, or a pod of the callee, may be shown a root that it lacks.
+fn may_fail(callers_copies: &[Stored], callee: &Key, callees_copies: &[Stored]) -> bool {
+    let refuses = |one: &Notes, other: &Notes| other.root.is_some_and(|root| !one.trusts(root.id));
+    let mut clients = callers_copies.iter().map(|it| &it.copy.notes).filter(|notes| notes.callee(callee).is_some());
+    // One that serves no TLS never sees a certificate.
+    let servers = || callees_copies.iter().map(|it| &it.copy.notes).filter(|notes| notes.leaf.is_some());
+    clients.any(|client| servers().any(|server| refuses(client, server) || refuses(server, client)))
 }
 
 fn note(member: &Membership, callee: &Callee) -> Option<observed::Callee> {
@@ -125,6 +147,7 @@ fn explain(draft: &Draft, callee: &Callee, state: State) -> Option<String> {
         }
         State::Unwatched => format!("Callee {key} is in a namespace that the operator does not watch"),
         State::AwaitingTrust => format!("Waiting for every pod of callee {key} to trust this app's root"),
+        State::Impaired => format!("Calls to {key} may fail, until each side's pods all trust the other's root"),
         State::AwaitingRoot if callee.peer.as_ref().is_some_and(|peer| peer.origin.is_known) => {
             format!("The certificate of callee {key} comes without its root. List that in spec.trust.configMaps")
         }
@@ -143,9 +166,13 @@ fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
     };
     let state = |caller: &Caller| {
         let roots = caller.origin.as_ref().map(|origin| roots::ids(&origin.roots)).unwrap_or_default();
-        let is_live = member.spec.signing == Signing::Nobody
-            || caller.has_address_of(draft.component())
-            || member.copies.iter().all(|it| it.copy.notes.trusts_all(&roots) && !it.copy.notes.follows_plain_pods);
+        let is_live = match caller.has_address_of(draft.component()) {
+            _ if member.spec.signing == Signing::Nobody => true,
+            true => !may_fail(&caller.copies, draft.component(), &member.copies),
+            false => {
+                member.copies.iter().all(|it| it.copy.notes.trusts_all(&roots) && !it.copy.notes.follows_plain_pods)
+            }
+        };
         if is_live { ConnectionStatus::LIVE } else { "AwaitingTrust" }
     };
     let live = || member.callers.iter().filter(|caller| caller.origin.is_some());

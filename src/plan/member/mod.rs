@@ -25,6 +25,7 @@ use k8s_openapi::jiff::Timestamp;
 
 pub use copy::remove_unused as remove_unused_copies;
 pub use environment::Environment;
+pub use flaws::foreseen as foreseen_flaws;
 use peers::{Callee, Caller};
 pub use promotion::{Offer, Promotion, promote};
 

@@ -9,6 +9,7 @@ use crate::{
         app::{App, given},
         key::Key,
         kind::Kind,
+        member::foreseen_flaws,
         observed::{Member, Signing},
     },
 };
@@ -19,6 +20,8 @@ pub struct Peers {
     components: HashMap<Key, Option<Member>>,
     /// Those that name each callee.
     callers: HashMap<Key, Vec<Key>>,
+    /// What its callers would find wrong with a component's certificate, where its spec shows that.
+    flaws: HashMap<Key, Vec<String>>,
 }
 
 impl Peers {
@@ -27,17 +30,23 @@ impl Peers {
         for callee in member.iter().flat_map(|member| &member.callees) {
             self.callers.entry(callee.clone()).or_default().push(key.clone());
         }
+        let is_issued = member.as_ref().is_some_and(|member| matches!(member.signing, Signing::Issued { .. }));
+        let asked = App::new(component).service.certificate.as_ref().filter(|_| is_issued);
+        self.flaws.insert(key.clone(), asked.map(|asked| foreseen_flaws(&key, asked)).unwrap_or_default());
         self.components.insert(key, member);
     }
 
-    /// Takes out of the spec each callee that has not agreed, and returns a warning for each.
+    /// Takes out of the spec each callee that has not agreed, and returns a warning for each, and for each flaw of the rest.
     pub(super) fn drop_unresolved(&self, component: &mut Component) -> Vec<String> {
         let (own, mut warnings) = (key_of(component), Vec::new());
         let Some(connections) = &mut component.spec.connections else { return warnings };
         connections.to.retain(|callee| {
             let key = Key::new(Kind::Component, given(&callee.namespace).unwrap_or(&own.namespace), &callee.name);
             let why = match self.components.get(&key) {
-                Some(Some(member)) if member.admits(&own) => return true,
+                Some(Some(member)) if member.admits(&own) => {
+                    warnings.extend(self.flaws.get(&key).into_iter().flatten().cloned());
+                    return true;
+                }
                 Some(_) => format!(
                     "lacks {{name: {}, namespace: {}}} in spec.connections.from, which a first rollout would wait for",
                     own.name, own.namespace

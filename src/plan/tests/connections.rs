@@ -233,6 +233,45 @@ fn a_callee_that_goes_away_is_a_warning_and_restarts_nothing() {
 }
 
 #[test]
+fn a_lost_connection_is_live_again_only_once_the_callees_pods_trust_the_caller() {
+    let mut cluster = pair();
+    cluster.change(API, connections(&[], &[]));
+    assert_eq!(rolls(&mut cluster), json!({API: 1}));
+    cluster.change(API, connections(&[], &[WEB]));
+    cluster.settle_without_pods();
+    assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["AwaitingTrust"]; 2]);
+    let conditions = ["Ready", "Warning"].map(|type_| cluster.condition_of(WEB, type_).0);
+    assert_eq!(conditions, ["ApplicationReady", "ConnectionNotLive"]);
+    // The invariant cannot hold until the callee's old pods have gone, so `rolls` would fail.
+    let templates = |cluster: &Cluster| [WEB, API].map(|side| cluster.template_of(side).clone());
+    let before = templates(&cluster);
+    cluster.settle();
+    assert_eq!(templates(&cluster), before, "the callee's one rollout had begun");
+    assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["Live"]; 2]);
+}
+
+#[test]
+fn a_connection_is_not_live_while_a_callee_that_was_passed_over_lacks_the_callers_root() {
+    let mut cluster = pair();
+    cluster.change(API, json!({"suspend": true}));
+    cluster.pass_over(API);
+    cluster.put_ca("rco-custom-ca-tls", Ca::Custom);
+    cluster.run_its_course();
+    assert_eq!((cluster.holds(WEB).0, states(&cluster, WEB)), (Some(Ca::Custom), vec!["AwaitingTrust".into()]));
+    cluster.change(API, json!({"suspend": null}));
+    assert_eq!((rolls(&mut cluster).get(WEB), states(&cluster, WEB)), (None, vec!["Live".into()]));
+}
+
+#[test]
+fn a_caller_that_sets_the_variable_itself_does_not_restart_for_a_new_port() {
+    let mut cluster = pair();
+    cluster.change(WEB, json!({"env": [{"name": "API_URL", "value": "https://api.example.com"}]}));
+    cluster.run_its_course();
+    cluster.change(API, json!({"service": {"port": 9443}}));
+    assert_eq!(rolls(&mut cluster), json!({API: 1}));
+}
+
+#[test]
 fn callers_follow_a_new_port_only_once_the_callee_does() {
     let mut cluster = pair();
     cluster.change(API, json!({"suspend": true, "service": {"port": 9443}}));

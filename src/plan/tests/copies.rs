@@ -71,6 +71,39 @@ fn both_sides_are_told_of_a_certificate_that_lacks_the_name_in_the_address() {
 }
 
 #[test]
+fn both_sides_are_told_of_a_certificate_that_may_not_serve() {
+    let mut cluster = with_own_secret(true);
+    cluster.change_secret("own", |it| it.may_serve = false);
+    cluster.run_its_course();
+    for (reason, message) in [WEB, OWN].map(|side| cluster.condition_of(side, "Warning")) {
+        assert!(reason == "CertificateUnverifiable" && message.contains("server authentication"), "{message}");
+    }
+}
+
+#[test]
+fn a_live_connection_says_why_mutual_tls_would_fail_and_warns_of_nothing() {
+    for (may_call, has_ca_crt, listed, words) in [
+        (true, true, Ca::Other, None),
+        (false, true, Ca::Other, Some("client authentication")),
+        (true, false, Ca::Other, Some("without its root")),
+        (true, false, Ca::Custom, None),
+    ] {
+        let mut cluster = Cluster::empty();
+        cluster.put_secret("own", Issued { may_call, has_ca_crt, ..cluster.leaf_from(Ca::Custom) });
+        list(&mut cluster, listed);
+        cluster.add(
+            WEB,
+            json!({"connections": {"from": [{"name": "own"}]}, "trust": {"configMaps": [{"name": "roots"}]}}),
+        );
+        cluster.add(OWN, json!({"service": {"certificateSecretRef": "own"}, "connections": {"to": [{"name": "web"}]}}));
+        cluster.settle();
+        let message = cluster.status_of(OWN)["connections"][0]["message"].as_str();
+        assert_eq!(message.map(|it| words.is_some_and(|words| it.contains(words))), words.map(|_| true), "{message:?}");
+        assert_eq!((&*states(&cluster, OWN)[0], cluster.condition_of(OWN, "Warning").0), ("Live", ""));
+    }
+}
+
+#[test]
 fn an_edit_that_lists_roots_waits_until_they_can_be_read() {
     let mut cluster = pair();
     cluster.change(WEB, json!({"trust": {"runtime": "java", "configMaps": [{"name": "roots"}]}}));

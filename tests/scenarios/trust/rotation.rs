@@ -79,6 +79,37 @@ async fn a_renewal_under_a_new_root_starts_a_rotation_that_waits_for_every_pod()
 }
 
 #[tokio::test]
+async fn a_namespace_that_cannot_be_listed_holds_a_rotation_until_it_is_passed_over() {
+    let (old, new) = (new_ca("old"), new_ca("new"));
+    let (mut estate, issuer) = on_service_issuer(&old, json!({})).await;
+    let (front, back, own) = (estate.front.clone(), estate.back.clone(), estate.own.clone());
+    let operator = Cluster::shared().await.operator().watching(&[&front.name, &back.name, &own.name]);
+    estate.operator = operator.own_namespace(&own.name).behind_proxy().prepare().await;
+    let refusal = estate.operator.proxy().add(Rule::new(Fault::status(403)).on(&format!("namespaces/{}/", back.name)));
+    // It is not ready while a watch fails.
+    estate.operator.launch();
+    front.roll_out_automatically();
+
+    replace_ca(&estate, &issuer, &new).await;
+    front.renew("web-svc-tls-cm").await;
+    let waiting = format!("Waiting until the operator can list namespace {}", back.name);
+    front.wait_field(COMPONENT, "web", "/status/rotation/message", waiting).await;
+    wait_roots(&front, "web", &[&old, &new], &old).await;
+
+    let settings = json!({"data": {"passOver": format!("{}/*", back.name)}});
+    own.patch(CONFIG_MAP, "runtime-component-operator", settings).await;
+    wait_roots(&front, "web", &[&new], &new).await;
+    front.wait_field(COMPONENT, "web", "/status/rotation", Value::Null).await;
+
+    // The callee can be seen again, and still has pods that know only the old root.
+    refusal.lift();
+    front.wait_field(COMPONENT, "web", "/status/connections/0/state", "AwaitingTrust").await;
+    back.roll_out_automatically();
+    wait_roots(&back, "api", &[&new], &new).await;
+    front.wait_field(COMPONENT, "web", "/status/connections/0/state", "Live").await;
+}
+
+#[tokio::test]
 async fn a_root_that_a_tenant_writes_reaches_no_other_namespace() {
     let (company, forged) = (new_ca("company"), new_ca("company"));
     let (estate, _) = on_service_issuer(&company, json!({})).await;

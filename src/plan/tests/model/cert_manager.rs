@@ -68,6 +68,8 @@ pub struct Issued {
     pub is_ca: bool,
     pub has_ca_crt: bool,
     pub names: Vec<String>,
+    pub may_serve: bool,
+    pub may_call: bool,
     /// In seconds since the epoch.
     pub written_at: i64,
     pub starts: i64,
@@ -94,6 +96,7 @@ impl Issued {
     pub(super) fn facts(&self) -> SecretFacts {
         let (authority, time) = (self.signer.authority(), |second| Timestamp::from_second(second).unwrap());
         let mut leaf = Leaf::imagined(self.names.iter().map(String::as_str), false);
+        (leaf.may_serve, leaf.may_call) = (self.may_serve, self.may_call);
         leaf.fingerprint = self.serial.to_string();
         (leaf.expires, leaf.chain_expires) = (time(self.expires), time(self.expires.min(self.signer_expires)));
         leaf.anchor = self.has_ca_crt.then(|| authority.key.clone());
@@ -146,6 +149,8 @@ impl Cluster {
             is_ca: false,
             has_ca_crt: true,
             names: Vec::new(),
+            may_serve: true,
+            may_call: true,
             written_at: self.now.as_second(),
             starts: self.now.as_second() - self.backdating,
             expires,
