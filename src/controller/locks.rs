@@ -1,5 +1,5 @@
-//! One request at a time for an object that many components share. Without this, every pass in
-//! flight would fetch or create the same thing.
+//! A limit on how many passes do the same thing at once. With a limit of one, the passes in flight do not each
+//! fetch or create an object that many components share.
 
 use std::{
     cell::RefCell,
@@ -7,22 +7,29 @@ use std::{
     sync::{Arc, Weak},
 };
 
-use tokio::sync::{Mutex, OwnedMutexGuard};
+use tokio::sync::Semaphore;
 
 use crate::plan::Key;
 
+/// Each key has this many places.
 #[derive(Default)]
-pub struct Locks(RefCell<HashMap<Key, Weak<Mutex<()>>>>);
+pub struct Locks<const PLACES: usize = 1>(RefCell<HashMap<Key, Weak<Semaphore>>>);
 
-impl Locks {
-    pub async fn lock(&self, key: &Key) -> OwnedMutexGuard<()> {
-        let mutex = {
-            let mut locks = self.0.borrow_mut();
-            locks.retain(|_, lock| lock.strong_count() > 0);
-            let mutex = locks.get(key).and_then(Weak::upgrade).unwrap_or_default();
-            locks.insert(key.clone(), Arc::downgrade(&mutex));
-            mutex
-        };
-        mutex.lock_owned().await
+impl<const PLACES: usize> Locks<PLACES> {
+    /// The place is held until the result is dropped.
+    pub async fn lock(&self, key: &Key) -> impl Sized + use<PLACES> {
+        self.places(key).acquire_owned().await
+    }
+
+    pub fn try_lock(&self, key: &Key) -> Option<impl Sized + use<PLACES>> {
+        self.places(key).try_acquire_owned().ok()
+    }
+
+    fn places(&self, key: &Key) -> Arc<Semaphore> {
+        let mut locks = self.0.borrow_mut();
+        locks.retain(|_, lock| lock.strong_count() > 0);
+        let places = locks.get(key).and_then(Weak::upgrade).unwrap_or_else(|| Semaphore::new(PLACES).into());
+        locks.insert(key.clone(), Arc::downgrade(&places));
+        places
     }
 }

@@ -34,7 +34,11 @@ const TIMER_SLACK: Duration = Duration::from_millis(10);
 const LONGEST_TIMER: Duration = Duration::from_secs(365 * 24 * 3600);
 
 pub async fn reconcile(operator: &Operator, key: &Key, entry: &Entry, api: Api, is_retry: bool) -> Ending {
-    let _turn = operator.scheduler.bulk.turn(key, entry.json()).await;
+    let is_retry_of_hang = is_retry && operator.memories.with(key, |memory| memory.has_hung);
+    let Some(_turn) = operator.scheduler.bulk.turn(key, entry.json(), is_retry_of_hang).await else {
+        operator.scheduler.leave_line(key);
+        return Ending::retry();
+    };
     let (component, problem) = decode(api, entry);
     let view = View::new(operator, key, takeover(&component));
     let mut actor = Actor::new(&view);

@@ -79,11 +79,11 @@ async fn large_components_take_turns_and_a_small_one_passes_them() {
     let held = operator.proxy().add(Rule::new(Fault::Swallow).writes().on("serviceaccounts"));
     let hanging = async |count| (held.hits() == count).then_some(()).ok_or(held.hits().to_string());
     let env: Vec<_> = (0..400).map(|index| json!({"name": format!("V{index}")})).collect();
-    create_all(&ns, 0..3, json!({"manageTLS": false, "env": env})).await;
-    eventually("one large component's pass to hang", || hanging(1)).await;
-    create_all(&ns, 3..4, json!({"manageTLS": false})).await;
-    eventually("the small one's pass to hang", || hanging(2)).await;
-    consistently(secs(2), "the other large ones to wait", || hanging(2)).await;
+    create_all(&ns, 0..4, json!({"manageTLS": false, "env": env})).await;
+    eventually("two large components' passes to hang", || hanging(2)).await;
+    create_all(&ns, 4..5, json!({"manageTLS": false})).await;
+    eventually("the small one's pass to hang", || hanging(3)).await;
+    consistently(secs(2), "the other large ones to wait", || hanging(3)).await;
 }
 
 #[tokio::test]

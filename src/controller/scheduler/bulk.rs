@@ -11,28 +11,42 @@ use crate::{
 const MOST_BYTES: usize = 64 * 1024;
 /// As a tree, an object takes over 600 bytes, however short its text is.
 const MOST_OBJECTS: usize = 300;
-const AT_ONCE: usize = 4;
+const AT_ONCE: usize = 8;
+/// So that a webhook which hangs in one namespace cannot take every place.
+const PER_NAMESPACE: usize = 2;
 
 pub struct Bulk {
-    namespaces: Locks,
+    namespaces: Locks<PER_NAMESPACE>,
     places: Semaphore,
+    /// Retries after a hang get half of each, so that others still find a place.
+    retrying_namespaces: Locks<{ PER_NAMESPACE / 2 }>,
+    retrying_places: Semaphore,
 }
 
 impl Default for Bulk {
     fn default() -> Self {
-        Self { namespaces: Locks::default(), places: Semaphore::new(AT_ONCE) }
+        Self {
+            namespaces: Locks::default(),
+            places: Semaphore::new(AT_ONCE),
+            retrying_namespaces: Locks::default(),
+            retrying_places: Semaphore::new(AT_ONCE / 2),
+        }
     }
 }
 
 impl Bulk {
-    /// The turn lasts until the result is dropped. A small component needs none.
-    pub async fn turn(&self, component: &Key, json: &str) -> Option<impl Sized + use<'_>> {
+    /// The turn lasts until the result is dropped. `None` tells a retry to come back later, since a line of
+    /// passes that each wait out a hang would never get shorter.
+    pub async fn turn(&self, component: &Key, json: &str, is_retry_of_hang: bool) -> Option<impl Sized + use<'_>> {
         if json.len() <= MOST_BYTES && memchr::memchr_iter(b'{', json.as_bytes()).count() <= MOST_OBJECTS {
-            return None;
+            return Some(None);
         }
-        // One for each namespace, so that a webhook which hangs there cannot take every place.
-        let in_namespace = self.namespaces.lock(&Key::new(Kind::Component, &component.namespace, "")).await;
-        Some((in_namespace, self.places.acquire().await))
+        let namespace = Key::new(Kind::Component, &component.namespace, "");
+        let as_retry = match is_retry_of_hang {
+            true => Some((self.retrying_namespaces.try_lock(&namespace)?, self.retrying_places.try_acquire().ok()?)),
+            false => None,
+        };
+        Some(Some((as_retry, self.namespaces.lock(&namespace).await, self.places.acquire().await)))
     }
 }
 
@@ -42,15 +56,30 @@ mod tests {
 
     use super::*;
 
+    fn app(namespace: &str) -> Key {
+        Key::new(Kind::Component, namespace, "app")
+    }
+
     #[test]
-    fn a_few_namespaces_have_one_large_component_each_and_small_ones_never_wait() {
+    fn a_few_namespaces_have_two_large_components_each_and_small_ones_never_wait() {
         let (bulk, many_objects, long_text) = (Bulk::default(), "{}".repeat(301), " ".repeat(MOST_BYTES + 1));
-        let ask = |namespace, json| bulk.turn(&Key::new(Kind::Component, namespace, "app"), json).now_or_never();
-        let first = ask("a", &many_objects).unwrap();
+        let ask = |namespace, json| bulk.turn(&app(namespace), json, false).now_or_never().flatten();
+        let [first, _second] = [(); 2].map(|()| ask("a", &many_objects).unwrap());
         assert!(ask("a", &long_text).is_none());
-        let _others = ["b", "c", "d"].map(|namespace| ask(namespace, &long_text).unwrap());
-        assert!(ask("e", &many_objects).is_none() && ask("a", "{}").is_some());
+        let _others = ["b", "b", "c", "c", "d", "e"].map(|namespace| ask(namespace, &long_text).unwrap());
+        assert!(ask("f", &many_objects).is_none() && ask("a", "{}").is_some());
         drop(first);
-        assert!(ask("e", &many_objects).is_some());
+        assert!(ask("f", &many_objects).is_some());
+    }
+
+    #[test]
+    fn retries_after_a_hang_leave_half_the_places_and_form_no_line() {
+        let (bulk, large) = (Bulk::default(), "{}".repeat(301));
+        let ask = |namespace, is_retry| bulk.turn(&app(namespace), &large, is_retry).now_or_never().expect("no wait");
+        let _first = ask("a", true).unwrap();
+        assert!(ask("a", true).is_none());
+        let _others = ["b", "c", "d"].map(|namespace| ask(namespace, true).unwrap());
+        assert!(ask("e", true).is_none());
+        assert!(["a", "b", "e", "f"].map(|namespace| ask(namespace, false)).iter().all(Option::is_some));
     }
 }

@@ -36,6 +36,24 @@ async fn a_namespace_whose_requests_hang_holds_up_no_other() {
 }
 
 #[tokio::test]
+async fn large_components_that_hang_in_some_namespaces_leave_room_for_another() {
+    let env: Vec<_> = (0..400).map(|index| json!({"name": format!("V{index}")})).collect();
+    let large = |name| component(name, merged(plaintext(), json!({"env": env})));
+    let (sound, slow) = (namespace("sound").await, join_all([(); 4].map(|()| namespace("slow"))).await);
+    let names: Vec<_> = slow.iter().chain([&sound]).map(|ns| ns.name.as_str()).collect();
+    let operator = sound.operator().watching(&names).behind_proxy().arg("--request-timeout=10m").start().await;
+    for ns in &slow {
+        let hang = operator.proxy().add(Rule::new(Fault::Swallow).writes().on(&format!("{}/deployments", ns.name)));
+        ns.create(large("stuck")).await;
+        wait_hits(&hang, 1).await;
+    }
+    for (ns, name) in [(&sound, "app"), (&slow[0], "neighbour")] {
+        ns.create(large(name)).await;
+        ns.wait_for(SERVICE_ACCOUNT, name).await;
+    }
+}
+
+#[tokio::test]
 async fn writes_that_had_to_wait_behind_slow_ones_follow_without_a_retry_or_a_warning() {
     let ns = without_retries(namespace("slow-writes").await).await;
     let operator = ns.operator().behind_proxy().arg("--max-concurrent-reconciles=2").start().await;
