@@ -5669,7 +5669,7 @@ spec:
                       description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch, or cannot list, is `Unwatched`."
                       type: string
                     url:
-                      description: The callee's address, as the pods get it.
+                      description: The callee's address, which the operator puts in the pod template.
                       type: string
                   type: object
                 type: array
@@ -11414,7 +11414,7 @@ spec:
                       description: "`Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in a namespace that the operator does not watch, or cannot list, is `Unwatched`."
                       type: string
                     url:
-                      description: The callee's address, as the pods get it.
+                      description: The callee's address, which the operator puts in the pod template.
                       type: string
                   type: object
                 type: array

@@ -107,7 +107,7 @@ blocks! {
         /// `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in
         /// a namespace that the operator does not watch, or cannot list, is `Unwatched`.
         pub state: String,
-        /// The callee's address, as the pods get it.
+        /// The callee's address, which the operator puts in the pod template.
         pub url: Option<String>,
         /// Why it is not live, and what to do about it. For a live one, why mutual TLS would fail.
         pub message: Option<String>,

@@ -19,6 +19,7 @@ use crate::{
 };
 
 const MOST_CALLERS_LISTED: usize = 100;
+const PASSED_OVER: &str = ". It is passed over, so calls may fail after a change of CA";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum State {
@@ -103,7 +104,10 @@ fn state(draft: &Draft, member: &Membership, callee: &Callee, presented: &[RootI
     if is_rootless || (!peer.origin.is_known && callee.known.is_none()) {
         return Ok(State::AwaitingRoot);
     }
-    if callee.known.is_some() && may_fail(&member.copies, &callee.key, &peer.copies) {
+    // One that is only just becoming a member has no copy to say what its pods lack.
+    let is_joining =
+        || Ok(peer.copies.is_empty() && !presented.is_empty() && peer.has_plain_pods(draft, &callee.key)?);
+    if callee.known.is_some() && (may_fail(&member.copies, &callee.key, &peer.copies) || is_joining()?) {
         return Ok(State::Impaired);
     }
     let is_trusted = presented.is_empty()
@@ -121,7 +125,10 @@ fn may_fail(callers_copies: &[Stored], callee: &Key, callees_copies: &[Stored]) 
     let mut clients = callers_copies.iter().map(|it| &it.copy.notes).filter(|notes| notes.callee(callee).is_some());
     // One that serves no TLS never sees a certificate.
     let servers = || callees_copies.iter().map(|it| &it.copy.notes).filter(|notes| notes.leaf.is_some());
-    clients.any(|client| servers().any(|server| refuses(client, server) || refuses(server, client)))
+    let fails = |client: &Notes, server: &Notes| {
+        refuses(client, server) || refuses(server, client) || (server.follows_plain_pods && client.root.is_some())
+    };
+    clients.any(|client| servers().any(|server| fails(client, server)))
 }
 
 fn note(member: &Membership, callee: &Callee) -> Option<observed::Callee> {
@@ -143,7 +150,8 @@ fn explain(draft: &Draft, callee: &Callee, state: State) -> Option<String> {
         State::AwaitingConsent => format!("Callee {key} {}", consent()),
         State::Lost => format!("Callee {key} {}. The pods keep its last address", consent()),
         State::Unwatched if callee.is_unlisted => {
-            format!("Callee {key} is in a namespace that the operator cannot list")
+            let caveat = if draft.settings.passed_over.contains(key) { PASSED_OVER } else { "" };
+            format!("Callee {key} is in a namespace that the operator cannot list{caveat}")
         }
         State::Unwatched => format!("Callee {key} is in a namespace that the operator does not watch"),
         State::AwaitingTrust => format!("Waiting for every pod of callee {key} to trust this app's root"),
@@ -178,15 +186,17 @@ fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
     let live = || member.callers.iter().filter(|caller| caller.origin.is_some());
     let entries = member.spec.admitted.iter().map(|entry| {
         let with = |state| status(&entry.namespace, entry.name.as_deref(), state);
-        let unseen = |why| ConnectionStatus {
+        let unseen = |why: &str| ConnectionStatus {
             message: Some(format!("The NetworkPolicy admits it. {why}")),
             ..with("Unwatched")
         };
         if !draft.world.watches(&entry.namespace) {
             return unseen("The operator does not watch its namespace, so cannot trust its root");
         }
-        if member.unlisted_callers.iter().any(|it| *it.namespace == *entry.namespace) {
-            return unseen("The operator cannot list its namespace, so the pods keep the roots that they have");
+        if let Some(caller) = member.unlisted_callers.iter().find(|it| entry.covers(it)) {
+            let is_passed_over = draft.settings.passed_over.contains(caller);
+            let effect = if is_passed_over { PASSED_OVER } else { ", so the pods keep the roots that they have" };
+            return unseen(&format!("The operator cannot list its namespace{effect}"));
         }
         with(
             live()

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, rc::Rc};
 use k8s_openapi::{ByteString, api::core::v1::Secret, apimachinery::pkg::apis::meta::v1::ObjectMeta};
 use serde::Serialize;
 
-use super::{Membership, Stored, environment};
+use super::{Membership, Stored};
 use crate::{
     api::Runtime,
     certs::{self, content_digest, secret_keys, secret_value},
@@ -61,10 +61,7 @@ impl Contents {
         let Notes { leaf, root, trusts, callees, .. } = &self.notes;
         let leaf = leaf.as_deref().map(|digest| if app.component.reloads_certificate() { "" } else { digest });
         let callees: Vec<_> = callees.iter().map(|callee| (&callee.namespace, &callee.name)).collect();
-        // Rewritten in place, the notes would give an address as delivered even if the workload's write then failed.
-        let addresses: Vec<_> = environment::addresses(app, &self.notes).into_iter().map(|it| it.value).collect();
-        let content =
-            json::encode(&(leaf, root.map(|root| root.id), trusts, callees, addresses, needs_identity_store(app)));
+        let content = json::encode(&(leaf, root.map(|root| root.id), trusts, callees, needs_identity_store(app)));
         format!("{}-tls-{}", app.name, json::digest(content))
     }
 }

@@ -12,7 +12,7 @@ use crate::{
         draft::Draft,
         kind::Kind,
         names::{DEFAULT_TLS_DIR, IDENTITY_STORE, TLS_DIR},
-        observed::{ConfigMap, Notes},
+        observed::{Callee, ConfigMap, Notes},
         reason::Reason,
         world::{Query, Step},
     },
@@ -51,10 +51,10 @@ pub fn of(draft: &mut Draft, notes: &Notes, has_identity: bool) -> Step<Option<E
 }
 
 /// One for each callee that is noted, unless the spec sets that variable itself.
-pub fn addresses(app: App, notes: &Notes) -> Vec<EnvVar> {
+pub fn addresses(app: App, noted: &[Callee]) -> Vec<EnvVar> {
     let variables = app.spec.connections.iter().flat_map(|connections| &connections.to).filter_map(|callee| {
         let namespace = given(&callee.namespace).unwrap_or(app.namespace);
-        let noted = notes.callees.iter().find(|it| it.namespace == namespace && it.name == callee.name)?;
+        let noted = noted.iter().find(|it| it.namespace == namespace && it.name == callee.name)?;
         Some(plain(&callee.variable(), &noted.address.url))
     });
     variables.filter(|ours| !app.spec.env.iter().any(|own| own.name == ours.name)).collect()
@@ -67,7 +67,7 @@ fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported:
     };
     let roots = directory(Trust::DIRECTORY_VARIABLE, Trust::DEFAULT_DIRECTORY);
     let mut ours = vec![plain(Trust::DIRECTORY_VARIABLE, roots)];
-    ours.extend(addresses(app, notes));
+    ours.extend(addresses(app, &notes.callees));
 
     let mut theirs = app.spec.env.clone();
     match app.component.runtime() {

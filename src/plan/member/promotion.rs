@@ -1,6 +1,6 @@
 //! Which certificate and which roots a member's next pods get.
 
-use std::{rc::Rc, time::Duration};
+use std::{mem, rc::Rc, time::Duration};
 
 use super::{
     Membership, Stored, clearance, connections,
@@ -73,7 +73,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     let presented = if choice.is_some() { roots::ids(root.as_slice()) } else { roots::ids(&member.origin.roots) };
     let connections = connections::plan(draft, member, &presented)?;
     let circles = choice.as_ref().map(|choice| choice.circles.clone()).unwrap_or_default();
-    let store = Store::gather(draft, member, &connections.callees, &circles)?;
+    let mut store = Store::gather(draft, member, &connections.callees, &circles)?;
     let is_due = rotation::report(draft, member, &store)?;
     flaws::warn(draft, member, &store);
 
@@ -96,6 +96,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     let hold = Hold::of(draft, member, is_edited, &connections.awaited, &store)?;
     let has_identity = choice.as_ref().is_some_and(|it| it.secret.secret().is_some_and(|facts| facts.leaf.is_ok()));
     let drops_surplus = !store.is_in_doubt && (is_due || is_edited);
+    let callers = mem::take(&mut store.callers);
     let trusted = store.into_roots(drops_surplus);
     let notes = Notes {
         leaf: choice.as_ref().map(|choice| choice.files.digest.clone()),
@@ -103,12 +104,16 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
         trusts: trusted.iter().map(|root| root.mark).collect(),
         circles,
         callees: connections.callees,
+        callers,
         intent,
         follows_plain_pods: follows_plain_pods(draft, held)?,
     };
     let contents = Contents { certificate: choice.map(|choice| choice.files), trusted, notes };
     let name = contents.name(draft.app);
-    let is_held = hold.is_some_and(|hold| !hold.yields(draft, member, &contents.notes, is_key_urgent));
+    let is_held = match hold {
+        Some(hold) => !hold.yields(draft, member, &contents.notes, is_key_urgent)?,
+        None => false,
+    };
     let environment = if is_held { None } else { environment::of(draft, &contents.notes, has_identity)? };
     let Some(environment) = environment else {
         copy::renew_in_place(draft, member, &contents)?;

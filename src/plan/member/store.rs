@@ -6,7 +6,7 @@ use crate::{
     plan::{
         draft::Draft,
         kind::Kind,
-        observed::{Bundle, Callee, Circle, Live, Signing},
+        observed::{Bundle, Callee, CallersRoots, Circle, Live, Signing},
         origin::Origin,
         reason::Reason,
         roots::{self, Root},
@@ -21,6 +21,7 @@ pub struct Store {
     /// Earlier roots, which someone may still present.
     pub outgoing: Vec<Root>,
     pub presenters: Awaited,
+    pub callers: CallersRoots,
     /// In the held copy, and of use to nobody.
     pub surplus: Vec<Root>,
     /// Something could not be read, so the surplus may be needed after all.
@@ -55,7 +56,9 @@ impl Store {
                 None => {}
             }
         }
-        roots::add(&mut store.current, callees.iter().flat_map(|callee| &callee.roots).flat_map(|id| in_held(*id)));
+        store.callers = callers_roots(member);
+        let noted = callees.iter().flat_map(|callee| &callee.roots).chain(store.callers.values().flatten());
+        roots::add(&mut store.current, noted.flat_map(|id| in_held(*id)));
         store.is_awaited = store.current.iter().any(|root| !roots::has(&held, root.mark.id));
         store.add_listed(draft)?;
 
@@ -93,15 +96,6 @@ impl Store {
             let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?.filter(|live| live.is_shared_by_us());
             let listed = bundle.as_deref().and_then(Live::bundle).into_iter().flat_map(|it| &it.authorities);
             store.add_outgoing(listed.flat_map(|authority| in_held(authority.mark.id)));
-        }
-
-        // A caller that cannot be listed may present any root, so only one that was seen to be replaced goes.
-        if !member.unlisted_callers.is_empty() && !store.is_in_doubt {
-            let retiring = draft.app.component.status.rotation.as_ref().map_or(&[][..], |it| &it.retiring);
-            let unexplained =
-                |root: &&Root| !store.needs(root.mark.id) && !retiring.contains(&root.mark.id.to_string());
-            let kept: Vec<_> = held.iter().filter(unexplained).cloned().collect();
-            store.current.extend(kept);
         }
 
         store.surplus = held.iter().filter(|root| !store.needs(root.mark.id)).cloned().collect();
@@ -151,4 +145,23 @@ impl Store {
         }
         Ok(())
     }
+}
+
+fn callers_roots(member: &Membership) -> CallersRoots {
+    if member.spec.signing == Signing::Nobody {
+        return CallersRoots::new();
+    }
+    let is_unlisted = |namespace: &str| member.unlisted_callers.iter().any(|it| *it.namespace == *namespace);
+    let noted = member.held_notes().into_iter().flat_map(|held| &held.callers);
+    let mut all: CallersRoots = noted
+        .filter(|(namespace, _)| is_unlisted(namespace))
+        .map(|(name, roots)| (name.clone(), roots.clone()))
+        .collect();
+    for caller in &member.callers {
+        let theirs = caller.origin.iter().flat_map(|origin| &origin.roots).map(|root| root.mark.id);
+        for root in theirs.filter(|root| !roots::has(&member.origin.roots, *root)) {
+            all.entry(caller.key.namespace.to_string()).or_default().insert(root);
+        }
+    }
+    all
 }

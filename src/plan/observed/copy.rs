@@ -3,6 +3,8 @@
 //! A copy is created before any template names it, and deleted once no pod can mount it. So a member's copies
 //! cover all that its pods may present and trust, and its peers need to look at nothing else.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -40,11 +42,16 @@ pub struct Notes {
     pub circles: Vec<Circle>,
     /// Those whose address its pods get.
     pub callees: Vec<Callee>,
+    #[serde(skip_serializing_if = "CallersRoots::is_empty")]
+    pub callers: CallersRoots,
     /// A digest of the spec's `connections` and `trust`.
     pub intent: String,
     /// Pods from before the component was a member may still take calls.
     pub follows_plain_pods: bool,
 }
+
+/// The roots that are trusted for the callers' sake alone, by namespace. They stay while that cannot be listed.
+pub type CallersRoots = BTreeMap<String, BTreeSet<RootId>>;
 
 /// Those that share an issuer, and so follow each other whether or not they are connected.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -251,6 +251,18 @@ fn a_lost_connection_is_live_again_only_once_the_callees_pods_trust_the_caller()
 }
 
 #[test]
+fn nor_is_it_live_while_the_callee_has_pods_from_when_it_was_no_member() {
+    let mut cluster = pair();
+    cluster.change(API, json!({"connections": null}));
+    cluster.settle();
+    cluster.change(API, connections(&[], &[WEB]));
+    cluster.settle_without_pods();
+    assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["AwaitingTrust"]; 2]);
+    cluster.settle();
+    assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["Live"]; 2]);
+}
+
+#[test]
 fn a_connection_is_not_live_while_a_callee_that_was_passed_over_lacks_the_callers_root() {
     let mut cluster = pair();
     cluster.change(API, json!({"suspend": true}));
@@ -264,11 +276,17 @@ fn a_connection_is_not_live_while_a_callee_that_was_passed_over_lacks_the_caller
 
 #[test]
 fn a_caller_that_sets_the_variable_itself_does_not_restart_for_a_new_port() {
-    let mut cluster = pair();
-    cluster.change(WEB, json!({"env": [{"name": "API_URL", "value": "https://api.example.com"}]}));
-    cluster.run_its_course();
-    cluster.change(API, json!({"service": {"port": 9443}}));
-    assert_eq!(rolls(&mut cluster), json!({API: 1}));
+    let url = "https://api.example.com";
+    for spec in
+        [json!({"env": [{"name": "API_URL", "value": url}]}), json!({"envFrom": [{"configMapRef": {"name": "own"}}]})]
+    {
+        let mut cluster = pair();
+        cluster.put(&Key::new(Kind::ConfigMap, "shop", "own"), json!({"data": {"API_URL": url}}));
+        cluster.change(WEB, spec.clone());
+        cluster.run_its_course();
+        cluster.change(API, json!({"service": {"port": 9443}}));
+        assert_eq!(rolls(&mut cluster), json!({API: 1}), "{spec}");
+    }
 }
 
 #[test]

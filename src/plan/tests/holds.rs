@@ -21,12 +21,16 @@ fn add_store(cluster: &mut Cluster, callers: &[&str]) {
 }
 
 /// Its new callee is suspended, and so never comes to trust it.
-fn with_held_edit() -> Cluster {
-    let mut cluster = pair();
-    add_store(&mut cluster, &[WEB]);
+fn hold_an_edit(cluster: &mut Cluster) {
+    add_store(cluster, &[WEB]);
     cluster.change(STORE, json!({"suspend": true}));
     cluster.change(WEB, connections(&[API, STORE], &[]));
-    assert_eq!(rolls(&mut cluster), json!({}));
+    assert_eq!(rolls(cluster), json!({}));
+}
+
+fn with_held_edit() -> Cluster {
+    let mut cluster = pair();
+    hold_an_edit(&mut cluster);
     cluster
 }
 
@@ -58,6 +62,24 @@ fn nor_does_it_after_a_first_attempt_has_failed() {
     cluster.refused.clear();
     cluster.run_its_course();
     assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));
+}
+
+#[test]
+fn a_callee_whose_variable_is_the_users_own_does_not_lift_the_wait() {
+    let url = "https://api.example.com";
+    for spec in
+        [json!({"env": [{"name": "API_URL", "value": url}]}), json!({"envFrom": [{"configMapRef": {"name": "own"}}]})]
+    {
+        let mut cluster = pair();
+        cluster.put(&Key::new(Kind::ConfigMap, "shop", "own"), json!({"data": {"API_URL": url}}));
+        cluster.change(WEB, spec.clone());
+        cluster.run_its_course();
+        let before = cluster.template_of(WEB).clone();
+        hold_an_edit(&mut cluster);
+        cluster.change(API, json!({"service": {"port": 9443}}));
+        cluster.run_its_course();
+        assert_eq!(*cluster.template_of(WEB), before, "{spec}");
+    }
 }
 
 #[test]

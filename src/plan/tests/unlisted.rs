@@ -124,7 +124,47 @@ fn passing_it_over_takes_no_root_from_a_working_connection() {
         cluster.unlistable = Some(other);
         cluster.pass_over(&format!("{other}/*"));
         assert_eq!(rolls(&mut cluster), json!({}), "{name}");
+        assert!(cluster.status_of(name).text("/connections/0/message").contains("passed over"), "{name}");
     }
+}
+
+#[test]
+fn a_callee_keeps_the_root_of_a_caller_there_when_another_caller_leaves_that_root() {
+    let mut cluster = Cluster::empty();
+    cluster.put_company_ca(Ca::Other);
+    cluster.add(API, connections(&[], &[WEB, "back/job"]));
+    for caller in [WEB, "back/job"] {
+        cluster.add(caller, connections(&[API], &[]));
+        cluster.change(
+            caller,
+            json!({"service": {"certificate": {"issuerRef": {"kind": "ClusterIssuer", "name": "company"}}}}),
+        );
+    }
+    cluster.run_its_course();
+    cluster.unlistable = Some("shop");
+    cluster.pass_over("shop/*");
+    cluster.change("back/job", json!({"service": null}));
+    cluster.run_its_course();
+    assert_eq!(
+        (cluster.holds("back/job").0, cluster.holds(API).1),
+        (Some(Ca::Elsewhere), vec![Ca::Other, Ca::Elsewhere])
+    );
+}
+
+#[test]
+fn a_root_that_no_caller_there_had_still_goes() {
+    let mut cluster = pair();
+    let list = |cluster: &mut Cluster, ca: Ca| {
+        cluster.put(&Key::new(Kind::ConfigMap, "back", "roots"), json!({"data": {"ca.crt": ca.pem()}}));
+    };
+    list(&mut cluster, Ca::Other);
+    cluster.change(API, json!({"trust": {"configMaps": [{"name": "roots"}]}}));
+    cluster.run_its_course();
+    cluster.unlistable = Some("shop");
+    cluster.pass_over("shop/*");
+    list(&mut cluster, NEW);
+    cluster.run_its_course();
+    assert_eq!(cluster.holds(API).1, [Ca::Generated, Ca::Elsewhere, NEW]);
 }
 
 #[test]
