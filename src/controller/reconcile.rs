@@ -34,8 +34,8 @@ const TIMER_SLACK: Duration = Duration::from_millis(10);
 const LONGEST_TIMER: Duration = Duration::from_secs(365 * 24 * 3600);
 
 pub async fn reconcile(operator: &Operator, key: &Key, entry: &Entry, api: Api, is_retry: bool) -> Ending {
-    let is_retry_of_hang = is_retry && operator.memories.with(key, |memory| memory.has_hung);
-    let Some(_turn) = operator.scheduler.bulk.turn(key, entry.json(), is_retry_of_hang).await else {
+    let has_hung = operator.memories.with(key, |memory| memory.has_hung);
+    let Some(_turn) = operator.scheduler.bulk.turn(key, entry.json(), has_hung).await else {
         operator.scheduler.leave_line(key);
         return Ending::retry();
     };

@@ -35,14 +35,14 @@ impl Default for Bulk {
 }
 
 impl Bulk {
-    /// The turn lasts until the result is dropped. `None` tells a retry to come back later, since a line of
+    /// The turn lasts until the result is dropped. `None` tells one that has hung to come back later, since a line of
     /// passes that each wait out a hang would never get shorter.
-    pub async fn turn(&self, component: &Key, json: &str, is_retry_of_hang: bool) -> Option<impl Sized + use<'_>> {
+    pub async fn turn(&self, component: &Key, json: &str, has_hung: bool) -> Option<impl Sized + use<'_>> {
         if json.len() <= MOST_BYTES && memchr::memchr_iter(b'{', json.as_bytes()).count() <= MOST_OBJECTS {
             return Some(None);
         }
         let namespace = Key::new(Kind::Component, &component.namespace, "");
-        let as_retry = match is_retry_of_hang {
+        let as_retry = match has_hung {
             true => Some((self.retrying_namespaces.try_lock(&namespace)?, self.retrying_places.try_acquire().ok()?)),
             false => None,
         };

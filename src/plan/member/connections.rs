@@ -83,7 +83,7 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
         });
         connections.callees.extend(noted);
     }
-    statuses.extend(callers(draft, member));
+    statuses.extend(callers(draft, member, is_running));
     assign!(draft.plan.status.connections, statuses);
     Ok(connections)
 }
@@ -164,7 +164,7 @@ fn explain(draft: &Draft, callee: &Callee, state: State) -> Option<String> {
 }
 
 /// Each entry of `from`, and then each caller that only its namespace's entry admits.
-fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
+fn callers(draft: &Draft, member: &Membership, is_running: bool) -> Vec<ConnectionStatus> {
     let status = |namespace: &str, name: Option<&str>, state: &str| ConnectionStatus {
         direction: ConnectionStatus::FROM.to_owned(),
         name: name.map(str::to_owned),
@@ -176,6 +176,7 @@ fn callers(draft: &Draft, member: &Membership) -> Vec<ConnectionStatus> {
         let roots = caller.origin.as_ref().map(|origin| roots::ids(&origin.roots)).unwrap_or_default();
         let is_live = match caller.has_address_of(draft.component()) {
             _ if member.spec.signing == Signing::Nobody => true,
+            _ if is_running && member.copies.is_empty() => roots.is_empty(),
             true => !may_fail(&caller.copies, draft.component(), &member.copies),
             false => {
                 member.copies.iter().all(|it| it.copy.notes.trusts_all(&roots) && !it.copy.notes.follows_plain_pods)

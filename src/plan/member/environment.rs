@@ -8,11 +8,11 @@ use crate::{
     api::{Runtime, Trust},
     certs::{IDENTITY_PASSWORD, secret_keys},
     plan::{
-        app::{App, given, is_on},
+        app::{given, is_on},
         draft::Draft,
         kind::Kind,
         names::{DEFAULT_TLS_DIR, IDENTITY_STORE, TLS_DIR},
-        observed::{Callee, ConfigMap, Notes},
+        observed::{ConfigMap, Notes},
         reason::Reason,
         world::{Query, Step},
     },
@@ -27,6 +27,8 @@ const USERS_JAVA_OPTIONS: &str = "RCO_USER_JAVA_TOOL_OPTIONS";
 pub struct Environment {
     pub variables: Vec<EnvVar>,
     pub trust_directory: String,
+    /// The callees' addresses that are among them.
+    pub addresses: Vec<String>,
     /// What they would be if `envFrom` defined none of ours, where that differs.
     pub without_imports: Option<Vec<EnvVar>>,
 }
@@ -50,16 +52,6 @@ pub fn of(draft: &mut Draft, notes: &Notes, has_identity: bool) -> Step<Option<E
     Ok(Some(environment))
 }
 
-/// One for each callee that is noted, unless the spec sets that variable itself.
-pub fn addresses(app: App, noted: &[Callee]) -> Vec<EnvVar> {
-    let variables = app.spec.connections.iter().flat_map(|connections| &connections.to).filter_map(|callee| {
-        let namespace = given(&callee.namespace).unwrap_or(app.namespace);
-        let noted = noted.iter().find(|it| it.namespace == namespace && it.name == callee.name)?;
-        Some(plain(&callee.variable(), &noted.address.url))
-    });
-    variables.filter(|ours| !app.spec.env.iter().any(|own| own.name == ours.name)).collect()
-}
-
 fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported: &BTreeSet<String>) -> Environment {
     let app = draft.app;
     let directory = |name, default| {
@@ -67,7 +59,11 @@ fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported:
     };
     let roots = directory(Trust::DIRECTORY_VARIABLE, Trust::DEFAULT_DIRECTORY);
     let mut ours = vec![plain(Trust::DIRECTORY_VARIABLE, roots)];
-    ours.extend(addresses(app, &notes.callees));
+    for callee in app.spec.connections.iter().flat_map(|connections| &connections.to) {
+        let namespace = given(&callee.namespace).unwrap_or(app.namespace);
+        let noted = notes.callees.iter().find(|it| it.namespace == namespace && it.name == callee.name);
+        ours.extend(noted.map(|it| plain(&callee.variable(), &it.address.url)));
+    }
 
     let mut theirs = app.spec.env.clone();
     match app.component.runtime() {
@@ -88,7 +84,14 @@ fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported:
     }
     let is_users = |it: &EnvVar| it.name != Trust::DIRECTORY_VARIABLE && imported.contains(&it.name);
     ours.retain(|it| !is_users(it) && !theirs.iter().any(|own| own.name == it.name));
-    Environment { variables: [ours, theirs].concat(), trust_directory: roots.to_owned(), without_imports: None }
+    let urls = notes.callees.iter().map(|callee| &callee.address.url);
+    let addresses = urls.filter(|url| ours.iter().any(|it| it.value.as_ref() == Some(url))).cloned().collect();
+    Environment {
+        variables: [ours, theirs].concat(),
+        trust_directory: roots.to_owned(),
+        addresses,
+        without_imports: None,
+    }
 }
 
 /// Of a repeated option Java takes the last, so the user's come after ours.

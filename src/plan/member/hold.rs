@@ -3,15 +3,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Membership, environment, store::Store};
+use super::{Membership, store::Store};
 use crate::{
     certs::RootId,
-    json::Json,
     plan::{
         draft::Draft,
         key::Key,
-        observed::{Callee, Notes, Topic, template},
-        world::{Query, Step, unless_unavailable},
+        observed::{Callee, Notes, Topic},
+        world::{Step, unless_unavailable},
     },
 };
 
@@ -50,26 +49,18 @@ impl Hold {
         let Some(held) = member.held_notes().filter(|_| member.is_mounted) else { return Ok(false) };
         Ok((is_key_urgent && held.leaf != next.leaf)
             || (self == Self::Callee
-                && (is_root_changing(draft, member, held, next) || has_callee_moved(draft, held, next)?)))
+                && (has_callee_moved(draft, next)? || is_root_changing(draft, member, held, next))))
     }
 }
 
-/// Only the template can say which address the pods have. The notes are rewritten ahead of it, and its write may fail.
-fn has_callee_moved(draft: &Draft, held: &Notes, next: &Notes) -> Step<bool> {
+/// The held notes cannot tell, since they are rewritten ahead of the template, whose write may fail.
+fn has_callee_moved(draft: &Draft, next: &Notes) -> Step<bool> {
     let running = draft.running()?;
-    let Some(workload) = running.latest() else { return Ok(false) };
-    let imports = workload.record.as_ref().map_or(&[][..], |record| &record.imports);
-    let is_known =
-        |it: &&Callee| held.callees.iter().any(|was| (&was.namespace, &was.name) == (&it.namespace, &it.name));
-    let known: Vec<_> = next.callees.iter().filter(is_known).cloned().collect();
-    for address in environment::addresses(draft.app, &known).iter().filter(|it| !imports.contains(&it.name)) {
-        let live = draft.world.read(&Query::Object(draft.key(workload.kind, draft.app.name)))?;
-        let variables = template::of(&live).items(template::APP_VARIABLES);
-        if !variables.iter().any(|it| Some(it.text("/value")) == address.value.as_deref()) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+    let delivered = running.latest().and_then(|it| it.record.as_ref()).map_or(&[][..], |record| &record.addresses);
+    Ok(next.callees.iter().any(|Callee { name, namespace, address, .. }| {
+        let host = format!("//{name}.{namespace}.svc");
+        delivered.iter().any(|url| url.contains(&host) && *url != address.url)
+    }))
 }
 
 /// Whether `next` is a step in a change of root that the connections it already has take part in.

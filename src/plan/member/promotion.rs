@@ -17,7 +17,7 @@ use crate::{
     plan::{
         draft::Draft,
         kind::Kind,
-        observed::{Circle, Live, Notes, Signing},
+        observed::{CallersRoots, Circle, Live, Notes, Signing},
         reason::{Notice, Reason},
         roots::{self, Root},
         world::Step,
@@ -117,7 +117,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     let environment = if is_held { None } else { environment::of(draft, &contents.notes, has_identity)? };
     let Some(environment) = environment else {
         copy::renew_in_place(draft, member, &contents)?;
-        return keep_held(draft, member, promotion);
+        return keep_held(draft, member, contents.notes.callers, promotion);
     };
 
     promotion.skips_queue = is_edited || promotion.early.is_some() || member.has_distrusted_root(draft);
@@ -276,11 +276,11 @@ fn circles_of(member: &Membership, root: Option<&Root>, former: Vec<Circle>) -> 
 }
 
 /// The template stays as it is. Its peers may still be waiting for the news that its plain pods have gone.
-fn keep_held(draft: &mut Draft, member: &Membership, promotion: Promotion) -> Step<Promotion> {
+fn keep_held(draft: &mut Draft, member: &Membership, callers: CallersRoots, promotion: Promotion) -> Step<Promotion> {
     let Some(held) = member.held.as_ref().filter(|_| member.is_mounted) else { return Ok(promotion) };
     if !draft.is_writing(&held.key) {
         let follows_plain_pods = follows_plain_pods(draft, Some(&held.copy.notes))?;
-        let notes = Notes { follows_plain_pods, ..held.copy.notes.clone() };
+        let notes = Notes { follows_plain_pods, callers, ..held.copy.notes.clone() };
         copy::write(draft, member, &held.key.name, &Contents { certificate: None, trusted: Vec::new(), notes })?;
     }
     let certificate = member.is_guarded().then(|| held.live.clone()).or(promotion.certificate);

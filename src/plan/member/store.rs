@@ -49,12 +49,7 @@ impl Store {
         let is_in_doubt = !member.origin.is_known || member.unlisted_peer(draft).is_some();
         let mut store = Self { is_in_doubt, current: member.origin.roots.clone(), ..Self::default() };
         for (origin, copies) in &peers {
-            match origin {
-                Some(Origin { is_known: true, roots, .. }) => roots::add(&mut store.current, roots.iter().cloned()),
-                // A peer whose issuer is broken is going nowhere, and must not hold up the retirement of other roots.
-                Some(_) => roots::add(&mut store.current, copies.iter().filter_map(Stored::root)),
-                None => {}
-            }
+            roots::add(&mut store.current, origin.iter().flat_map(|origin| staying_roots(origin, copies)));
         }
         store.callers = callers_roots(member);
         let noted = callees.iter().flat_map(|callee| &callee.roots).chain(store.callers.values().flatten());
@@ -147,6 +142,11 @@ impl Store {
     }
 }
 
+/// A peer whose issuer is broken is going nowhere, and must not hold up the retirement of other roots.
+fn staying_roots(origin: &Origin, copies: &[Stored]) -> Vec<Root> {
+    if origin.is_known { origin.roots.clone() } else { copies.iter().filter_map(Stored::root).collect() }
+}
+
 fn callers_roots(member: &Membership) -> CallersRoots {
     if member.spec.signing == Signing::Nobody {
         return CallersRoots::new();
@@ -158,7 +158,7 @@ fn callers_roots(member: &Membership) -> CallersRoots {
         .map(|(name, roots)| (name.clone(), roots.clone()))
         .collect();
     for caller in &member.callers {
-        let theirs = caller.origin.iter().flat_map(|origin| &origin.roots).map(|root| root.mark.id);
+        let theirs = caller.origin.iter().flat_map(|origin| staying_roots(origin, &caller.copies)).map(|it| it.mark.id);
         for root in theirs.filter(|root| !roots::has(&member.origin.roots, *root)) {
             all.entry(caller.key.namespace.to_string()).or_default().insert(root);
         }

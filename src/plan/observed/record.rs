@@ -26,6 +26,9 @@ pub struct Record {
     pub secret: Option<String>,
     /// For a member, the copy of it that the template names.
     pub copy: Option<Box<str>>,
+    /// For a member, the callees' addresses that the template has.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub addresses: Vec<String>,
     /// For a member, those of our variables that the template leaves to `envFrom`, or takes from there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<String>,

@@ -256,8 +256,12 @@ fn nor_is_it_live_while_the_callee_has_pods_from_when_it_was_no_member() {
     cluster.change(API, json!({"connections": null}));
     cluster.settle();
     cluster.change(API, connections(&[], &[WEB]));
-    cluster.settle_without_pods();
-    assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["AwaitingTrust"]; 2]);
+    // The first keeps it from having any copy.
+    for trust in [json!({"configMaps": [{"name": "missing"}]}), json!(null)] {
+        cluster.change(API, json!({"trust": trust}));
+        cluster.settle_without_pods();
+        assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["AwaitingTrust"]; 2], "{trust}");
+    }
     cluster.settle();
     assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["Live"]; 2]);
 }

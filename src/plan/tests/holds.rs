@@ -83,6 +83,53 @@ fn a_callee_whose_variable_is_the_users_own_does_not_lift_the_wait() {
 }
 
 #[test]
+fn an_edit_that_gives_up_addresses_set_by_hand_waits_too() {
+    let mut cluster = pair();
+    let by_hand = ["API_URL", "STORE_URL"].map(|name| json!({"name": name, "value": "https://example.com"}));
+    cluster.change(WEB, json!({"env": by_hand}));
+    hold_an_edit(&mut cluster);
+    cluster.change(WEB, json!({"env": null}));
+    assert_eq!(rolls(&mut cluster), json!({}));
+}
+
+#[test]
+fn a_new_address_is_delivered_although_another_variable_has_it_already() {
+    let (mut cluster, next) = (pair(), "https://api.back.svc:9443");
+    cluster.change(WEB, json!({"env": [{"name": "API_NEXT", "value": next}]}));
+    hold_an_edit(&mut cluster);
+    cluster.change(API, json!({"service": {"port": 9443}}));
+    cluster.run_its_course();
+    assert_eq!(cluster.variable(WEB, "API_URL"), Some(next));
+}
+
+#[test]
+fn a_caller_that_joins_meanwhile_keeps_its_root_when_it_is_passed_over() {
+    let mut cluster = Cluster::empty();
+    let add_caller = |cluster: &mut Cluster, name| {
+        cluster.add(name, connections(&[API], &[]));
+        cluster.change(
+            name,
+            json!({"service": {"certificate": {"issuerRef": {"kind": "ClusterIssuer", "name": "company"}}}}),
+        );
+    };
+    cluster.put_company_ca(Ca::Other);
+    cluster.add(API, connections(&[], &[WEB, "back/job"]));
+    add_caller(&mut cluster, "back/job");
+    add_store(&mut cluster, &[API]);
+    cluster.change(STORE, json!({"suspend": true}));
+    cluster.change(API, connections(&[STORE], &[WEB, "back/job"]));
+    add_caller(&mut cluster, WEB);
+    cluster.run_its_course();
+
+    cluster.unlistable = Some("shop");
+    cluster.pass_over("shop/*");
+    cluster.change(STORE, json!({"suspend": false}));
+    cluster.change("back/job", json!({"service": null}));
+    cluster.run_its_course();
+    assert!(cluster.holds(API).1.contains(&Ca::Other));
+}
+
+#[test]
 fn a_key_that_must_go_now_does_not_wait() {
     let mut cluster = with_held_edit();
     cluster.renew(WEB);

@@ -152,6 +152,16 @@ fn a_callee_keeps_the_root_of_a_caller_there_when_another_caller_leaves_that_roo
 }
 
 #[test]
+fn a_callee_keeps_the_root_of_a_caller_there_whose_issuer_was_broken() {
+    let mut cluster = pair();
+    cluster.change(WEB, json!({"service": {"certificateSecretRef": "missing"}}));
+    cluster.run_its_course();
+    cluster.unlistable = Some("shop");
+    cluster.pass_over("shop/*");
+    assert_eq!(rolls(&mut cluster), json!({}));
+}
+
+#[test]
 fn a_root_that_no_caller_there_had_still_goes() {
     let mut cluster = pair();
     let list = |cluster: &mut Cluster, ca: Ca| {

@@ -47,6 +47,7 @@ impl Revision {
                 json::encode(without_imports.as_ref().unwrap_or(&template))
                     + if tracks_config { "+config" } else { "" },
             ),
+            addresses: parts.member.map(|it| it.addresses.clone()).unwrap_or_default(),
             imports: parts.member.map(Environment::imports).unwrap_or_default(),
             edition,
             secret: parts.tls_secret.map(str::to_owned),
