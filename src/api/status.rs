@@ -104,8 +104,9 @@ blocks! {
         /// The peer's namespace.
         pub namespace: String,
         /// `Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or
-        /// `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`. A peer in
-        /// a namespace that the operator does not watch, or cannot list, is `Unwatched`.
+        /// `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`,
+        /// and one whose new address the pod template lacks is `Moved`. A peer in a namespace that the operator does not
+        /// watch, or cannot list, is `Unwatched`.
         pub state: String,
         /// The callee's address, which the operator puts in the pod template.
         pub url: Option<String>,

@@ -30,6 +30,8 @@ enum State {
     AwaitingTrust,
     /// The pods have the address, although one side lacks the other's root. Nothing is gained by holding them.
     Impaired,
+    /// The callee has a new address, and the template still has the old one.
+    Moved,
     Lost,
     Unwatched,
 }
@@ -59,10 +61,14 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
         let noted = (matches!(state, State::Live | State::Impaired) || callee.known.is_some())
             .then(|| note(member, callee))
             .flatten();
+        let url = noted.as_ref().map(|it| it.address.url.clone());
+        let in_template = noted.as_ref().map(|it| member.address_in_template(draft, it)).transpose()?.flatten();
+        let state =
+            if state == State::Live && in_template.is_some() && in_template != url { State::Moved } else { state };
         let message = explain(draft, callee, state);
         if let Some(message) = message.clone() {
             match state {
-                State::Lost | State::Impaired => draft.warn(Reason::ConnectionNotLive, message),
+                State::Lost | State::Impaired | State::Moved => draft.warn(Reason::ConnectionNotLive, message),
                 State::AwaitingRoot | State::AwaitingTrust if !is_running => {
                     draft.block(Reason::ConnectionStarting, message)
                 }
@@ -78,7 +84,7 @@ pub fn plan(draft: &mut Draft, member: &Membership, presented: &[RootId]) -> Ste
             name: Some(callee.key.name.to_string()),
             namespace: callee.key.namespace.to_string(),
             state: state.name(),
-            url: noted.as_ref().map(|it| it.address.url.clone()),
+            url: in_template.or(url),
             message: message.or_else(|| flaws::as_client(member, callee)),
         });
         connections.callees.extend(noted);
@@ -148,6 +154,7 @@ fn explain(draft: &Draft, callee: &Callee, state: State) -> Option<String> {
     Some(match state {
         State::Live => return None,
         State::AwaitingConsent => format!("Callee {key} {}", consent()),
+        State::Moved => format!("Callee {key} is now at {}, which the pods have yet to get", callee.address()?.url),
         State::Lost => format!("Callee {key} {}. The pods keep its last address", consent()),
         State::Unwatched if callee.is_unlisted => {
             let caveat = if draft.settings.passed_over.contains(key) { PASSED_OVER } else { "" };

@@ -116,6 +116,16 @@ pub fn renew_in_place(draft: &mut Draft, member: &Membership, latest: &Contents)
     Ok(())
 }
 
+/// Peers may be waiting for the news that its plain pods have gone, however long its next rollout takes.
+pub fn update_mounted_notes(draft: &mut Draft, member: &Membership, next: &Notes) -> Step {
+    let Some(held) = member.held.as_ref().filter(|held| member.is_mounted && !draft.is_writing(&held.key)) else {
+        return Ok(());
+    };
+    let Notes { follows_plain_pods, callers, .. } = next.clone();
+    let notes = Notes { follows_plain_pods, callers, ..held.copy.notes.clone() };
+    write(draft, member, &held.key.name, &Contents { certificate: None, trusted: Vec::new(), notes }).map(drop)
+}
+
 fn needs_identity_store(app: App) -> bool {
     app.component.runtime() == Some(Runtime::Java)
 }

@@ -9,7 +9,7 @@ use crate::{
     plan::{
         draft::Draft,
         key::Key,
-        observed::{Callee, Notes, Topic},
+        observed::{Notes, Topic},
         world::{Step, unless_unavailable},
     },
 };
@@ -49,18 +49,17 @@ impl Hold {
         let Some(held) = member.held_notes().filter(|_| member.is_mounted) else { return Ok(false) };
         Ok((is_key_urgent && held.leaf != next.leaf)
             || (self == Self::Callee
-                && (has_callee_moved(draft, next)? || is_root_changing(draft, member, held, next))))
+                && (has_callee_moved(draft, member, next)? || is_root_changing(draft, member, held, next))))
     }
 }
 
-/// The held notes cannot tell, since they are rewritten ahead of the template, whose write may fail.
-fn has_callee_moved(draft: &Draft, next: &Notes) -> Step<bool> {
-    let running = draft.running()?;
-    let delivered = running.latest().and_then(|it| it.record.as_ref()).map_or(&[][..], |record| &record.addresses);
-    Ok(next.callees.iter().any(|Callee { name, namespace, address, .. }| {
-        let host = format!("//{name}.{namespace}.svc");
-        delivered.iter().any(|url| url.contains(&host) && *url != address.url)
-    }))
+fn has_callee_moved(draft: &Draft, member: &Membership, next: &Notes) -> Step<bool> {
+    for callee in &next.callees {
+        if member.address_in_template(draft, callee)?.is_some_and(|url| url != callee.address.url) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Whether `next` is a step in a change of root that the connections it already has take part in.

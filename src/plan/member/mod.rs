@@ -34,7 +34,7 @@ use super::{
     draft::Draft,
     key::Key,
     kind::Kind,
-    observed::{Copy, Live, Member, Notes, Signing, Topic},
+    observed::{self, Copy, Live, Member, Notes, Signing, Topic},
     origin::Origin,
     roots::{self, Root},
     world::{Step, World},
@@ -173,6 +173,18 @@ impl Membership {
     /// Whether its pods mount a copy of a certificate.
     fn is_guarded(&self) -> bool {
         self.is_mounted && self.held_notes().is_some_and(|notes| notes.leaf.is_some())
+    }
+
+    /// The mounted copy's notes are rewritten ahead of the template, whose write may fail. So the record comes first.
+    fn address_in_template(&self, draft: &Draft, callee: &observed::Callee) -> Step<Option<String>> {
+        let (running, host) = (draft.running()?, format!("//{}.{}.svc", callee.name, callee.namespace));
+        let is_callees = |url: &&String| url.contains(&host);
+        let noted = self.held_notes().filter(|_| self.is_mounted).into_iter().flat_map(|held| &held.callees);
+        let address = match running.latest().and_then(|it| it.record.as_ref()?.addresses.as_ref()) {
+            Some(recorded) => recorded.iter().find(is_callees),
+            None => noted.map(|it| &it.address.url).find(is_callees),
+        };
+        Ok(address.cloned())
     }
 
     fn held_notes(&self) -> Option<&Notes> {

@@ -17,7 +17,7 @@ use crate::{
     plan::{
         draft::Draft,
         kind::Kind,
-        observed::{CallersRoots, Circle, Live, Notes, Signing},
+        observed::{Circle, Live, Notes, Signing},
         reason::{Notice, Reason},
         roots::{self, Root},
         world::Step,
@@ -96,7 +96,7 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     let hold = Hold::of(draft, member, is_edited, &connections.awaited, &store)?;
     let has_identity = choice.as_ref().is_some_and(|it| it.secret.secret().is_some_and(|facts| facts.leaf.is_ok()));
     let drops_surplus = !store.is_in_doubt && (is_due || is_edited);
-    let callers = mem::take(&mut store.callers);
+    let callers = Some(mem::take(&mut store.callers));
     let trusted = store.into_roots(drops_surplus);
     let notes = Notes {
         leaf: choice.as_ref().map(|choice| choice.files.digest.clone()),
@@ -117,7 +117,8 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     let environment = if is_held { None } else { environment::of(draft, &contents.notes, has_identity)? };
     let Some(environment) = environment else {
         copy::renew_in_place(draft, member, &contents)?;
-        return keep_held(draft, member, contents.notes.callers, promotion);
+        copy::update_mounted_notes(draft, member, &contents.notes)?;
+        return Ok(keep_held(member, promotion));
     };
 
     promotion.skips_queue = is_edited || promotion.early.is_some() || member.has_distrusted_root(draft);
@@ -125,6 +126,9 @@ pub fn promote(draft: &mut Draft, member: &Membership, offer: Option<Offer>) -> 
     promotion.environment = environment;
     let is_in_place = copy::write(draft, member, &name, &contents)?;
     copy::renew_in_place(draft, member, &contents)?;
+    if held.is_some_and(|held| held.follows_plain_pods) {
+        copy::update_mounted_notes(draft, member, &contents.notes)?;
+    }
     promotion.copy = is_in_place.then(|| name.clone());
     promotion.wanted = Some(name);
     Ok(promotion)
@@ -275,16 +279,11 @@ fn circles_of(member: &Membership, root: Option<&Root>, former: Vec<Circle>) -> 
     kept.map_or(former, |stored| stored.copy.notes.circles.clone())
 }
 
-/// The template stays as it is. Its peers may still be waiting for the news that its plain pods have gone.
-fn keep_held(draft: &mut Draft, member: &Membership, callers: CallersRoots, promotion: Promotion) -> Step<Promotion> {
-    let Some(held) = member.held.as_ref().filter(|_| member.is_mounted) else { return Ok(promotion) };
-    if !draft.is_writing(&held.key) {
-        let follows_plain_pods = follows_plain_pods(draft, Some(&held.copy.notes))?;
-        let notes = Notes { follows_plain_pods, callers, ..held.copy.notes.clone() };
-        copy::write(draft, member, &held.key.name, &Contents { certificate: None, trusted: Vec::new(), notes })?;
-    }
+/// The template stays as it is.
+fn keep_held(member: &Membership, promotion: Promotion) -> Promotion {
+    let Some(held) = member.held.as_ref().filter(|_| member.is_mounted) else { return promotion };
     let certificate = member.is_guarded().then(|| held.live.clone()).or(promotion.certificate);
-    Ok(Promotion { wanted: Some(held.key.name.to_string()), certificate, ..promotion })
+    Promotion { wanted: Some(held.key.name.to_string()), certificate, ..promotion }
 }
 
 fn intent(draft: &Draft) -> String {

@@ -1,5 +1,7 @@
 //! The roots that a member trusts. Its store grows at once, and shrinks late and in one step.
 
+use std::collections::BTreeSet;
+
 use super::{Membership, Stored, clearance::Awaited};
 use crate::{
     certs::RootId,
@@ -151,12 +153,9 @@ fn callers_roots(member: &Membership) -> CallersRoots {
     if member.spec.signing == Signing::Nobody {
         return CallersRoots::new();
     }
-    let is_unlisted = |namespace: &str| member.unlisted_callers.iter().any(|it| *it.namespace == *namespace);
-    let noted = member.held_notes().into_iter().flat_map(|held| &held.callers);
-    let mut all: CallersRoots = noted
-        .filter(|(namespace, _)| is_unlisted(namespace))
-        .map(|(name, roots)| (name.clone(), roots.clone()))
-        .collect();
+    let unlisted = member.unlisted_callers.iter().map(|caller| &*caller.namespace);
+    let mut all: CallersRoots =
+        unlisted.filter_map(|namespace| Some((namespace.to_owned(), last_roots_of(member, namespace)?))).collect();
     for caller in &member.callers {
         let theirs = caller.origin.iter().flat_map(|origin| staying_roots(origin, &caller.copies)).map(|it| it.mark.id);
         for root in theirs.filter(|root| !roots::has(&member.origin.roots, *root)) {
@@ -164,4 +163,14 @@ fn callers_roots(member: &Membership) -> CallersRoots {
         }
     }
     all
+}
+
+/// What the held copy trusts for the callers in a namespace. If it does not say, that may be any root but its own.
+fn last_roots_of(member: &Membership, namespace: &str) -> Option<BTreeSet<RootId>> {
+    let held = member.held_notes()?;
+    if let Some(noted) = &held.callers {
+        return noted.get(namespace).cloned();
+    }
+    let is_own = |root| roots::has(&member.origin.roots, root) || roots::has(&member.origin.former, root);
+    Some(held.trusts.iter().filter(|root| held.root != Some(**root) && !is_own(root.id)).map(|root| root.id).collect())
 }

@@ -42,8 +42,8 @@ pub struct Notes {
     pub circles: Vec<Circle>,
     /// Those whose address its pods get.
     pub callees: Vec<Callee>,
-    #[serde(skip_serializing_if = "CallersRoots::is_empty")]
-    pub callers: CallersRoots,
+    /// Older copies do not say.
+    pub callers: Option<CallersRoots>,
     /// A digest of the spec's `connections` and `trust`.
     pub intent: String,
     /// Pods from before the component was a member may still take calls.

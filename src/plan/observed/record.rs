@@ -19,6 +19,9 @@ use crate::{
 pub struct Record {
     /// The digest of the template that the component rendered to, short of the two digests below.
     pub source: String,
+    /// For a member, `source` leaves out what `envFrom` does to our variables. This does not, where it does anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_with_imports: Option<String>,
     #[serde(skip_serializing_if = "Edition::is_first")]
     pub edition: Edition,
     /// Set while the template is one that we took over: its digest, by which drift is seen.
@@ -26,9 +29,9 @@ pub struct Record {
     pub secret: Option<String>,
     /// For a member, the copy of it that the template names.
     pub copy: Option<Box<str>>,
-    /// For a member, the callees' addresses that the template has.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub addresses: Vec<String>,
+    /// For a member, the callees' addresses that the template has. Older records do not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub addresses: Option<Vec<String>>,
     /// For a member, those of our variables that the template leaves to `envFrom`, or takes from there.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub imports: Vec<String>,

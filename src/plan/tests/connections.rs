@@ -13,7 +13,7 @@ use crate::{
 
 pub const WEB: &str = "shop/web";
 pub const API: &str = "back/api";
-const URL: Option<&str> = Some("https://api.back.svc:8080");
+pub const URL: Option<&str> = Some("https://api.back.svc:8080");
 
 pub fn pair() -> Cluster {
     let mut cluster = Cluster::empty();
@@ -199,16 +199,6 @@ fn a_callee_without_tls_does_not_restart_for_its_callers() {
 }
 
 #[test]
-fn callers_keep_the_scheme_and_the_port_that_the_callees_pods_still_have() {
-    let mut cluster = pair();
-    cluster.change(WEB, json!({"networkPolicy": {"egress": []}}));
-    let held_back = json!({"serviceAccount": {"name": "missing"}, "manageTLS": false, "service": {"targetPort": 9000}});
-    cluster.change(API, held_back);
-    assert_eq!((rolls(&mut cluster), cluster.variable(WEB, "API_URL")), (json!({}), URL));
-    assert_eq!(cluster.child_of(WEB, Kind::NetworkPolicy).number("/spec/egress/0/ports/0/port"), Some(8080));
-}
-
-#[test]
 fn a_callee_that_goes_away_is_a_warning_and_restarts_nothing() {
     type Departure = fn(&mut Cluster);
     let departures: [Departure; 3] = [
@@ -279,54 +269,6 @@ fn a_connection_is_not_live_while_a_callee_that_was_passed_over_lacks_the_caller
 }
 
 #[test]
-fn a_caller_that_sets_the_variable_itself_does_not_restart_for_a_new_port() {
-    let url = "https://api.example.com";
-    for spec in
-        [json!({"env": [{"name": "API_URL", "value": url}]}), json!({"envFrom": [{"configMapRef": {"name": "own"}}]})]
-    {
-        let mut cluster = pair();
-        cluster.put(&Key::new(Kind::ConfigMap, "shop", "own"), json!({"data": {"API_URL": url}}));
-        cluster.change(WEB, spec.clone());
-        cluster.run_its_course();
-        cluster.change(API, json!({"service": {"port": 9443}}));
-        assert_eq!(rolls(&mut cluster), json!({API: 1}), "{spec}");
-    }
-}
-
-#[test]
-fn callers_follow_a_new_port_only_once_the_callee_does() {
-    let mut cluster = pair();
-    cluster.change(API, json!({"suspend": true, "service": {"port": 9443}}));
-    assert_eq!(rolls(&mut cluster), json!({}));
-    cluster.change(API, json!({"suspend": null}));
-    cluster.run_its_course();
-    assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));
-}
-
-#[test]
-fn each_kind_of_callee_gets_a_fitting_address_or_a_reason() {
-    let rows = [
-        (json!({"manageTLS": false}), "Live", Some("http://api.back.svc:8080")),
-        (json!({"createKnativeService": true}), "Live", Some("http://api.back.svc")),
-        (json!({"service": {"certificateSecretRef": "missing"}}), "AwaitingRoot", None),
-    ];
-    for (spec, state, url) in rows {
-        let mut cluster = Cluster::empty();
-        cluster.add(WEB, connections(&[API], &[]));
-        cluster.add(API, connections(&[], &[WEB]));
-        cluster.change(API, spec);
-        cluster.run_its_course();
-        assert_eq!((states(&cluster, WEB), cluster.variable(WEB, "API_URL")), (vec![state.to_owned()], url));
-    }
-    let mut cluster = Cluster::empty();
-    cluster.unwatched = Some("back");
-    cluster.add(WEB, connections(&[API], &[API]));
-    cluster.run_its_course();
-    assert_eq!(states(&cluster, WEB), ["Unwatched", "Unwatched"]);
-    assert!(cluster.condition_of(WEB, "Reconciled").1.contains("does not watch"));
-}
-
-#[test]
 fn restricted_egress_is_opened_to_the_callees_pods_and_to_dns() {
     let mut cluster = pair();
     assert!(cluster.child_of(WEB, Kind::NetworkPolicy).at("/spec/egress").is_null());
@@ -350,4 +292,18 @@ fn a_member_can_turn_tls_off_and_on() {
         }
         assert_eq!((cluster.variable(WEB, "API_URL"), cluster.holds(API).0.is_some()), (Some(url), manages));
     }
+}
+
+#[test]
+fn a_connection_is_live_once_the_plain_pods_have_gone_although_the_next_rollout_is_blocked() {
+    let mut cluster = pair();
+    cluster.change(API, json!({"connections": null}));
+    cluster.settle();
+    cluster.change(API, connections(&[], &[WEB]));
+    cluster.settle_without_pods();
+    cluster.change(API, json!({"serviceAccount": {"name": "missing"}}));
+    cluster.renew(API);
+    cluster.settle_without_pods();
+    cluster.run_its_course();
+    assert_eq!([WEB, API].map(|side| states(&cluster, side)), [["Live"]; 2]);
 }

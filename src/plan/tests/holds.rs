@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     certs::CertificateState,
-    plan::{Key, Kind},
+    plan::{Key, Kind, observed::Record},
 };
 
 const STORE: &str = "third/store";
@@ -48,6 +48,16 @@ fn three_members_that_are_connected_at_once_never_run_without_their_address() {
 #[test]
 fn another_callees_new_address_does_not_wait() {
     let mut cluster = with_held_edit();
+    cluster.change(API, json!({"service": {"port": 9443}}));
+    cluster.run_its_course();
+    assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));
+}
+
+#[test]
+fn nor_does_it_where_the_record_is_from_before_addresses_were_noted() {
+    let mut cluster = pair();
+    cluster.forget(Kind::Deployment, Record::ANNOTATION, "addresses");
+    hold_an_edit(&mut cluster);
     cluster.change(API, json!({"service": {"port": 9443}}));
     cluster.run_its_course();
     assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));

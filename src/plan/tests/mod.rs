@@ -1,5 +1,6 @@
 //! Plans need no cluster, so these tests are fast and can try thousands of specs.
 
+mod addresses;
 mod bundle;
 mod chain;
 mod connections;

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     json::Json,
-    plan::{Key, Kind},
+    plan::{Key, Kind, observed::Notes},
 };
 
 const NEW: Ca = Ca::Itself(1);
@@ -157,6 +157,16 @@ fn a_callee_keeps_the_root_of_a_caller_there_whose_issuer_was_broken() {
     cluster.change(WEB, json!({"service": {"certificateSecretRef": "missing"}}));
     cluster.run_its_course();
     cluster.unlistable = Some("shop");
+    cluster.pass_over("shop/*");
+    assert_eq!(rolls(&mut cluster), json!({}));
+}
+
+#[test]
+fn a_callee_keeps_the_root_of_a_caller_there_that_its_copy_is_too_old_to_have_noted() {
+    let mut cluster = pair();
+    cluster.unlistable = Some("shop");
+    cluster.forget(Kind::Copy, Notes::ANNOTATION, "callers");
+    assert_eq!(rolls(&mut cluster), json!({}));
     cluster.pass_over("shop/*");
     assert_eq!(rolls(&mut cluster), json!({}));
 }

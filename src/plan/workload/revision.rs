@@ -42,12 +42,11 @@ impl Revision {
         let template = json::tree(&pod::template(app, metadata, parts, edition));
         let tracks_config = app.spec.rollout.as_ref().is_some_and(|rollout| is_on(rollout.on_config_change));
         let contents = if tracks_config { contents(draft, &template, parts.tls_secret)? } else { None };
+        let digest = |template| json::digest(json::encode(template) + if tracks_config { "+config" } else { "" });
         let record = Record {
-            source: json::digest(
-                json::encode(without_imports.as_ref().unwrap_or(&template))
-                    + if tracks_config { "+config" } else { "" },
-            ),
-            addresses: parts.member.map(|it| it.addresses.clone()).unwrap_or_default(),
+            source: digest(without_imports.as_ref().unwrap_or(&template)),
+            source_with_imports: without_imports.is_some().then(|| digest(&template)),
+            addresses: parts.member.map(|it| it.addresses.clone()),
             imports: parts.member.map(Environment::imports).unwrap_or_default(),
             edition,
             secret: parts.tls_secret.map(str::to_owned),

@@ -70,6 +70,17 @@ impl Cluster {
         self.store(key, json, applied);
     }
 
+    /// Leaves a field out of a JSON annotation on every object of a kind, as an earlier release did.
+    pub fn forget(&mut self, kind: Kind, annotation: &str, field: &str) {
+        for key in self.keys(&[kind]) {
+            let mut json = self.json(&key).clone();
+            let mut noted: Value = serde_json::from_str(json.annotation(annotation).unwrap()).unwrap();
+            noted.as_object_mut().unwrap().remove(field);
+            json["metadata"]["annotations"][annotation] = noted.to_string().into();
+            self.store(&key, json, None);
+        }
+    }
+
     /// Returns whether that changed it.
     pub fn set_status(&mut self, key: &Key, status: Value) -> bool {
         let Some(object) = self.objects.get(key).filter(|object| *object.json.at("/status") != status) else {

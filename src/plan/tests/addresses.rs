@@ -1,0 +1,111 @@
+//! Which address a caller gets, and how it follows a callee that moves.
+
+use serde_json::json;
+
+use super::{
+    connections::{API, URL, WEB, pair, rolls, states},
+    fleet::connections,
+    model::Cluster,
+};
+use crate::{
+    json::Json,
+    plan::{Key, Kind},
+};
+
+#[test]
+fn callers_keep_the_scheme_and_the_port_that_the_callees_pods_still_have() {
+    let mut cluster = pair();
+    cluster.change(WEB, json!({"networkPolicy": {"egress": []}}));
+    let held_back = json!({"serviceAccount": {"name": "missing"}, "manageTLS": false, "service": {"targetPort": 9000}});
+    cluster.change(API, held_back);
+    assert_eq!((rolls(&mut cluster), cluster.variable(WEB, "API_URL")), (json!({}), URL));
+    assert_eq!(cluster.child_of(WEB, Kind::NetworkPolicy).number("/spec/egress/0/ports/0/port"), Some(8080));
+}
+
+#[test]
+fn a_caller_that_sets_the_variable_itself_does_not_restart_for_a_new_port() {
+    let url = "https://api.example.com";
+    for spec in
+        [json!({"env": [{"name": "API_URL", "value": url}]}), json!({"envFrom": [{"configMapRef": {"name": "own"}}]})]
+    {
+        let mut cluster = pair();
+        cluster.put(&Key::new(Kind::ConfigMap, "shop", "own"), json!({"data": {"API_URL": url}}));
+        cluster.change(WEB, spec.clone());
+        cluster.run_its_course();
+        cluster.change(API, json!({"service": {"port": 9443}}));
+        assert_eq!(rolls(&mut cluster), json!({API: 1}), "{spec}");
+    }
+}
+
+#[test]
+fn callers_follow_a_new_port_only_once_the_callee_does() {
+    let mut cluster = pair();
+    cluster.change(API, json!({"suspend": true, "service": {"port": 9443}}));
+    assert_eq!(rolls(&mut cluster), json!({}));
+    cluster.change(API, json!({"suspend": null}));
+    cluster.run_its_course();
+    assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));
+}
+
+#[test]
+fn each_kind_of_callee_gets_a_fitting_address_or_a_reason() {
+    let rows = [
+        (json!({"manageTLS": false}), "Live", Some("http://api.back.svc:8080")),
+        (json!({"createKnativeService": true}), "Live", Some("http://api.back.svc")),
+        (json!({"service": {"certificateSecretRef": "missing"}}), "AwaitingRoot", None),
+    ];
+    for (spec, state, url) in rows {
+        let mut cluster = Cluster::empty();
+        cluster.add(WEB, connections(&[API], &[]));
+        cluster.add(API, connections(&[], &[WEB]));
+        cluster.change(API, spec);
+        cluster.run_its_course();
+        assert_eq!((states(&cluster, WEB), cluster.variable(WEB, "API_URL")), (vec![state.to_owned()], url));
+    }
+    let mut cluster = Cluster::empty();
+    cluster.unwatched = Some("back");
+    cluster.add(WEB, connections(&[API], &[API]));
+    cluster.run_its_course();
+    assert_eq!(states(&cluster, WEB), ["Unwatched", "Unwatched"]);
+    assert!(cluster.condition_of(WEB, "Reconciled").1.contains("does not watch"));
+}
+
+#[test]
+fn a_caller_that_cannot_follow_a_new_address_says_which_it_has() {
+    let obstacles: [fn(&mut Cluster); 3] = [
+        |cluster| cluster.change(WEB, json!({"trust": {"configMaps": [{"name": "misspelt"}]}})),
+        |cluster| cluster.change(WEB, json!({"serviceAccount": {"name": "missing"}})),
+        |cluster| _ = cluster.refused.insert(Kind::Deployment),
+    ];
+    for (row, obstacle) in obstacles.into_iter().enumerate() {
+        let mut cluster = pair();
+        obstacle(&mut cluster);
+        cluster.change(API, json!({"service": {"port": 9443}}));
+        cluster.settle();
+        let url = cluster.status_of(WEB).text("/connections/0/url");
+        assert_eq!([Some(url), cluster.variable(WEB, "API_URL")], [Some("https://api.back.svc:8080"); 2], "{row}");
+        assert_eq!(states(&cluster, WEB), ["Moved"], "{row}");
+        let (reason, message) = cluster.condition_of(WEB, "Warning");
+        assert!(reason == "ConnectionNotLive" && message.contains(":9443"), "{row}: {message}");
+
+        cluster.refused.clear();
+        cluster.change(WEB, json!({"trust": null, "serviceAccount": null}));
+        cluster.run_its_course();
+        let status = &cluster.status_of(WEB)["connections"][0];
+        assert_eq!((status.text("/url"), status.text("/message")), ("https://api.back.svc:9443", ""), "{row}");
+    }
+}
+
+#[test]
+fn a_new_address_that_the_pods_do_not_get_is_no_edit() {
+    let (mut cluster, own) = (pair(), Key::new(Kind::ConfigMap, "shop", "own"));
+    cluster.put(&own, json!({"data": {"API_URL": "https://example.com"}}));
+    cluster.change(WEB, json!({"envFrom": [{"configMapRef": {"name": "own"}}], "rollout": {"onConfigChange": true}}));
+    cluster.run_its_course();
+    cluster.has_rollout_slot = false;
+    cluster.put(&own, json!({"data": {"API_URL": "https://example.com", "QUEUED": "yes"}}));
+    cluster.change(API, json!({"service": {"port": 9443}}));
+    assert_eq!(rolls(&mut cluster), json!({API: 1}));
+    cluster.has_rollout_slot = true;
+    assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
+}
