@@ -19,7 +19,7 @@ use crate::{
 pub struct Record {
     /// The digest of the template that the component rendered to, short of the two digests below.
     pub source: String,
-    /// For a member, `source` leaves out what `envFrom` does to our variables. This does not, where it does anything.
+    /// The same digest with what `envFrom` does to a member's variables, if it does anything.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_with_imports: Option<String>,
     #[serde(skip_serializing_if = "Edition::is_first")]
@@ -106,6 +106,18 @@ impl Record {
     /// The same, whenever it is written.
     pub fn without_times(self) -> Self {
         Self { restarted_at: None, paced_at: None, renewals_until: None, ..self }
+    }
+
+    /// An edit or a new address that `envFrom` overrides changes how a template is described, and nothing that pods get.
+    pub fn follow_if_same_template(&mut self, fresh: &Self) {
+        let is_same = (&self.source, &self.imports) == (&fresh.source, &fresh.imports)
+            || (self.source_with_imports.is_some() && self.source_with_imports == fresh.source_with_imports);
+        if is_same {
+            self.source.clone_from(&fresh.source);
+            self.source_with_imports.clone_from(&fresh.source_with_imports);
+            self.imports.clone_from(&fresh.imports);
+            self.addresses.clone_from(&fresh.addresses);
+        }
     }
 
     /// Whether the TLS Secret differs between the two in a way that is worth a restart.

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     json::Json,
-    plan::{Key, Kind},
+    plan::{Key, Kind, observed::Record},
 };
 
 #[test]
@@ -22,18 +22,25 @@ fn callers_keep_the_scheme_and_the_port_that_the_callees_pods_still_have() {
     assert_eq!(cluster.child_of(WEB, Kind::NetworkPolicy).number("/spec/egress/0/ports/0/port"), Some(8080));
 }
 
-#[test]
-fn a_caller_that_sets_the_variable_itself_does_not_restart_for_a_new_port() {
+/// For each way in which a caller can set `API_URL` itself, its name and a pair whose caller does so.
+pub fn pairs_with_the_users_own_url() -> [(&'static str, Cluster); 2] {
     let url = "https://api.example.com";
-    for spec in
-        [json!({"env": [{"name": "API_URL", "value": url}]}), json!({"envFrom": [{"configMapRef": {"name": "own"}}]})]
-    {
+    let ways =
+        [("env", json!({"name": "API_URL", "value": url})), ("envFrom", json!({"configMapRef": {"name": "own"}}))];
+    ways.map(|(field, entry)| {
         let mut cluster = pair();
         cluster.put(&Key::new(Kind::ConfigMap, "shop", "own"), json!({"data": {"API_URL": url}}));
-        cluster.change(WEB, spec.clone());
+        cluster.change(WEB, json!({field: [entry]}));
         cluster.run_its_course();
+        (field, cluster)
+    })
+}
+
+#[test]
+fn a_caller_that_sets_the_variable_itself_does_not_restart_for_a_new_port() {
+    for (way, mut cluster) in pairs_with_the_users_own_url() {
         cluster.change(API, json!({"service": {"port": 9443}}));
-        assert_eq!(rolls(&mut cluster), json!({API: 1}), "{spec}");
+        assert_eq!(rolls(&mut cluster), json!({API: 1}), "{way}");
     }
 }
 
@@ -79,6 +86,8 @@ fn a_caller_that_cannot_follow_a_new_address_says_which_it_has() {
     ];
     for (row, obstacle) in obstacles.into_iter().enumerate() {
         let mut cluster = pair();
+        cluster.forget(Kind::Deployment, Record::ANNOTATION, "addresses");
+        assert_eq!(rolls(&mut cluster), json!({}), "an older record is completed");
         obstacle(&mut cluster);
         cluster.change(API, json!({"service": {"port": 9443}}));
         cluster.settle();
@@ -106,6 +115,33 @@ fn a_new_address_that_the_pods_do_not_get_is_no_edit() {
     cluster.put(&own, json!({"data": {"API_URL": "https://example.com", "QUEUED": "yes"}}));
     cluster.change(API, json!({"service": {"port": 9443}}));
     assert_eq!(rolls(&mut cluster), json!({API: 1}));
+    cluster.has_rollout_slot = true;
+    assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
+}
+
+#[test]
+fn a_caller_that_follows_at_once_gets_no_warning() {
+    let mut cluster = pair();
+    cluster.change(API, json!({"service": {"port": 9443}}));
+    cluster.run_until_quiet(|cluster| {
+        let has_written = cluster.run_operator();
+        assert_eq!(cluster.condition_of(WEB, "Warning").0, "");
+        has_written | cluster.run_cert_manager() | cluster.run_pods()
+    });
+    assert_eq!(cluster.variable(WEB, "API_URL"), Some("https://api.back.svc:9443"));
+}
+
+#[test]
+fn an_import_that_an_edit_left_in_place_still_goes_in_its_turn() {
+    let (mut cluster, own) = (pair(), Key::new(Kind::ConfigMap, "shop", "own"));
+    cluster.put(&own, json!({"data": {"API_URL": "https://example.com", "NODE_EXTRA_CA_CERTS": "/own"}}));
+    cluster.change(WEB, json!({"envFrom": [{"configMapRef": {"name": "own"}}]}));
+    cluster.run_its_course();
+    cluster.change(WEB, json!({"trust": {"runtime": "node"}}));
+    assert_eq!(rolls(&mut cluster), json!({}));
+    cluster.has_rollout_slot = false;
+    cluster.put(&own, json!({"data": {"API_URL": "https://example.com"}}));
+    assert_eq!(rolls(&mut cluster), json!({}));
     cluster.has_rollout_slot = true;
     assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
 }

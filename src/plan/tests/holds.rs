@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::{
+    addresses::pairs_with_the_users_own_url,
     connections::{API, WEB, pair, rolls},
     fleet::connections,
     model::{Ca, Cluster, key},
@@ -76,19 +77,12 @@ fn nor_does_it_after_a_first_attempt_has_failed() {
 
 #[test]
 fn a_callee_whose_variable_is_the_users_own_does_not_lift_the_wait() {
-    let url = "https://api.example.com";
-    for spec in
-        [json!({"env": [{"name": "API_URL", "value": url}]}), json!({"envFrom": [{"configMapRef": {"name": "own"}}]})]
-    {
-        let mut cluster = pair();
-        cluster.put(&Key::new(Kind::ConfigMap, "shop", "own"), json!({"data": {"API_URL": url}}));
-        cluster.change(WEB, spec.clone());
-        cluster.run_its_course();
+    for (way, mut cluster) in pairs_with_the_users_own_url() {
         let before = cluster.template_of(WEB).clone();
         hold_an_edit(&mut cluster);
         cluster.change(API, json!({"service": {"port": 9443}}));
         cluster.run_its_course();
-        assert_eq!(*cluster.template_of(WEB), before, "{spec}");
+        assert_eq!(*cluster.template_of(WEB), before, "{way}");
     }
 }
 

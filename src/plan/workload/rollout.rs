@@ -79,10 +79,7 @@ pub fn decide(
         }
     };
     draft.plan.follows_go_operator &= live.is_some_and(|live| live.record.is_none());
-    // A new address that `envFrom` overrides changes the source, and nothing that the pods get.
-    if record.source_with_imports.is_some() && record.source_with_imports == current.record.source_with_imports {
-        record.source.clone_from(&current.record.source);
-    }
+    record.follow_if_same_template(&current.record);
 
     let cause = match may_start_pods {
         false => None,
