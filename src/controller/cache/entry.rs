@@ -87,8 +87,9 @@ impl Source {
         if let Some(annotations) = json::members_mut(object, "/metadata/annotations") {
             annotations.remove(LAST_APPLIED);
         }
-        // The generation, which stands for the spec, is among the facts.
-        let intent = json::digest_of(&[object.at("/metadata/labels"), object.at("/metadata/annotations")]);
+        // The generation cannot stand for the spec: a restored cluster gives the same one out again.
+        let spec_digest = spec.map(|spec| json::digest(spec.get()));
+        let intent = json::digest_of(&(object.at("/metadata/labels"), object.at("/metadata/annotations"), spec_digest));
         Self { json: json::encode(&Whole { rest: object, spec }).into(), intent: intent.into() }
     }
 }

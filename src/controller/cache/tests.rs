@@ -59,6 +59,18 @@ fn an_edit_to_a_component_differs_from_a_change_of_its_status() {
 }
 
 #[test]
+fn a_restored_cluster_may_give_another_spec_the_same_generation() {
+    let cache = Cache::default();
+    let component = |version, image| {
+        object(version, json!({"kind": "RuntimeComponent", "metadata": {"generation": 2}, "spec": {"image": image}}))
+    };
+    watch(&cache, &app(), &component(500, "forgotten"));
+    let (listed, since) = (component(200, "next"), cache.begin_list());
+    assert_eq!(cache.change(&app(), 200, Some(since), || listed.parse().ok()), [Wake::Edited(app(), Urgency::Prompt)]);
+    assert_eq!(watch(&cache, &app(), &component(201, "next")), [Wake::StatusChanged(app())]);
+}
+
+#[test]
 fn a_secret_is_kept_only_while_some_component_follows_it() {
     let (cache, secret, other) = (Cache::default(), key(Kind::Secret, "tls"), key(Kind::Component, "other"));
     assert_eq!(cache.change(&secret, 1, None, || unreachable!("a Secret's event is never parsed")), []);
