@@ -28,6 +28,10 @@ pub async fn report(operator: &Operator, key: &Key, component: &Component, entry
     });
     let status = plan.final_status(component, Timestamp::now());
     memories.with(key, |memory| measure(memory, plan, &status));
+    // The queue ignores a change of the status during a pass, since it may be the echo of our own write.
+    if operator.cache.get(key).is_some_and(|latest| latest.version != entry.version) {
+        operator.scheduler.queue.push(key, Lane::Event);
+    }
     if status == component.status {
         return true;
     }

@@ -201,3 +201,17 @@ async fn a_child_that_goes_before_the_reply_to_its_update_arrives_comes_back() {
     stage.delete(SERVICE, "app").await;
     stage.wait_for(SERVICE, "app").await;
 }
+
+#[tokio::test]
+async fn a_status_that_is_overwritten_during_a_pass_is_put_right() {
+    let stage = Stage::with(without_retries(namespace("overwritten").await).await, OperatorBuilder::behind_proxy).await;
+    stage.launch("app", plaintext()).await;
+    stage.operator.settle().await;
+
+    // This pass ends with the status that it began with, and so has none to write.
+    let slow = stage.operator.proxy().add(Rule::new(Fault::Delay(secs(2))).writes().on("services").times(1));
+    stage.delete(SERVICE, "app").await;
+    wait_struck(&slow).await;
+    stage.patch_status(COMPONENT, "app", json!({"conditions": []})).await;
+    stage.wait_ready("app").await;
+}
