@@ -19,8 +19,14 @@ use crate::{
     telemetry::metrics,
 };
 
-/// Returns whether the stored status now says what the plan concluded.
-pub async fn report(operator: &Operator, key: &Key, component: &Component, entry: &Entry, plan: &mut Plan) -> bool {
+/// Returns the version of the component whose status says what the plan concluded, unless the write failed.
+pub async fn report(
+    operator: &Operator,
+    key: &Key,
+    component: &Component,
+    entry: &Entry,
+    plan: &mut Plan,
+) -> Option<u64> {
     let (memories, settings) = (&operator.memories, operator.settings());
     plan.status.reconcile_interval = (settings.show_reconcile_interval && plan.needs_retry()).then(|| {
         let retries = memories.with(key, |memory| memory.retries.saturating_sub(u32::from(!memory.is_retry_due())));
@@ -28,22 +34,16 @@ pub async fn report(operator: &Operator, key: &Key, component: &Component, entry
     });
     let status = plan.final_status(component, Timestamp::now());
     memories.with(key, |memory| measure(memory, plan, &status));
-    // The queue ignores a change of the status during a pass, since it may be the echo of our own write.
-    if operator.cache.get(key).is_some_and(|latest| latest.version != entry.version) {
-        operator.scheduler.queue.push(key, Lane::Event);
-    }
     if status == component.status {
-        return true;
+        return Some(entry.version);
     }
     let encoded = json!(status);
     let digest = json::digest_of(&encoded);
     if memories.with(key, |memory| memory.accepted_status == Some((digest.clone(), entry.version))) {
-        return true;
+        return Some(entry.version);
     }
-    let Ok(version) = store_status(operator, key, entry, encoded).await else {
-        return false;
-    };
-    memories.with(key, |memory| memory.accepted_status = version.map(|version| (digest, version)));
+    let version = store_status(operator, key, entry, encoded).await.ok()?;
+    memories.with(key, |memory| memory.accepted_status = Some((digest, version)));
     let (before, after) = (&component.status.conditions, &status.conditions);
     for notice in news(plan, before, after) {
         announce(operator, component, &notice).await;
@@ -51,15 +51,15 @@ pub async fn report(operator: &Operator, key: &Key, component: &Component, entry
     if status::holds(after, status::READY) && !status::holds(before, status::READY) {
         tracing::info!("ready");
     }
-    true
+    Some(version)
 }
 
-/// Returns the object's new version. A conflict brings a new pass on a fresh copy.
-pub async fn store_status(operator: &Operator, key: &Key, entry: &Entry, status: Value) -> Result<Option<u64>, Error> {
+/// Returns the version that this write made. A conflict brings a new pass on a fresh copy.
+pub async fn store_status(operator: &Operator, key: &Key, entry: &Entry, status: Value) -> Result<u64, Error> {
     let (resource, ticket) = (operator.apis.resource(key.kind), operator.cache.ticket(key));
-    let take_in = |outcome: Outcome| Ok(operator.take_in(key, key, ticket, outcome)?.map(|latest| latest.version));
+    let take_in = |outcome: Outcome| operator.take_in(key, key, ticket, outcome);
     let error = match entry.target(resource, key).replace_status(&operator.client, status).await {
-        Ok(stored) => return take_in(Outcome::Found(&stored)),
+        Ok(stored) => return take_in(Outcome::Found(&stored)).and_then(|_| stored.version()),
         Err(error) => error,
     };
     if !error.is_conflict() && !error.is_not_found() {
@@ -68,7 +68,7 @@ pub async fn store_status(operator: &Operator, key: &Key, entry: &Entry, status:
     }
     match operator.client.fetch(resource, &key.namespace, &key.name).await? {
         Some(fresh) if error.is_conflict() => {
-            if take_in(Outcome::Found(&fresh))? != Some(entry.version) {
+            if take_in(Outcome::Found(&fresh))?.is_none_or(|latest| latest.version != entry.version) {
                 operator.scheduler.queue.push(key, Lane::Event);
             }
         }

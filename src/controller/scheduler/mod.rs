@@ -12,8 +12,8 @@ use std::{cell::RefCell, mem, time::Duration};
 use bulk::Bulk;
 use k8s_openapi::jiff::Timestamp;
 use pacer::Pacer;
-pub use queue::Lane;
 use queue::Queue;
+pub use queue::{CHECK_DELAY, Lane};
 pub use stall::unless_stalled;
 use tokio::{
     sync::Notify,

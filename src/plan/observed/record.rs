@@ -110,14 +110,18 @@ impl Record {
 
     /// An edit or a new address that `envFrom` overrides changes how a template is described, and nothing that pods get.
     pub fn follow_if_same_template(&mut self, fresh: &Self) {
-        let is_same = (&self.source, &self.imports) == (&fresh.source, &fresh.imports)
-            || (self.source_with_imports.is_some() && self.source_with_imports == fresh.source_with_imports);
-        if is_same {
+        if (&self.source, &self.imports) == (&fresh.source, &fresh.imports)
+            || self.whole_source() == fresh.whole_source()
+        {
             self.source.clone_from(&fresh.source);
             self.source_with_imports.clone_from(&fresh.source_with_imports);
             self.imports.clone_from(&fresh.imports);
             self.addresses.clone_from(&fresh.addresses);
         }
+    }
+
+    fn whole_source(&self) -> &str {
+        self.source_with_imports.as_ref().unwrap_or(&self.source)
     }
 
     /// Whether the TLS Secret differs between the two in a way that is worth a restart.

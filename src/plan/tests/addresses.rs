@@ -145,3 +145,16 @@ fn an_import_that_an_edit_left_in_place_still_goes_in_its_turn() {
     cluster.has_rollout_slot = true;
     assert_eq!(rolls(&mut cluster), json!({WEB: 1}));
 }
+
+#[test]
+fn an_edit_whose_only_variable_is_imported_is_no_rollout() {
+    let (mut cluster, own) = (pair(), Key::new(Kind::ConfigMap, "shop", "own"));
+    cluster.put(&own, json!({"data": {"NODE_EXTRA_CA_CERTS": "/own"}}));
+    cluster.change(WEB, json!({"envFrom": [{"configMapRef": {"name": "own"}}]}));
+    cluster.run_its_course();
+    cluster.events.clear();
+    for runtime in [json!("node"), json!(null)] {
+        cluster.change(WEB, json!({"trust": {"runtime": runtime}}));
+        assert_eq!((rolls(&mut cluster), &cluster.events), (json!({}), &vec![]), "{runtime}");
+    }
+}

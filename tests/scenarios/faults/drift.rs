@@ -215,3 +215,17 @@ async fn a_status_that_is_overwritten_during_a_pass_is_put_right() {
     stage.patch_status(COMPONENT, "app", json!({"conditions": []})).await;
     stage.wait_ready("app").await;
 }
+
+#[tokio::test]
+async fn so_is_one_that_is_overwritten_before_the_reply_to_our_own_write() {
+    let stage =
+        Stage::with(without_retries(namespace("overtaken-status").await).await, OperatorBuilder::behind_proxy).await;
+    stage.launch("app", plaintext()).await;
+    stage.operator.settle().await;
+
+    stage.operator.proxy().add(Rule::new(Fault::DelayReply(secs(2))).writes().on("app/status").times(1));
+    for wrong in ["first", "second"] {
+        stage.patch_status(COMPONENT, "app", json!({"imageReference": wrong})).await;
+        stage.wait_field(COMPONENT, "app", "/status/imageReference", IMAGE).await;
+    }
+}

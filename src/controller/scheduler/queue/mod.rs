@@ -19,7 +19,7 @@ use crate::plan::Key;
 
 /// Edits and events take turns, and one pass in this many is kept for the background.
 const BACKGROUND_SHARE: usize = 8;
-const CHECK_DELAY: Duration = Duration::from_secs(1);
+pub const CHECK_DELAY: Duration = Duration::from_secs(1);
 /// The most passes that may be set aside, for each worker.
 const ASIDE: usize = 8;
 /// From here on, only namespaces that have none set aside start passes.
