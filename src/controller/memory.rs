@@ -63,6 +63,8 @@ pub struct Ending {
     pub state: Option<State>,
     pub needs_retry: bool,
     pub recheck_at: Option<Instant>,
+    /// The version of the object whose status says what the pass concluded.
+    pub reported_version: Option<u64>,
 }
 
 impl Ending {

@@ -1,6 +1,6 @@
 //! Running RuntimeOperations. A command runs in a task of its own, so none holds up the queue.
 
-use std::rc::Rc;
+use std::{cell::Cell, rc::Rc};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
@@ -45,6 +45,8 @@ struct Pass<'a> {
     key: &'a Key,
     entry: &'a Entry,
     operation: Operation,
+    /// The version that this pass began with, or else that its write made.
+    version: Cell<u64>,
 }
 
 pub async fn advance(operator: &Rc<Operator>, key: &Key, entry: &Entry, api: Api) -> Ending {
@@ -55,7 +57,7 @@ pub async fn advance(operator: &Rc<Operator>, key: &Key, entry: &Entry, api: Api
         }
     };
     operator.executions.forget_replaced(key, &entry.live.uid);
-    let pass = Pass { operator, key, entry, operation };
+    let pass = Pass { operator, key, entry, operation, version: entry.version.into() };
     let is_done = match (operation::stage(&pass.operation), problem) {
         (Stage::New, Some(problem)) => {
             pass.set(STARTED, false, Reason::Error.because(problem.to_string())).await.is_ok()
@@ -67,12 +69,12 @@ pub async fn advance(operator: &Rc<Operator>, key: &Key, entry: &Entry, api: Api
             true
         }
     };
-    if is_done { Ending::default() } else { Ending::retry() }
+    Ending { needs_retry: !is_done, reported_version: is_done.then(|| pass.version.get()), ..Ending::default() }
 }
 
 impl Pass<'_> {
     async fn start(&self) -> bool {
-        let Self { operator, key, entry, operation } = self;
+        let Self { operator, key, entry, operation, .. } = self;
         let pod =
             operator.client.get(operator.apis.resource(Kind::Pod), &key.namespace, &operation.spec.pod_name).await;
         let container = match pod {
@@ -160,7 +162,7 @@ impl Pass<'_> {
         let status = operation::with_condition(&self.operation, type_, holds, &notice, Timestamp::now());
         let words = |conditions| status::find(conditions, type_).map(|it| (&it.status, &it.message));
         if words(&status.conditions) != words(&self.operation.status.conditions) {
-            report::store_status(self.operator, self.key, self.entry, json!(status)).await?;
+            self.version.set(report::store_status(self.operator, self.key, self.entry, json!(status)).await?);
             // The message can hold a command's output, which is for its owner and not for our log.
             tracing::info!(reason = notice.reason.name(), "{type_}={holds}");
         }

@@ -11,7 +11,7 @@ use super::{
     operations,
     operator::Operator,
     reconcile::reconcile,
-    scheduler::unless_stalled,
+    scheduler::{CHECK_DELAY, unless_stalled},
 };
 use crate::{
     api::Api,
@@ -93,7 +93,11 @@ async fn pass(operator: &Rc<Operator>, key: &Key) -> Option<Instant> {
         }
         ending.needs_retry.then(|| memory.back_off(backoff, is_retry))
     });
-    retry_at.into_iter().chain(ending.recheck_at).min()
+    // The queue ignores a change of the status during a pass, since it may be the echo of our own write.
+    let is_overtaken =
+        ending.reported_version.zip(operator.cache.get(key)).is_some_and(|(own, now)| now.version != own);
+    let check_at = is_overtaken.then(|| Instant::now() + CHECK_DELAY);
+    [retry_at, ending.recheck_at, check_at].into_iter().flatten().min()
 }
 
 fn forget(operator: &Operator, key: &Key) {

@@ -12,7 +12,7 @@ use super::{
     memory::{Ending, State},
     operator::Operator,
     report,
-    scheduler::{CHECK_DELAY, Lane},
+    scheduler::Lane,
     view::View,
 };
 use crate::{
@@ -70,14 +70,12 @@ pub async fn reconcile(operator: &Operator, key: &Key, entry: &Entry, api: Api, 
         look_for_missing_apis(&operator.apis, &plan);
     }
     let reported = report::report(operator, key, &component, entry, &mut plan).await;
-    // The queue ignores a change of the status during a pass, since it may be the echo of our own write.
-    let is_overtaken = reported.zip(operator.cache.get(key)).is_some_and(|(version, now)| now.version != version);
-    let check_at = is_overtaken.then(|| Instant::now() + CHECK_DELAY);
     let in_time = |at| Instant::now() + until(at, Timestamp::now()).min(LONGEST_TIMER) + TIMER_SLACK;
     Ending {
         state: Some(state_of(&plan)),
         needs_retry: reported.is_none() || plan.follow_up.needs_polling || plan.needs_retry(),
-        recheck_at: plan.follow_up.recheck_at.map(in_time).into_iter().chain(actor.held_until).chain(check_at).min(),
+        recheck_at: plan.follow_up.recheck_at.map(in_time).into_iter().chain(actor.held_until).min(),
+        reported_version: reported,
     }
 }
 

@@ -70,6 +70,29 @@ async fn one_that_a_kill_cut_short_is_reported_and_never_rerun() {
 }
 
 #[tokio::test]
+async fn one_whose_result_is_erased_during_its_last_pass_still_ends() {
+    let ns = Cluster::shared().await.namespace("erased-result").await;
+    let operator = ns.operator().behind_proxy().start().await;
+    create_pod(&ns, "Running").await;
+    let (command, reply) = (Release::default(), Release::default());
+    let exec = operator.proxy().add(Rule::new(Fault::Hold(command.clone())).on("pods/pod/exec"));
+    ns.create(operation(OPERATION, "touch", json!({}))).await;
+    eventually("the command to be sent", || async { (exec.hits() > 0).then_some(()).ok_or("no exec".into()) }).await;
+
+    operator.proxy().add(Rule::new(Fault::HoldReply(reply.clone())).writes().on("touch/status").times(1));
+    command.now();
+    let ended = ns.wait_reason(OPERATION, "touch", "Completed", "Error").await;
+    ns.patch_status(OPERATION, "touch", json!({"conditions": [condition(&ended, "Started")]})).await;
+    // Events come in order, so this shows that the operator has seen the erasure.
+    ns.create(operation(OPERATION, "later", json!({"podName": "missing"}))).await;
+    ns.wait_condition(OPERATION, "later", "Started", "False").await;
+    reply.now();
+
+    ns.wait_condition(OPERATION, "touch", "Completed", "False").await;
+    assert_eq!(exec.hits(), 1);
+}
+
+#[tokio::test]
 async fn one_that_hangs_blocks_no_other_and_runs_out_of_time() {
     let ns = Cluster::shared().await.namespace("hung").await;
     let operator = ns.operator().arg("--operation-timeout=5s").behind_proxy().start().await;

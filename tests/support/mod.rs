@@ -79,7 +79,7 @@ pub use self::{
     objects::*,
     operator::{Operator, OperatorBuilder},
     pki::{Identity, Leaf},
-    proxy::{Fault, Proxy, Rule},
+    proxy::{Fault, Proxy, Release, Rule},
     rights::Rights,
     tools::{Kubernetes, repo_path},
     wait::{consistently, eventually, eventually_within, millis, secs},

@@ -209,23 +209,35 @@ async fn a_status_that_is_overwritten_during_a_pass_is_put_right() {
     stage.operator.settle().await;
 
     // This pass ends with the status that it began with, and so has none to write.
-    let slow = stage.operator.proxy().add(Rule::new(Fault::Delay(secs(2))).writes().on("services").times(1));
+    let release = Release::default();
+    let held = stage.operator.proxy().add(Rule::new(Fault::Hold(release.clone())).writes().on("services").times(1));
     stage.delete(SERVICE, "app").await;
-    wait_struck(&slow).await;
+    wait_struck(&held).await;
     stage.patch_status(COMPONENT, "app", json!({"conditions": []})).await;
+    wait_for_the_watch_on_components(&stage).await;
+    release.now();
     stage.wait_ready("app").await;
 }
 
 #[tokio::test]
-async fn so_is_one_that_is_overwritten_before_the_reply_to_our_own_write() {
+async fn a_status_that_is_overwritten_before_the_reply_to_our_write_is_put_right() {
     let stage =
         Stage::with(without_retries(namespace("overtaken-status").await).await, OperatorBuilder::behind_proxy).await;
     stage.launch("app", plaintext()).await;
     stage.operator.settle().await;
 
-    stage.operator.proxy().add(Rule::new(Fault::DelayReply(secs(2))).writes().on("app/status").times(1));
-    for wrong in ["first", "second"] {
-        stage.patch_status(COMPONENT, "app", json!({"imageReference": wrong})).await;
-        stage.wait_field(COMPONENT, "app", "/status/imageReference", IMAGE).await;
-    }
+    let release = Release::default();
+    stage.operator.proxy().add(Rule::new(Fault::HoldReply(release.clone())).writes().on("app/status").times(1));
+    stage.patch_status(COMPONENT, "app", json!({"imageReference": "first"})).await;
+    stage.wait_field(COMPONENT, "app", "/status/imageReference", IMAGE).await;
+    stage.patch_status(COMPONENT, "app", json!({"imageReference": "second"})).await;
+    wait_for_the_watch_on_components(&stage).await;
+    release.now();
+    stage.wait_field(COMPONENT, "app", "/status/imageReference", IMAGE).await;
+}
+
+/// Events come in order, so an operator that acts on a new component has seen every earlier change.
+async fn wait_for_the_watch_on_components(stage: &Stage) {
+    stage.apply(component("later", plaintext())).await;
+    stage.wait_for(SERVICE_ACCOUNT, "later").await;
 }

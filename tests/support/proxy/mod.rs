@@ -30,7 +30,7 @@ use tokio::{
     time::Instant,
 };
 
-pub use self::rules::{ActiveRule, Fault, Rule};
+pub use self::rules::{ActiveRule, Fault, Release, Rule};
 use self::rules::{Call, Moment};
 use super::{api::Api, process::Task};
 
@@ -131,14 +131,17 @@ impl State {
         match &fault {
             Some(Fault::Reply { code, message, retry_after }) => return reply(*code, message, *retry_after),
             Some(Fault::Delay(delay)) => tokio::time::sleep(*delay).await,
+            Some(Fault::Hold(release)) => release.wait().await,
             Some(Fault::Disconnect) => return Err(io::ErrorKind::ConnectionReset.into()),
             Some(Fault::Swallow) => std::future::pending().await,
             _ => {}
         }
         let response =
             self.upstream.client.send(Request::from_parts(head, body.into())).await.map_err(io::Error::other)?;
-        if let Some(Fault::DelayReply(delay)) = &fault {
-            tokio::time::sleep(*delay).await;
+        match &fault {
+            Some(Fault::DelayReply(delay)) => tokio::time::sleep(*delay).await,
+            Some(Fault::HoldReply(release)) => release.wait().await,
+            _ => {}
         }
         match fault {
             Some(Fault::LoseReply) => Err(io::ErrorKind::ConnectionReset.into()),

@@ -1,9 +1,14 @@
 //! What the proxy can do to a request, and to which.
 
 use std::{
-    sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst},
+    },
     time::Duration,
 };
+
+use tokio::sync::Notify;
 
 #[derive(Clone, Debug)]
 pub enum Fault {
@@ -13,6 +18,10 @@ pub enum Fault {
     Delay(Duration),
     /// Forwards a request at once, and its reply late.
     DelayReply(Duration),
+    /// Forwards a request when the test releases it.
+    Hold(Release),
+    /// Forwards a request at once, and its reply when the test releases it.
+    HoldReply(Release),
     /// Forwards a request, then closes the connection without the reply.
     LoseReply,
     /// Forwards a request, and never answers.
@@ -27,6 +36,20 @@ pub enum Fault {
     DropEvents,
     /// Delivers events of a watch late, in order.
     DelayEvents(Duration),
+}
+
+/// Lets one held request go on.
+#[derive(Clone, Debug, Default)]
+pub struct Release(Arc<Notify>);
+
+impl Release {
+    pub fn now(&self) {
+        self.0.notify_one();
+    }
+
+    pub(super) async fn wait(&self) {
+        self.0.notified().await;
+    }
 }
 
 impl Fault {
