@@ -110,9 +110,9 @@ impl Record {
 
     /// An edit or a new address that `envFrom` overrides changes how a template is described, and nothing that pods get.
     pub fn follow_if_same_template(&mut self, fresh: &Self) {
-        if (&self.source, &self.imports) == (&fresh.source, &fresh.imports)
-            || self.whole_source() == fresh.whole_source()
-        {
+        // An older record has no digest with imports, so only this tells that its template is the same.
+        let has_same_parts = (&self.source, &self.imports) == (&fresh.source, &fresh.imports);
+        if has_same_parts || self.whole_source() == fresh.whole_source() {
             self.source.clone_from(&fresh.source);
             self.source_with_imports.clone_from(&fresh.source_with_imports);
             self.imports.clone_from(&fresh.imports);
