@@ -104,12 +104,12 @@ async fn converge(
 ) -> Option<Plan> {
     let mut distrusts_watches = is_retry;
     for _ in 0..ROUNDS {
-        let plan = make_plan(component, view).await?;
+        let mut plan = make_plan(component, view).await?;
         if view.entry(view.component).is_none_or(|now| now.differs_from(entry)) {
             view.operator.scheduler.queue.push(view.component, Lane::Edit);
             return None;
         }
-        let needs_new_plan = actor.carry_out(&plan).await;
+        let needs_new_plan = actor.carry_out(&mut plan).await;
         if actor.is_put_off {
             return None;
         }

@@ -24,13 +24,23 @@ use crate::{
 const MOST_FIELDS_NAMED: usize = 5;
 
 impl<'a> Actor<'a> {
+    /// Empties the writes that would change nothing. Their trees would be most of the memory of a pass that waits.
+    pub(super) fn empty_needless(&self, writes: &mut [Write]) {
+        for write in writes {
+            let live = self.view.entry(&write.key);
+            if live.is_some_and(|live| self.is_in_place(write, &live, &Wanted::new(&write.object))) {
+                write.object = Value::Null;
+            }
+        }
+    }
+
     pub(super) async fn apply(&mut self, desired: &Write, live: Option<&Entry>) -> Result<Effect, Error> {
-        let (view, key) = (self.view, &desired.key);
-        let (operator, wanted) = (view.operator, Wanted::new(&desired.object));
-        if live.is_some_and(|live| self.is_in_place(desired, live, &wanted)) {
+        if desired.object.is_null() {
             self.note_dropped_fields(desired);
             return Ok(Effect::Unchanged);
         }
+        let (view, key) = (self.view, &desired.key);
+        let (operator, wanted) = (view.operator, Wanted::new(&desired.object));
         if let Some(effect) = self.ask_to_write(key) {
             return Ok(effect);
         }

@@ -63,7 +63,8 @@ impl<'a> Actor<'a> {
     }
 
     /// Returns whether the plan is now out of date.
-    pub async fn carry_out(&mut self, plan: &Plan) -> bool {
+    pub async fn carry_out(&mut self, plan: &mut Plan) -> bool {
+        self.empty_needless(&mut plan.writes);
         // The plan was made from these, and so these are what each write must find unchanged.
         let planned_on: Vec<_> = plan.children().filter_map(|key| Some((key, self.view.entry(key)?))).collect();
         let mut round = Round::new(plan);
