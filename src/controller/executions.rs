@@ -86,6 +86,10 @@ impl Executions {
         }
     }
 
+    pub fn was_sent(&self, key: &Key) -> bool {
+        matches!(self.by_key.borrow().get(key), Some((_, Execution::Running(_) | Execution::Finished(_))))
+    }
+
     pub fn take(&self, key: &Key, uid: &str) -> Option<Execution> {
         self.by_key.borrow_mut().remove(key).filter(|(owner, _)| **owner == *uid).map(|(_, execution)| execution)
     }

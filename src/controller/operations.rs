@@ -59,6 +59,7 @@ pub async fn advance(operator: &Rc<Operator>, key: &Key, entry: &Entry, api: Api
     operator.executions.forget_replaced(key, &entry.live.uid);
     let pass = Pass { operator, key, entry, operation, version: entry.version.into() };
     let is_done = match (operation::stage(&pass.operation), problem) {
+        (Stage::New, _) if operator.executions.was_sent(key) => pass.restore_start().await,
         (Stage::New, Some(problem)) => {
             pass.set(STARTED, false, Reason::Error.because(problem.to_string())).await.is_ok()
         }
@@ -109,6 +110,16 @@ impl Pass<'_> {
         stored.is_ok()
     }
 
+    /// Someone has erased the status since the command was sent.
+    async fn restore_start(&self) -> bool {
+        let is_stored = self.set(STARTED, true, Reason::Started.because("The command was started")).await.is_ok();
+        // The command may have ended already, and our own write brings no pass.
+        if is_stored {
+            self.operator.scheduler.queue.push(self.key, Lane::Event);
+        }
+        is_stored
+    }
+
     fn take_turn(&self) -> Result<Turn, String> {
         Ok(Turn { _slot: self.operator.executions.take_slot(self.key)?, operator: self.operator.clone() })
     }
@@ -147,7 +158,8 @@ impl Pass<'_> {
             Some(Exit::Failed(why)) => Reason::Error.because(why),
             Some(Exit::TimedOut(why)) => Reason::TimedOut.because(why),
             None => Reason::Interrupted.because(
-                "The operator stopped after starting the command, so its result is unknown. It is not run again",
+                "The result is unknown: the operator stopped after starting the command, or the status was edited. \
+                 The command is not run again",
             ),
         };
         let is_stored = self.set(COMPLETED, result.reason == Reason::Succeeded, result).await.is_ok();

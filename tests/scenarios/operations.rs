@@ -79,7 +79,7 @@ async fn one_whose_result_is_erased_during_its_last_pass_still_ends() {
     ns.create(operation(OPERATION, "touch", json!({}))).await;
     eventually("the command to be sent", || async { (exec.hits() > 0).then_some(()).ok_or("no exec".into()) }).await;
 
-    operator.proxy().add(Rule::new(Fault::HoldReply(reply.clone())).writes().on("touch/status").times(1));
+    let held = operator.proxy().add(Rule::new(Fault::HoldReply(reply.clone())).writes().on("touch/status").times(1));
     command.now();
     let ended = ns.wait_reason(OPERATION, "touch", "Completed", "Error").await;
     ns.patch_status(OPERATION, "touch", json!({"conditions": [condition(&ended, "Started")]})).await;
@@ -88,8 +88,26 @@ async fn one_whose_result_is_erased_during_its_last_pass_still_ends() {
     ns.wait_condition(OPERATION, "later", "Started", "False").await;
     reply.now();
 
-    ns.wait_condition(OPERATION, "touch", "Completed", "False").await;
-    assert_eq!(exec.hits(), 1);
+    ns.wait_reason(OPERATION, "touch", "Completed", "Interrupted").await;
+    assert_eq!((exec.hits(), held.hits()), (1, 1));
+}
+
+#[tokio::test]
+async fn one_whose_status_is_erased_while_it_runs_is_not_sent_again() {
+    let ns = Cluster::shared().await.namespace("erased-status").await;
+    let operator = ns.operator().behind_proxy().start().await;
+    create_pod(&ns, "Running").await;
+    let command = Release::default();
+    operator.proxy().add(Rule::new(Fault::Hold(command.clone())).on("pods/pod/exec").times(1));
+    let again = operator.proxy().add(Rule::new(Fault::status(500)).on("pods/pod/exec"));
+    ns.create(operation(OPERATION, "touch", json!({}))).await;
+    ns.wait_condition(OPERATION, "touch", "Started", "True").await;
+
+    ns.patch_status(OPERATION, "touch", json!({"conditions": []})).await;
+    ns.wait_condition(OPERATION, "touch", "Started", "True").await;
+    command.now();
+    ns.wait_reason(OPERATION, "touch", "Completed", "Error").await;
+    assert_eq!(again.hits(), 0);
 }
 
 #[tokio::test]

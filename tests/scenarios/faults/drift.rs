@@ -227,10 +227,12 @@ async fn a_status_that_is_overwritten_before_the_reply_to_our_write_is_put_right
     stage.operator.settle().await;
 
     let release = Release::default();
-    stage.operator.proxy().add(Rule::new(Fault::HoldReply(release.clone())).writes().on("app/status").times(1));
+    let held =
+        stage.operator.proxy().add(Rule::new(Fault::HoldReply(release.clone())).writes().on("app/status").times(1));
     stage.patch_status(COMPONENT, "app", json!({"imageReference": "first"})).await;
     stage.wait_field(COMPONENT, "app", "/status/imageReference", IMAGE).await;
     stage.patch_status(COMPONENT, "app", json!({"imageReference": "second"})).await;
+    wait_struck(&held).await;
     wait_for_the_watch_on_components(&stage).await;
     release.now();
     stage.wait_field(COMPONENT, "app", "/status/imageReference", IMAGE).await;
