@@ -22,7 +22,7 @@ pub use call::ClientOptions;
 pub use client::Client;
 pub use connection::Destination;
 pub use error::Error;
-pub use object::{Object, Reply};
+pub use object::{Object, Reply, Texts};
 pub use resource::Resource;
 pub use throttle::PROMPT_REPLY;
 

@@ -4,7 +4,7 @@ use std::{borrow::Cow, fmt};
 
 use bytes::Bytes;
 use serde::{
-    Deserialize, Deserializer,
+    Deserialize, Deserializer, Serialize,
     de::{DeserializeSeed, MapAccess, Visitor},
 };
 use serde_json::{Map, Value, value::RawValue};
@@ -66,16 +66,24 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T, Error> 
 pub struct Object<'a> {
     pub body: Value,
     pub managed_fields: ManagedFields<'a>,
-    /// The spec of one of the [`KINDS_KEPT_AS_TEXT`], which is then not in `body`.
-    pub spec_text: Option<&'a RawValue>,
+    pub texts: Texts<'a>,
 }
 
-/// Their specs are measured before they are decoded: as a tree, a hostile one takes sixty times its size.
+/// The parts of one of the [`KINDS_KEPT_AS_TEXT`] that are not in its `body`.
+#[derive(Default, Serialize)]
+pub struct Texts<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spec: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<&'a RawValue>,
+}
+
+/// They are cached as text, and measured before they are decoded: as a tree, a hostile one takes sixty times its size.
 const KINDS_KEPT_AS_TEXT: [&str; 2] = ["RuntimeComponent", "RuntimeOperation"];
 
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut object = Self { body: Value::Null, managed_fields: ManagedFields::default(), spec_text: None };
+        let mut object = Self { body: Value::Null, managed_fields: ManagedFields::default(), texts: Texts::default() };
         object.body = Block { is_metadata: false, object: &mut object }.deserialize(deserializer)?;
         Ok(object)
     }
@@ -105,14 +113,19 @@ impl<'de> Visitor<'de> for Block<'_, 'de> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
         let mut members = Map::<String, Value>::new();
+        // The server sorts the keys of a custom resource, so its kind comes first.
+        let is_kept_as_text = |members: &Map<_, _>| {
+            members.get("kind").is_some_and(|kind| KINDS_KEPT_AS_TEXT.iter().any(|it| kind == it))
+        };
         while let Some(key) = map.next_key::<String>()? {
             let value = match (self.is_metadata, key.as_str()) {
                 (false, "metadata") => map.next_value_seed(Block { is_metadata: true, object: self.object })?,
-                // The server sorts the keys of a custom resource, so its kind comes first.
-                (false, "spec")
-                    if members.get("kind").is_some_and(|kind| KINDS_KEPT_AS_TEXT.iter().any(|it| kind == it)) =>
-                {
-                    self.object.spec_text = Some(map.next_value()?);
+                (false, "spec") if is_kept_as_text(&members) => {
+                    self.object.texts.spec = Some(map.next_value()?);
+                    continue;
+                }
+                (false, "status") if is_kept_as_text(&members) => {
+                    self.object.texts.status = Some(map.next_value()?);
                     continue;
                 }
                 (true, "managedFields") => {
@@ -135,10 +148,11 @@ mod tests {
     use crate::cluster::{MANAGER, fields::Takeover};
 
     #[test]
-    fn a_components_spec_stays_text() {
-        let reply = Reply::of(&json!({"kind": "RuntimeComponent", "spec": {"args": ["a"]}}));
-        let Object { body, spec_text, .. } = reply.parse().unwrap();
-        assert_eq!((body, spec_text.unwrap().get()), (json!({"kind": "RuntimeComponent"}), r#"{"args":["a"]}"#));
+    fn a_components_spec_and_status_stay_text() {
+        let reply = Reply::of(&json!({"kind": "RuntimeComponent", "spec": {"args": ["a"]}, "status": {"b": 1}}));
+        let Object { body, texts, .. } = reply.parse().unwrap();
+        assert_eq!(body, json!({"kind": "RuntimeComponent"}));
+        assert_eq!(crate::json::encode(&texts), r#"{"spec":{"args":["a"]},"status":{"b":1}}"#);
     }
 
     #[test]

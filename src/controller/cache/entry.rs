@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use serde::Serialize;
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 
 use crate::{
     cluster::{
-        Object, Resource,
+        Object, Resource, Texts,
         fields::{self, OwnedFields, Takeover},
         write::{Target, version_of},
     },
@@ -35,7 +35,7 @@ struct Source {
 }
 
 impl Entry {
-    pub fn read(kind: Kind, Object { mut body, managed_fields, spec_text }: Object) -> Self {
+    pub fn read(kind: Kind, Object { mut body, managed_fields, texts }: Object) -> Self {
         let is_stamped = body.annotation(fields::STAMP).is_some();
         // A Route's host matters even before we have written it.
         let owned = || match is_stamped || kind == Kind::Route {
@@ -44,7 +44,7 @@ impl Entry {
         };
         let provenance = Provenance { is_stamped, last_write: managed_fields.last_write(), owned: &owned };
         let live = Live::read(kind, &body, &provenance);
-        let source = (kind.info().role == Role::Primary).then(|| Box::new(Source::read(&mut body, spec_text)));
+        let source = (kind.info().role == Role::Primary).then(|| Box::new(Source::read(&mut body, &texts)));
         Self {
             version: version_of(&body),
             live: live.with_spec(kind, source.as_ref().map_or("", |source| &source.json)).into(),
@@ -75,21 +75,21 @@ impl Entry {
 }
 
 impl Source {
-    fn read(object: &mut Value, spec: Option<&RawValue>) -> Self {
+    fn read(object: &mut Value, texts: &Texts) -> Self {
         #[derive(Serialize)]
         struct Whole<'a> {
             #[serde(flatten)]
             rest: &'a Value,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            spec: Option<&'a RawValue>,
+            #[serde(flatten)]
+            texts: &'a Texts<'a>,
         }
 
         if let Some(annotations) = json::members_mut(object, "/metadata/annotations") {
             annotations.remove(LAST_APPLIED);
         }
         // The generation cannot stand for the spec: a restored cluster gives the same one out again.
-        let spec_digest = spec.map(|spec| json::digest(spec.get()));
+        let spec_digest = texts.spec.map(|spec| json::digest(spec.get()));
         let intent = json::digest_of(&(object.at("/metadata/labels"), object.at("/metadata/annotations"), spec_digest));
-        Self { json: json::encode(&Whole { rest: object, spec }).into(), intent: intent.into() }
+        Self { json: json::encode(&Whole { rest: object, texts }).into(), intent: intent.into() }
     }
 }
