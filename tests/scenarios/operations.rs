@@ -1,7 +1,7 @@
 //! RuntimeOperation, as far as it can be tested without a kubelet: when a command is sent, and that it
 //! is never sent twice. These pods have no node, so the API server refuses every exec.
 
-use crate::support::*;
+use crate::{faults::stage::wait_struck, support::*};
 
 fn operation(kind: Kind, name: &str, spec: Value) -> Value {
     let spec = merged(json!({"podName": "pod", "command": ["touch", "a file; exit"]}), spec);
@@ -58,7 +58,7 @@ async fn one_that_a_kill_cut_short_is_reported_and_never_rerun() {
     create_pod(&ns, "Running").await;
     let hang = operator.proxy().add(Rule::new(Fault::Swallow).on("pods/pod/exec"));
     ns.create(operation(OPERATION, "touch", json!({}))).await;
-    eventually("the command to be sent", || async { (hang.hits() > 0).then_some(()).ok_or("no exec".into()) }).await;
+    wait_struck(&hang).await;
     operator.kill();
     let cut_short = ns.get(OPERATION, "touch").await;
     assert!(is_true(&cut_short, "Started"));
@@ -77,7 +77,7 @@ async fn one_whose_result_is_erased_during_its_last_pass_still_ends() {
     let (command, reply) = (Release::default(), Release::default());
     let exec = operator.proxy().add(Rule::new(Fault::Hold(command.clone())).on("pods/pod/exec"));
     ns.create(operation(OPERATION, "touch", json!({}))).await;
-    eventually("the command to be sent", || async { (exec.hits() > 0).then_some(()).ok_or("no exec".into()) }).await;
+    wait_struck(&exec).await;
 
     let held = operator.proxy().add(Rule::new(Fault::HoldReply(reply.clone())).writes().on("touch/status").times(1));
     command.now();
@@ -117,7 +117,7 @@ async fn one_that_hangs_blocks_no_other_and_runs_out_of_time() {
     create_pod(&ns, "Running").await;
     let hang = operator.proxy().add(Rule::new(Fault::Swallow).on("pods/pod/exec").times(1));
     ns.create(operation(OPERATION, "hung", json!({}))).await;
-    eventually("the command to be sent", || async { (hang.hits() > 0).then_some(()).ok_or("no exec".into()) }).await;
+    wait_struck(&hang).await;
 
     ns.create(operation(OPERATION, "next", json!({}))).await;
     let next = ns.wait_condition(OPERATION, "next", "Completed", "False").await;
