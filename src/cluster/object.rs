@@ -78,7 +78,7 @@ pub struct Texts<'a> {
     status: Option<&'a RawValue>,
 }
 
-/// They are cached as text, and measured before they are decoded: as a tree, a hostile one takes sixty times its size.
+/// They are cached as text. A spec is measured before it is decoded: as a tree, a hostile one takes sixty times its size.
 const KINDS_KEPT_AS_TEXT: [&str; 2] = ["RuntimeComponent", "RuntimeOperation"];
 
 impl<'de> Deserialize<'de> for Object<'de> {

@@ -54,7 +54,7 @@ pub struct FollowUp {
 #[derive(Debug, PartialEq)]
 pub struct Write {
     pub key: Key,
-    /// The fields that we keep in shape.
+    /// The fields that we keep in shape. Carrying the plan out makes this null if the child needs no write.
     pub object: Value,
     /// Fields that go along with a write, and are never the reason for one.
     pub unenforced: Value,
