@@ -45,6 +45,17 @@ monitoring:
   # Put on those three, for a Prometheus or a Grafana that selects by label.
   labels: {}
 
+# A CertificateRequestPolicy that keeps each namespace to its own names on one issuer, and the right to use it.
+# It needs cert-manager's approver-policy.
+approvalPolicy:
+  enabled: false
+  # Such as ClusterIssuer/company. Empty means the setting serviceIssuer.
+  issuer: ""
+  # Names and IP addresses that any namespace may have although the policy would deny them, such as example.com.
+  allowedNames: []
+  # The account that makes the requests.
+  certManager: {namespace: cert-manager, serviceAccount: cert-manager}
+
 resources:
   requests:
     cpu: 20m

@@ -58,8 +58,8 @@ reasons! {
         RouteNotAccepted, SecretConflict, SecretNotUsable;
     Waiting: ConnectionPending, RootDistrusted, RootUnknown, TrustPending;
     Warning: CertificateUnverifiable, ConnectionNotLive, IssuerRootChanged, PromotedEarly, RolloutsHalted;
-    Warning: CaChanging, CallersShutOut, CallsInterrupted, CaExpiresFirst, FieldIgnored, FieldUnsupported, IssuerNotReady, KeyNotChecked,
-        OwnershipUnknown, PlainTextIngress, PlainTextPort,
+    Warning: CaChanging, CallersShutOut, CallsInterrupted, CaExpiresFirst, FieldIgnored, FieldUnsupported, ForeignName,
+        IssuerNotReady, KeyNotChecked, OwnershipUnknown, PlainTextIngress, PlainTextPort,
         ReissueUnsupported, RenewalFailing, RolloutRateLimited, StorageUnchanged, TemplateRestored;
     // Why pods are not ready, and what that or an update strategy leads to.
     Warning: CrashLooping, ImagePullFailed, PodConfigMissing, PodNotStarted, PodStuck, PodUnschedulable, ProbeFailing,

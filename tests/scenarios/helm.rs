@@ -44,6 +44,7 @@ async fn the_chart_passes_lint_and_its_schema_refuses_mistakes() {
         (json!({"image": {"repository": ""}}), "repository"),
         (json!({"monitoring": {"serviceMonitor": true}}), "enabled"),
         (json!({"monitoring": {"dashboard": true}}), "enabled"),
+        (json!({"approvalPolicy": {"allowedNames": "example.com"}}), "allowedNames"),
     ] {
         let refusal = helm.template(&mistake).await.unwrap_err();
         assert!(refusal.contains("schema") && refusal.contains(named), "{mistake}: {refusal}");

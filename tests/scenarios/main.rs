@@ -5,6 +5,7 @@
 mod support;
 
 mod added_fields;
+mod approval_policy;
 mod chaos;
 mod children;
 mod component;

@@ -3,6 +3,7 @@
 mod chain;
 mod encoding;
 mod expiries;
+mod foreign_names;
 mod gate;
 mod issuer;
 mod key_stores;
@@ -21,6 +22,7 @@ mod tls;
 use std::rc::Rc;
 
 pub use expiries::note_expiries;
+pub use foreign_names::Order;
 use gate::Pending;
 use issuer::Reach;
 use key_stores::KeyStores;

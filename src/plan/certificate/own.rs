@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{
     chain::Signer,
     encoding::{Encoded, encode},
+    foreign_names::{self, Order},
     gate::{self, Pending},
     issuer::{self, Choice, Reach},
     key_stores::KeyStores,
@@ -21,8 +22,8 @@ use crate::{
         app::given,
         draft::{Draft, child::CustomSpec, removal::When},
         kind::Kind,
-        observed::{Live, Signing},
-        reason::Reason,
+        observed::{Live, Signing, Workload},
+        reason::{Notice, Reason},
         trust::{self, origin::issuer_state},
         world::{Need, Query, Step},
     },
@@ -37,7 +38,7 @@ pub fn for_service(draft: &mut Draft, trust: &trust::Facts, stores: &KeyStores) 
     let live = draft.child(Kind::Certificate, &name)?;
     let live = live.as_ref().and_then(|live| live.certificate());
     let settings = order::settings_used(app, app.service.certificate.as_ref(), false);
-    let is_kept = draft.is_frozen() || draft.lacks_settings(&settings, live.is_some())?;
+    let mut is_kept = draft.is_frozen() || draft.lacks_settings(&settings, live.is_some())?;
     let mut spec = match &trust.spec.signing {
         Signing::Issued { issuer, secret } if draft.is_frozen() => {
             let issuer = if app.is_legacy() { live.map(|live| &live.issuer) } else { issuer.as_ref() };
@@ -61,9 +62,23 @@ pub fn for_service(draft: &mut Draft, trust: &trust::Facts, stores: &KeyStores) 
     let present = Present { secret_name: &secret_name, secret, certificate: live, workload, trust };
     fit_default_names(draft, &mut spec, &present);
 
-    let Choice { issuer, signer, has_new_ca, reach } = issuer::choose(draft, spec.issuer_ref.take(), &present)?;
-    add_callers_name(draft, &mut spec, &Issuer::from(&issuer), &present)?;
+    let Choice { issuer, mut signer, has_new_ca, mut reach } = issuer::choose(draft, spec.issuer_ref.take(), &present)?;
+    let chosen = Issuer::from(&issuer);
+    add_callers_name(draft, &mut spec, &chosen, &present)?;
+    foreign_names::leave_out_defaults(draft, &mut spec, &chosen)?;
     spec.issuer_ref = Some(issuer);
+    if let Some(refusal) = refusal(draft, &spec, &chosen, is_kept, live)? {
+        draft.plan.blockers.push(refusal);
+        let Some(live) = live else {
+            return Ok((Err(Awaited { secret: Some(secret_name), is_defect_reported: false }), reach));
+        };
+        // The Certificate stays as it is, and its renewals still reach the pods.
+        let (secret_name, issuer_ref) = (Some(live.secret_name.clone()), Some((&live.issuer).into()));
+        (spec, is_kept) = (CertificateSpec { secret_name, issuer_ref, ..Default::default() }, true);
+        if live.issuer != chosen {
+            (signer, reach.has_bundle) = (Signer::Untrusted, workload.is_some_and(Workload::uses_trust_bundle));
+        }
+    }
     if reach.is_paced {
         spec.annotations.insert(CertificateState::PACED.to_owned(), "true".to_owned());
     }
@@ -94,6 +109,7 @@ pub fn for_service(draft: &mut Draft, trust: &trust::Facts, stores: &KeyStores) 
             checked.and_then(|secret| reissue.map_or(Ok(secret), |why| Err(Pending::Because(why))))
         }
     };
+    let secret_name = spec.secret_name.unwrap_or_default();
     let delivery = match issued {
         Ok(live) => Ok(Some(Mounted { name: secret_name, secret: live })),
         Err(pending) => {
@@ -103,6 +119,24 @@ pub fn for_service(draft: &mut Draft, trust: &trust::Facts, stores: &KeyStores) 
         }
     };
     Ok((delivery, reach))
+}
+
+/// A Certificate that is kept can still move to another issuer, and takes its names along.
+fn refusal(
+    draft: &mut Draft,
+    spec: &CertificateSpec,
+    issuer: &Issuer,
+    is_kept: bool,
+    live: Option<&CertificateState>,
+) -> Step<Option<Notice>> {
+    let name = draft.app.certificate_name();
+    let order = match live {
+        _ if !issuer.is_cluster_wide() => None,
+        _ if !is_kept => Some(Order::of(spec)),
+        Some(live) if live.issuer != *issuer => Order::placed(draft, Kind::Certificate, &name)?,
+        _ => None,
+    };
+    order.map_or(Ok(None), |order| order.sent_to(issuer.clone()).refusal(draft, Kind::Certificate, &name))
 }
 
 /// Asks for a new certificate where one is due. Returns why, if no pod should get the present one meanwhile.
@@ -206,6 +240,9 @@ pub fn for_route(draft: &mut Draft) -> Step<bool> {
         draft.block(Reason::InvalidSpec, message);
         return Ok(false);
     };
+    if let Some(refusal) = Order::of(&spec).refusal(draft, Kind::Certificate, &name)? {
+        return Err(Need::Unavailable(refusal));
+    }
     write(draft, &name, &spec, asked, live.as_ref().and_then(|live| live.certificate()))?;
     Ok(gate::check(draft, &name, &spec)?.map_err(|pending| pending.report(draft, "route", &name)).is_ok())
 }

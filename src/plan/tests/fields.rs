@@ -58,6 +58,9 @@ fn context(api: Api, path: &str) -> Value {
         };
         rows.push((block, json!({block: {"certificate": {"keystores": {format: store}}}})));
     }
+    if let [block, "certificate", "isCA"] = path.split('.').collect::<Vec<_>>()[..] {
+        rows.push((block, json!({block: {"certificate": {"issuerRef": {"kind": "Issuer", "name": "base"}}}})));
+    }
     let mut spec = json!({});
     for (_, row) in rows.into_iter().filter(|(start, _)| path.starts_with(start)) {
         json::merge(&mut spec, row);

@@ -11,6 +11,7 @@ mod expiries;
 mod failures;
 mod fields;
 mod fleet;
+mod foreign_names;
 mod forged_roots;
 mod gate;
 mod generations;

@@ -107,3 +107,34 @@ async fn other_children_are_corrected_with_the_next_edit_and_say_so_until_then()
     }
     ordinary_lines::wait_broken(&ns, &[]).await;
 }
+
+#[tokio::test]
+#[ignore = "needs the git history, to build the releases"]
+async fn another_namespaces_name_stays_where_a_release_has_ordered_it() {
+    let release = Release::build(RELEASES[1]);
+    let ns = Cluster::shared().await.namespace("foreign").await;
+    ns.roll_out_automatically();
+    let certificate =
+        json!({"dnsNames": ["web.front.svc"], "issuerRef": {"kind": "ClusterIssuer", "name": "self-signed"}});
+    let annotations = json!({"cert-manager.io/cluster-issuer": "self-signed"});
+    let route = json!({"host": "api.back.svc", "certificateSecretRef": "public", "annotations": annotations});
+    let spec = json!({"service": {"certificate": certificate}, "expose": true, "route": route});
+
+    let old = release.start_in(&ns).await;
+    ns.apply(component("app", spec.clone())).await;
+    ns.wait_condition(COMPONENT, "app", "Ready", "True").await;
+    wait_all_seen(&old, 1).await;
+    assert!(old.terminate().await.success());
+
+    let before = Snapshot::take(&[&ns]).await;
+    let mut new = ns.operator().start().await;
+    for name in ["for web.front.svc", "for api.back.svc"] {
+        assert!(is_true(&ns.wait_message(COMPONENT, "app", "Warning", name).await, "Ready"));
+    }
+    new.assert_at_rest().await;
+    before.assert_same_as(&Snapshot::take(&[&ns]).await);
+
+    ns.apply(component("newcomer", spec)).await;
+    ns.wait_message(COMPONENT, "newcomer", "Stalled", "for web.front.svc").await;
+    assert!(ns.find(CERTIFICATE, "newcomer-svc-tls-cm").await.is_none());
+}

@@ -1,10 +1,14 @@
 //! What the three ways in have in common.
 
-use crate::plan::{
-    app::{App, given},
-    draft::{Draft, child::Child},
-    outcome::Write,
-    world::Step,
+use crate::{
+    json,
+    plan::{
+        app::{App, given},
+        certificate::Order,
+        draft::{Draft, child::Child},
+        outcome::Write,
+        world::{Need, Step},
+    },
 };
 
 /// Where the app can be reached.
@@ -30,7 +34,15 @@ pub fn paths<'a>(app: App<'a>) -> Vec<(Option<&'a str>, Option<&'a str>)> {
 }
 
 /// Asks for the child, with the annotations that `spec.route` gives to whichever kind is used.
-pub fn write<'d>(draft: &'d mut Draft, mut child: impl Child) -> Step<&'d mut Write> {
-    child.metadata().annotations.get_or_insert_default().extend(draft.app.route.annotations.clone());
-    draft.write(draft.app.name, child)
+pub fn write<'d, C: Child>(draft: &'d mut Draft, name: &str, mut child: C) -> Step<&'d mut Write> {
+    let mut annotations = draft.metadata.annotations.clone();
+    annotations.extend(child.metadata().annotations.take().into_iter().flatten());
+    annotations.extend(draft.app.route.annotations.clone());
+    child.metadata().annotations = Some(annotations);
+    if let Some(order) = Order::of_annotated(&json::tree(&child))
+        && let Some(refusal) = order.refusal(draft, C::KIND, name)?
+    {
+        return Err(Need::Unavailable(refusal));
+    }
+    draft.write(name, child)
 }

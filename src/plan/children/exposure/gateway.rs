@@ -104,7 +104,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
         rules: [Rule { matches: matches.collect(), backend_refs: [backend] }],
     };
     let (host, is_secure) = public_address(draft, host.clone(), tls.route_secret.is_some())?;
-    entrance::write(draft, spec.into_child())?;
+    entrance::write(draft, app.name, spec.into_child())?;
     draft.attempt(|draft| backend_policy(draft, tls, verification))?;
     let objections = objections(draft, tls)?;
     let refusals = objections.iter().filter(|objection| objection.reason == Reason::RouteNotAccepted).count();

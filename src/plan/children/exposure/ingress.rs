@@ -38,7 +38,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Entrance> {
     };
     let mut ingress = Ingress { spec: Some(spec), ..Ingress::default() };
     ingress.metadata.annotations = Some(ingress_controller::annotations(draft, tls, Kind::Ingress)?);
-    entrance::write(draft, ingress)?;
+    entrance::write(draft, app.name, ingress)?;
     Ok(Entrance { host, is_secure, may_take_calls: true, is_refused: false })
 }
 

@@ -93,7 +93,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Entrance> {
         port: Port { target_port: draft.ports.published.name.clone() },
         tls: security,
     };
-    entrance::write(draft, spec.into_child())?.is_sensitive = is_sensitive;
+    entrance::write(draft, app.name, spec.into_child())?.is_sensitive = is_sensitive;
     // Even if it is refused: OpenShift makes a Route of a former Ingress, and that one holds the host.
     Ok(Entrance { may_take_calls: true, ..unwritten })
 }
