@@ -4887,6 +4887,11 @@ spec:
                     description: Further roots to trust, as PEM in ConfigMaps of this namespace.
                     items:
                       properties:
+                        callers:
+                          description: >-
+                            Whether clients under these roots may also call this app. Otherwise they only
+                            verify the servers that it calls.
+                          type: boolean
                         key:
                           description: The key that holds the roots. Defaults to `ca.crt`.
                           type: string
@@ -4898,16 +4903,26 @@ spec:
                       type: object
                     maxItems: 16
                     type: array
+                  mutual:
+                    description: Makes the app's server demand a certificate from every caller.
+                    type: boolean
+                  publicRoots:
+                    description: >-
+                      Whether the app may call servers under public roots. Defaults to true with a
+                      `runtime`, except for `java` beside `connections.from` or `expose`.
+                    type: boolean
                   runtime:
                     description: >-
-                      Sets the variables by which this runtime finds the roots. With `java`, the
-                      runtime also finds the app's own certificate.
+                      Sets the variables by which this runtime finds the roots and, where it can, the
+                      app's own certificate.
                     enum:
                     - java
                     - node
                     - go
                     - python
                     - liberty
+                    - spring-boot
+                    - quarkus
                     type: string
                 type: object
               volumeMounts:
@@ -10817,6 +10832,11 @@ spec:
                     description: Further roots to trust, as PEM in ConfigMaps of this namespace.
                     items:
                       properties:
+                        callers:
+                          description: >-
+                            Whether clients under these roots may also call this app. Otherwise they only
+                            verify the servers that it calls.
+                          type: boolean
                         key:
                           description: The key that holds the roots. Defaults to `ca.crt`.
                           type: string
@@ -10828,16 +10848,26 @@ spec:
                       type: object
                     maxItems: 16
                     type: array
+                  mutual:
+                    description: Makes the app's server demand a certificate from every caller.
+                    type: boolean
+                  publicRoots:
+                    description: >-
+                      Whether the app may call servers under public roots. Defaults to true with a
+                      `runtime`, except for `java` beside `connections.from` or `expose`.
+                    type: boolean
                   runtime:
                     description: >-
-                      Sets the variables by which this runtime finds the roots. With `java`, the
-                      runtime also finds the app's own certificate.
+                      Sets the variables by which this runtime finds the roots and, where it can, the
+                      app's own certificate.
                     enum:
                     - java
                     - node
                     - go
                     - python
                     - liberty
+                    - spring-boot
+                    - quarkus
                     type: string
                 type: object
               volumeMounts:

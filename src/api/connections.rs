@@ -31,10 +31,15 @@ blocks! {
     }
 
     pub struct Trust {
-        /// Sets the variables by which this runtime finds the roots. With `java`, the runtime also
-        /// finds the app's own certificate.
+        /// Sets the variables by which this runtime finds the roots and, where it can, the app's own
+        /// certificate.
         #[schemars(extend("enum" = Runtime::NAMES))]
         pub runtime: Option<String>,
+        /// Makes the app's server demand a certificate from every caller.
+        pub mutual: Option<bool>,
+        /// Whether the app may call servers under public roots. Defaults to true with a `runtime`, except
+        /// for `java` beside `connections.from` or `expose`.
+        pub public_roots: Option<bool>,
         /// Further roots to trust, as PEM in ConfigMaps of this namespace.
         #[schemars(length(max = 16))]
         pub config_maps: Vec<RootsReference>,
@@ -46,6 +51,9 @@ blocks! {
         pub name: String,
         /// The key that holds the roots. Defaults to `ca.crt`.
         pub key: Option<String>,
+        /// Whether clients under these roots may also call this app. Otherwise they only verify the servers
+        /// that it calls.
+        pub callers: Option<bool>,
     }
 }
 
@@ -63,8 +71,14 @@ impl Callee {
 impl Trust {
     pub const CONFIG_MAP_LIMIT: usize = 16;
     pub const VOLUME: &str = "rco-trust";
+    pub const PUBLIC_VOLUME: &str = "rco-trust-public";
     pub const DIRECTORY_VARIABLE: &str = "TRUST_DIR";
     pub const DEFAULT_DIRECTORY: &str = "/etc/x509/trust";
+
+    /// Where the same roots are together with the public ones.
+    pub fn public_directory(directory: &str) -> String {
+        format!("{}-public", directory.trim_end_matches('/'))
+    }
 }
 
 impl RootsReference {
@@ -76,6 +90,8 @@ impl RootsReference {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Runtime {
     Java,
+    SpringBoot,
+    Quarkus,
     Node,
     Go,
     Python,
@@ -83,17 +99,26 @@ pub enum Runtime {
 }
 
 impl Runtime {
-    pub const NAMES: [&str; 5] = ["java", "node", "go", "python", "liberty"];
+    pub const NAMES: [&str; 7] = ["java", "node", "go", "python", "liberty", "spring-boot", "quarkus"];
 
     pub fn named(name: &str) -> Option<Self> {
-        let all = [Self::Java, Self::Node, Self::Go, Self::Python, Self::Liberty];
+        let all = [Self::Java, Self::Node, Self::Go, Self::Python, Self::Liberty, Self::SpringBoot, Self::Quarkus];
         Self::NAMES.into_iter().zip(all).find(|(known, _)| *known == name).map(|(_, runtime)| runtime)
+    }
+
+    pub fn is_jvm(self) -> bool {
+        matches!(self, Self::Java | Self::SpringBoot | Self::Quarkus | Self::Liberty)
+    }
+
+    /// Whether it adds the roots that we give it to those of its image.
+    pub fn keeps_own_roots(self) -> bool {
+        matches!(self, Self::Node | Self::Go)
     }
 
     /// The variables that tell it whom to trust.
     pub fn variables(self) -> &'static [&'static str] {
         match self {
-            Self::Java => &["JAVA_TOOL_OPTIONS"],
+            Self::Java | Self::SpringBoot | Self::Quarkus => &["JAVA_TOOL_OPTIONS"],
             Self::Node => &["NODE_EXTRA_CA_CERTS"],
             Self::Go => &["SSL_CERT_FILE"],
             Self::Python => &["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"],

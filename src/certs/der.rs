@@ -7,8 +7,13 @@ const MEMBER_LIMIT: usize = 8;
 
 /// The values inside a constructed one, up to the first that is damaged.
 pub(super) fn members<'a>(value: &Any<'a>) -> Vec<Any<'a>> {
+    all_members(value).take(MEMBER_LIMIT).collect()
+}
+
+/// The same for a list, which may have any length.
+pub(super) fn all_members<'a>(value: &Any<'a>) -> impl Iterator<Item = Any<'a>> + use<'a> {
     let values = std::iter::successors(Any::from_der(value.data).ok(), |(rest, _)| Any::from_der(rest).ok());
-    values.map(|(_, member)| member).take(MEMBER_LIMIT).collect()
+    values.map(|(_, member)| member)
 }
 
 /// The members of the value with which `der` begins.

@@ -77,6 +77,10 @@ impl Authority {
         pem.certificates.iter().filter_map(parse).map(|certificate| Self::of(&certificate)).collect()
     }
 
+    pub(super) fn from_der(der: &[u8]) -> Option<Self> {
+        Some(Self::of(&x509_parser::parse_x509_certificate(der).ok()?.1))
+    }
+
     fn of(certificate: &X509Certificate) -> Self {
         let der = certificate.as_raw();
         Self {

@@ -8,10 +8,14 @@ use std::num::NonZeroU32;
 use aes::cipher::{BlockModeEncrypt, KeyIvInit, block_padding::Pkcs7};
 use ring::pbkdf2;
 use rustls::pki_types::PrivateKeyDer;
-use x509_parser::prelude::{FromDer, X509Certificate};
+use x509_parser::{
+    asn1_rs::Any,
+    prelude::{FromDer, X509Certificate},
+};
 
 use super::{
     der::{self, BMP_STRING, EXPLICIT, NULL, SEQUENCE, SET, integer, octets, oid, sequence, value},
+    leaf::Authority,
     pem::Pem,
 };
 
@@ -38,6 +42,30 @@ pub fn trust_store(roots: &[u8]) -> Vec<u8> {
         certificate_bag(&root, &[attribute(TRUSTED_FOR, oid(ANY_USE)), friendly_name(&format!("root-{index}"))])
     });
     store(&bags.collect::<Vec<_>>())
+}
+
+/// The certificates in a store that [`trust_store`] has written.
+pub fn trusted_by(store: &[u8]) -> Vec<Authority> {
+    let certificates = || {
+        let section = content(der::parse(store).get(1)?)?;
+        let (_, bags) = Any::from_der(content(der::parse(section).first()?)?).ok()?;
+        Some(
+            der::all_members(&bags)
+                .filter_map(|bag| content(&explicit(&bag)?))
+                .filter_map(Authority::from_der)
+                .collect(),
+        )
+    };
+    certificates().unwrap_or_default()
+}
+
+/// The value that follows a type's identifier.
+fn explicit<'a>(typed: &Any<'a>) -> Option<Any<'a>> {
+    der::members(der::members(typed).get(1)?).into_iter().next()
+}
+
+fn content<'a>(typed: &Any<'a>) -> Option<&'a [u8]> {
+    Some(explicit(typed)?.data)
 }
 
 /// A store with one key and its chain, both given as PEM. `None` if either cannot be read.

@@ -13,7 +13,7 @@ use super::{
     operator::{Operator, Options},
     pass,
     settings::SETTINGS_ON_LEASE,
-    startup, unused_probes, watches,
+    startup, unused_probes, unused_stores, watches,
 };
 use crate::cluster::{
     Client, Destination,
@@ -84,6 +84,7 @@ async fn lead(operator: &Rc<Operator>, shutdown: impl Future<Output = ()>) -> bo
         () = queue.run_timers() => {}
         () = pace => {}
         () = unused_probes::keep_deleting(operator) => {}
+        () = unused_stores::keep_deleting(operator) => {}
         () = shutdown => {}
     }
     tracing::info!("shutting down");

@@ -27,6 +27,7 @@ mod scheduler;
 mod settings;
 mod startup;
 mod unused_probes;
+mod unused_stores;
 mod view;
 mod watches;
 

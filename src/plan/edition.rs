@@ -34,23 +34,29 @@ pub enum Correction {
     FittingSecurityDefaults,
     /// The digest of a tracked Secret is salted, so that whoever reads the workload cannot test guesses.
     SaltedDigests,
+    /// A member's pods get the roots of its callers in files of their own.
+    CallersRoots,
+    /// A runtime that is given our roots keeps the public ones.
+    PublicRoots,
 }
 
 impl Correction {
     /// Those that can change a template, each with what it does there.
-    pub const VISIBLE: [(Self, &str); 5] = [
+    pub const VISIBLE: [(Self, &str); 7] = [
         (Self::MoreToolMetadata, "lose the labels and annotations of deployment tools"),
         (Self::VariablesInOrder, "get variables that can refer to TLS_DIR and to their own earlier value"),
         (Self::EverySpreadConstraint, "get both spread constraints on one topology key"),
         (Self::FittingSecurityDefaults, "lose the security defaults that do not fit the spec or the cluster"),
         (Self::SaltedDigests, "get a salted digest of the Secrets that they track"),
+        (Self::CallersRoots, "get callers.crt and callers.p12"),
+        (Self::PublicRoots, "get the public roots"),
     ];
 }
 
 impl Edition {
     /// What a record that names no edition means.
     pub const FIRST: Self = Self::numbered(1);
-    pub const LATEST: Self = Self::numbered(3);
+    pub const LATEST: Self = Self::numbered(4);
 
     const fn numbered(number: u32) -> Self {
         Self { number, without: None }
@@ -69,6 +75,7 @@ impl Edition {
             | Correction::EverySpreadConstraint
             | Correction::FittingSecurityDefaults => Self::numbered(2),
             Correction::SaltedDigests => Self::numbered(3),
+            Correction::CallersRoots | Correction::PublicRoots => Self::numbered(4),
         };
         self >= since && self.without != Some(correction)
     }

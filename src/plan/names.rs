@@ -28,6 +28,8 @@ pub const CERTIFICATE_VOLUME: &str = "svc-certificate";
 pub const COPY: &str = "rc.app.stacks/copy";
 /// The keys in a copy that hold its roots, and their names in `$TRUST_DIR`. The dot hides them in `$TLS_DIR`.
 pub const TRUST_FILES: [(&str, &str); 2] = [(".roots-pem", "ca.crt"), (".roots-p12", "truststore.p12")];
+/// The same for the roots that verify callers.
+pub const CALLERS_FILES: [(&str, &str); 2] = [(".callers-pem", "callers.crt"), (".callers-p12", "callers.p12")];
 pub const IDENTITY_STORE: &str = "identity.p12";
 
 pub const CA_ISSUER: &str = "rco-ca-issuer";

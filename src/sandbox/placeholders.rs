@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::{
     certs::{Authority, content_digest, salted_digest, secret_keys, secret_pem, secret_text},
     json::{self, Json},
-    plan::Key,
+    plan::{Key, PublicStore},
 };
 
 /// Is printed in place of a value that only a real cluster can supply.
@@ -29,8 +29,13 @@ impl Placeholders {
         );
     }
 
-    /// A copy's name follows from its content.
+    /// A copy's name follows from its content, and so does that of its public store.
     pub fn add_copy(&mut self, copy: &Key, member: &Key) {
+        if PublicStore::is_named(&copy.name) {
+            return;
+        }
+        self.0
+            .extend(PublicStore::name_for(&copy.name).map(|it| (it, format!("{}-{PLACEHOLDER}", PublicStore::PREFIX))));
         self.0.insert(copy.name.to_string(), format!("{}-tls-{PLACEHOLDER}", member.name));
     }
 

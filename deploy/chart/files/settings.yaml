@@ -13,6 +13,7 @@ effective:
   - monitoringNamespaces
   - operatorLogLevel
   - passOver
+  - publicRoots
   - reconcileIntervalFailureMaximum
   - reconcileIntervalMinimum
   - serviceIssuer

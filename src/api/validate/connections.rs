@@ -70,8 +70,8 @@ fn check_trust(trust: &Trust, report: &mut Report) {
 }
 
 fn check_room_for_roots(spec: &Spec, report: &mut Report) {
-    if let Some(index) = spec.volumes.iter().position(|volume| volume.name == Trust::VOLUME) {
-        let message = format!("{:?} is the volume that holds the roots; choose another name", Trust::VOLUME);
+    if let Some(index) = spec.volumes.iter().position(|it| [Trust::VOLUME, Trust::PUBLIC_VOLUME].contains(&&*it.name)) {
+        let message = "is the name of a volume that holds the roots; choose another";
         report.refuse(format_args!("spec.volumes[{index}].name"), message);
     }
     let value = |name| spec.env.iter().rfind(|variable| variable.name == name).map(|it| given(&it.value));
@@ -81,13 +81,13 @@ fn check_room_for_roots(spec: &Spec, report: &mut Report) {
         Some(_) => return report.refuse("spec.env", "TRUST_DIR must be a plain absolute path with no space in it"),
     };
     let certificates = value("TLS_DIR").flatten().unwrap_or("/etc/x509/certs");
-    let clashes = |path: &str| path.trim_end_matches('/') == directory.trim_end_matches('/');
+    let public = Trust::public_directory(directory);
+    let clashes = |path: &str| [directory.trim_end_matches('/'), &public].contains(&path.trim_end_matches('/'));
     if clashes(certificates) {
-        report.refuse("spec.env", format!("TRUST_DIR and TLS_DIR are both {directory:?}; they must differ"));
+        report.refuse("spec.env", format!("TRUST_DIR and TLS_DIR both lead to {certificates:?}; they must differ"));
     }
-    if spec.volume_mounts.iter().any(|mount| clashes(&mount.mount_path)) {
-        let message =
-            format!("something else is mounted at {directory:?}, where the roots go; move it, or set TRUST_DIR");
+    if let Some(path) = spec.volume_mounts.iter().map(|mount| &mount.mount_path).find(|path| clashes(path)) {
+        let message = format!("something else is mounted at {path:?}, where the roots go; move it, or set TRUST_DIR");
         report.refuse("spec.volumeMounts", message);
     }
 }

@@ -220,7 +220,7 @@ impl<'a> Draft<'a> {
 
     /// The same in any namespace.
     pub fn write_shared_at(&mut self, key: &Key, mut child: impl Child) -> Step {
-        child.metadata().labels = Some(metadata::strings([(MANAGED_BY, OPERATOR)]));
+        child.metadata().labels.get_or_insert_default().insert(MANAGED_BY.to_owned(), OPERATOR.to_owned());
         self.push_at(key.clone(), child)?.is_shared = true;
         Ok(())
     }

@@ -141,7 +141,7 @@ impl Tally {
         let mut findings = Vec::new();
         match &live.facts {
             Facts::Copy(copy) => {
-                if copy.notes.follows_unknown_pods || !copy.notes.trusts_all(roots) {
+                if copy.notes.follows_unknown_pods || !copy.notes.lets_in_all(roots) {
                     let finding = if copy.notes.is_stuck { Finding::IsStuck } else { Finding::Lacks };
                     findings.push((finding, place(&copy.member, None), None));
                 }

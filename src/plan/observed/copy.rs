@@ -13,7 +13,7 @@ use crate::{
     plan::{
         key::Key,
         kind::Kind,
-        names::{COPY, IDENTITY_STORE, TRUST_FILES},
+        names::{CALLERS_FILES, COPY, IDENTITY_STORE, TRUST_FILES},
     },
 };
 
@@ -38,6 +38,9 @@ pub struct Notes {
     pub root: Option<RootMark>,
     /// In order.
     pub trusts: Vec<RootMark>,
+    /// Those of them that verify callers, in order. In format 2 they all do.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub callers: Option<Vec<RootId>>,
     #[serde(rename = "circles")]
     pub groups: Vec<Group>,
     /// Those whose address its pods get.
@@ -82,10 +85,12 @@ impl Copy {
     pub fn read(secret: &Value) -> Option<Self> {
         let mut notes: Notes = serde_json::from_str(secret.annotation(Notes::ANNOTATION)?).ok()?;
         notes.trusts.sort_unstable();
+        notes.callers.iter_mut().for_each(|callers| callers.sort_unstable());
         let member = Key::new(Kind::Component, secret.text("/metadata/namespace"), secret.label(COPY)?);
         let (facts, [(store, _), _]) = (SecretFacts::read(secret), TRUST_FILES);
         let has_file = |name: &str| secret.at("/data").get(name).is_some();
-        if !has_file(store) || (notes.leaf.is_some() && notes.root.is_some() && facts.leaf.is_err()) {
+        let lacks_callers = notes.callers.is_some() && !CALLERS_FILES.iter().all(|(key, _)| has_file(key));
+        if !has_file(store) || lacks_callers || (notes.leaf.is_some() && notes.root.is_some() && facts.leaf.is_err()) {
             return None;
         }
         // Format 2 took a root with a new key identifier for the one that had signed.
@@ -116,6 +121,19 @@ impl Notes {
 
     pub fn trusts_all(&self, roots: &[RootId]) -> bool {
         roots.iter().all(|root| self.trusts(*root))
+    }
+
+    /// Whether a caller under this root gets in.
+    pub fn lets_in(&self, root: RootId) -> bool {
+        self.callers.as_ref().map_or_else(|| self.trusts(root), |callers| callers.binary_search(&root).is_ok())
+    }
+
+    pub fn lets_in_all(&self, roots: &[RootId]) -> bool {
+        roots.iter().all(|root| self.lets_in(*root))
+    }
+
+    pub fn callers_roots(&self) -> impl Iterator<Item = &RootMark> {
+        self.trusts.iter().filter(|root| self.lets_in(root.id))
     }
 
     pub fn callee(&self, key: &Key) -> Option<&Callee> {

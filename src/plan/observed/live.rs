@@ -14,6 +14,7 @@ use super::{
     image_stream,
     ingress::Ingress,
     member::Member,
+    public_store::PublicStore,
     route::{Answer, Route},
     service::Service,
     workload::Workload,
@@ -66,6 +67,7 @@ pub enum Facts {
     Secret(Box<SecretFacts>),
     Copy(Rc<Copy>),
     DamagedCopy,
+    PublicStore(Box<PublicStore>),
     /// A component that is a member. Others have no facts.
     Member(Box<Member>),
     ConfigMap(Box<ConfigMap>),
@@ -105,6 +107,7 @@ impl Live {
                 Facts::Secret(SecretFacts { written_at: last_write.parse().ok(), ..SecretFacts::read(object) }.into())
             }
             Kind::ConfigMap => Facts::ConfigMap(ConfigMap::read(object).into()),
+            Kind::Copy if let Some(store) = PublicStore::read(object) => Facts::PublicStore(store.into()),
             Kind::Copy => Copy::read(object).map_or(Facts::DamagedCopy, |copy| Facts::Copy(copy.into())),
             Kind::ServiceAccount => Facts::Account(Account::read(object).into()),
             Kind::Service => Facts::Service(Service::read(object, is_stamped.then_some(owned)).into()),
@@ -217,6 +220,7 @@ accessors! {
     issuer: Issuer => IssuerState,
     config_map: ConfigMap => ConfigMap,
     member: Member => Member,
+    public_store: PublicStore => PublicStore,
     account: Account => Account,
     service: Service => Service,
     ingress: Ingress => Ingress,

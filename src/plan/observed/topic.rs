@@ -27,6 +27,7 @@ enum Subject {
     MembersIn,
     Admitting,
     Cause,
+    PublicStores,
 }
 
 impl Topic {
@@ -69,6 +70,10 @@ impl Topic {
         Self::new("", Subject::Cause, cause)
     }
 
+    pub fn public_stores() -> Self {
+        Self::new("", Subject::PublicStores, "")
+    }
+
     fn new(namespace: &str, subject: Subject, name: &str) -> Self {
         Self { key: Key::new(Kind::Copy, namespace, &format!("{subject:?}/{name}")), subject }
     }
@@ -88,7 +93,7 @@ impl Topic {
             Subject::Member => &[Kind::Component, Kind::Copy],
             Subject::Callers => &[Kind::Component, Kind::Copy, Kind::Deployment, Kind::StatefulSet],
             Subject::Group => &[Kind::Copy, Kind::Deployment, Kind::StatefulSet],
-            Subject::Application | Subject::MembersIn | Subject::Admitting => &[Kind::Copy],
+            Subject::Application | Subject::MembersIn | Subject::Admitting | Subject::PublicStores => &[Kind::Copy],
             Subject::Cause => &[Kind::Deployment, Kind::StatefulSet],
         }
     }
@@ -106,6 +111,7 @@ impl Topic {
                 topics
             }
             Facts::DamagedCopy => live.owner_key(key).iter().map(Self::member).collect(),
+            Facts::PublicStore(_) => vec![Self::public_stores()],
             Facts::Workload(workload) => {
                 let causes = workload.unproven_causes().iter().map(|cause| Self::cause(cause));
                 let callees = workload.callees().map(|callee| Self::callers(&callee));

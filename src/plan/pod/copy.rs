@@ -8,26 +8,40 @@ use serde_json::Value;
 use crate::{
     api::Trust,
     json::{self, Json},
-    plan::names::{CERTIFICATE_VOLUME, TRUST_FILES},
+    plan::{
+        names::{CALLERS_FILES, CERTIFICATE_VOLUME, TRUST_FILES},
+        observed::PublicStore,
+        trust::environment::Environment,
+    },
 };
 
-pub fn mount_roots(pod: &mut PodSpec, directory: &str) {
-    let file =
-        |(key, path): (&str, &str)| KeyToPath { key: key.to_owned(), path: path.to_owned(), ..KeyToPath::default() };
-    let secret = SecretVolumeSource { items: Some(TRUST_FILES.map(file).into()), ..SecretVolumeSource::default() };
-    let volume = Volume { name: Trust::VOLUME.to_owned(), secret: Some(secret), ..Volume::default() };
-    pod.volumes.get_or_insert_default().push(volume);
+pub fn mount_roots(pod: &mut PodSpec, member: &Environment) {
+    let files = TRUST_FILES.iter().chain(if member.has_callers { &CALLERS_FILES[..] } else { &[] });
+    let items = files.map(|(key, path)| KeyToPath { key: (*key).into(), path: (*path).into(), ..KeyToPath::default() });
+    mount_secret(pod, Trust::VOLUME, &member.trust_directory, Some(items.collect()));
+    if member.has_public_roots {
+        mount_secret(pod, Trust::PUBLIC_VOLUME, &Trust::public_directory(&member.trust_directory), None);
+    }
+}
+
+fn mount_secret(pod: &mut PodSpec, volume: &str, directory: &str, items: Option<Vec<KeyToPath>>) {
+    let secret = Some(SecretVolumeSource { items, ..SecretVolumeSource::default() });
+    pod.volumes.get_or_insert_default().push(Volume { name: volume.to_owned(), secret, ..Volume::default() });
     if let Some(app) = pod.containers.first_mut() {
-        let mount = VolumeMount { read_only: Some(true), ..mount(Trust::VOLUME, directory) };
+        let mount = VolumeMount { read_only: Some(true), ..mount(volume, directory) };
         app.volume_mounts.get_or_insert_default().push(mount);
     }
 }
 
 pub fn name_copy(template: &mut Value, copy: &str, has_certificate: bool) {
-    let is_ours = |name: &str| name == Trust::VOLUME || (has_certificate && name == CERTIFICATE_VOLUME);
-    let volumes = template.pointer_mut("/spec/volumes").and_then(Value::as_array_mut).into_iter().flatten();
-    for volume in volumes.filter(|volume| is_ours(volume.text("/name"))) {
-        json::set(volume, "/secret/secretName", copy.into());
+    for volume in template.pointer_mut("/spec/volumes").and_then(Value::as_array_mut).into_iter().flatten() {
+        let secret = match volume.text("/name") {
+            Trust::VOLUME => copy.to_owned(),
+            CERTIFICATE_VOLUME if has_certificate => copy.to_owned(),
+            Trust::PUBLIC_VOLUME if let Some(store) = PublicStore::name_for(copy) => store,
+            _ => continue,
+        };
+        json::set(volume, "/secret/secretName", secret.into());
     }
 }
 

@@ -37,8 +37,6 @@ use crate::json::non_empty;
 pub struct Parts<'a> {
     pub image: &'a str,
     pub tls_secret: Option<&'a str>,
-    /// Set for a member.
-    pub member: Option<&'a Environment>,
     /// The claim to mount at the storage's `mountPath`.
     pub claim: Option<&'a str>,
     /// The server's release, if it is known.
@@ -49,6 +47,7 @@ pub fn template(
     app: App,
     Metadata { labels, mut annotations }: Metadata,
     parts: &Parts,
+    member: Option<&Environment>,
     edition: Edition,
 ) -> PodTemplateSpec {
     annotations.extend(app.workload_annotations());
@@ -57,16 +56,16 @@ pub fn template(
         annotations.insert(PULL_SECRETS.to_owned(), names);
     }
     let metadata = ObjectMeta { labels: Some(labels), annotations: unless_empty(annotations), ..ObjectMeta::default() };
-    let mut spec = if app.is_knative() { knative_pod(app, parts, edition) } else { pod(app, parts, edition) };
-    if let Some(member) = parts.member {
-        copy::mount_roots(&mut spec, &member.trust_directory);
+    let container = container(app, parts, member.map_or(&app.spec.env, |member| &member.variables), edition);
+    let mut spec = if app.is_knative() { knative_pod(app, container) } else { pod(app, container, parts, edition) };
+    if let Some(member) = member {
+        copy::mount_roots(&mut spec, member);
     }
     PodTemplateSpec { metadata: Some(metadata), spec: Some(legacy_bindings::add_to_pod(app, spec)) }
 }
 
 /// What Knative admits without its feature flags, and the rest of what the Go operator passed on.
-fn knative_pod(app: App, parts: &Parts, edition: Edition) -> PodSpec {
-    let mut container = container(app, parts, edition);
+fn knative_pod(app: App, mut container: Container) -> PodSpec {
     container.ports.iter_mut().flatten().for_each(|port| port.name = given(&app.service.port_name).map(str::to_owned));
     let probes = [&mut container.liveness_probe, &mut container.readiness_probe, &mut container.startup_probe];
     probes.into_iter().flatten().filter_map(|probe| probe.http_get.as_mut()).for_each(|get| get.scheme = None);
@@ -77,10 +76,10 @@ fn knative_pod(app: App, parts: &Parts, edition: Edition) -> PodSpec {
     }
 }
 
-fn pod(app: App, parts: &Parts, edition: Edition) -> PodSpec {
+fn pod(app: App, container: Container, parts: &Parts, edition: Edition) -> PodSpec {
     let spec = app.spec;
     let dns = spec.dns.as_ref();
-    let mut container = Container { lifecycle: spec.lifecycle.clone(), ..container(app, parts, edition) };
+    let mut container = Container { lifecycle: spec.lifecycle.clone(), ..container };
     let mut pod = PodSpec {
         init_containers: non_empty(other_containers(&spec.init_containers, edition)),
         restart_policy: Some("Always".to_owned()),
@@ -119,7 +118,7 @@ fn common_pod(app: App) -> PodSpec {
     }
 }
 
-fn container(app: App, parts: &Parts, edition: Edition) -> Container {
+fn container(app: App, parts: &Parts, variables: &[EnvVar], edition: Edition) -> Container {
     let spec = app.spec;
     let port = ContainerPort {
         container_port: app.container_port(),
@@ -135,7 +134,7 @@ fn container(app: App, parts: &Parts, edition: Edition) -> Container {
         command: non_empty(spec.command.clone()),
         args: non_empty(spec.args.clone()),
         ports: Some(vec![port]),
-        env: non_empty(env(app, parts, edition)),
+        env: non_empty(env(app, parts, variables.to_vec(), edition)),
         env_from: non_empty(spec.env_from.clone()),
         resources: spec.resources.clone().filter(|resources| *resources != Default::default()),
         volume_mounts: non_empty(spec.volume_mounts.clone()),
@@ -147,9 +146,8 @@ fn container(app: App, parts: &Parts, edition: Edition) -> Container {
     }
 }
 
-fn env(app: App, parts: &Parts, edition: Edition) -> Vec<EnvVar> {
+fn env(app: App, parts: &Parts, mut env: Vec<EnvVar>, edition: Edition) -> Vec<EnvVar> {
     let has_certificate = parts.tls_secret.is_some() && !app.is_knative();
-    let mut env = parts.member.map_or(&app.spec.env, |member| &member.variables).clone();
     if has_certificate && app.is_legacy() {
         env.retain(|variable| variable.name != TLS_DIR);
     }

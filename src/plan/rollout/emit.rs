@@ -10,7 +10,7 @@ use crate::plan::{
     certificate::{self, Tls},
     draft::{Draft, removal::When},
     kind::Kind,
-    observed::{Record, Workload},
+    observed::{PublicStore, Record, Workload},
     outcome::{Prerequisite, Write},
     policy::{Urgency, Wait},
     reason::{Notice, Reason},
@@ -60,7 +60,7 @@ fn workload(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &Facts, o
         }
         _ => match (edit_on_mounted_copy(trust, outcome, running.wanted()), &facts.kept) {
             (Some((copy, next)), _) => {
-                let refused = Prerequisite::Refused(draft.key(Kind::Copy, copy));
+                let refused = Prerequisite::Refused(draft.key(Kind::Copy, &copy));
                 let write = object::write(draft, &running, &next, Some(&Cause::Edit))?;
                 write.after.extend([refused].into_iter().chain(facts.prerequisites.iter().cloned()));
             }
@@ -73,16 +73,16 @@ fn workload(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &Facts, o
 }
 
 /// If the server refuses a new copy, as for a quota, an edit that does not need it goes out without it.
-fn edit_on_mounted_copy<'a>(
-    trust: &trust::Facts,
-    outcome: &Outcome<'a>,
-    live: Option<&Workload>,
-) -> Option<(&'a str, Version)> {
+/// Also returns the Secret that is to be created.
+fn edit_on_mounted_copy(trust: &trust::Facts, outcome: &Outcome, live: Option<&Workload>) -> Option<(String, Version)> {
     let (next, live, mounted) = (outcome.next?, live?.record.as_ref()?, trust.mounted.as_ref()?);
     let (Some(copy), Some((Cause::Edit, version))) = (&next.copy, &next.restart) else { return None };
     let has_same_callees =
         copy.notes.callees.iter().map(|it| it.key()).eq(mounted.copy.notes.callees.iter().map(|it| it.key()));
+    let format = PublicStore::name_for(&mounted.key.name).map(|store| PublicStore::format_of(&store));
+    let has_same_files = mounted.copy.notes.callers.is_some() && format == copy.shape.public_roots;
     if outcome.decision != Decision::Stage
+        || !has_same_files
         || copy.is_edit_of(trust)
         || !has_same_callees
         || live.secret != version.record.secret
@@ -91,7 +91,8 @@ fn edit_on_mounted_copy<'a>(
     }
     let Record { copy: mounted, previous_copy, served, .. } = live.clone();
     let record = Record { copy: mounted, previous_copy, served, ..version.record.clone() };
-    Some((&copy.name, Version { record, rendered: version.rendered.clone() }))
+    let lacking = if copy.is_in_place(trust) { PublicStore::name_for(&copy.name)? } else { copy.name.clone() };
+    Some((lacking, Version { record, rendered: version.rendered.clone() }))
 }
 
 /// A certificate that goes out before all are ready for it gets a warning in place of the usual Event.

@@ -9,7 +9,6 @@ use super::{
     version::{Version, record_after},
 };
 use crate::{
-    api::Runtime,
     plan::{
         app::App,
         certificate::{Mount, Tls},
@@ -24,9 +23,7 @@ use crate::{
         reason::Reason,
         status,
         trust::{
-            self, connections,
-            contents::{Contents, Shape},
-            environment, rules,
+            self, connections, contents::Contents, environment::Sources, public, public_store, rules, shape::Shape,
         },
         world::Step,
     },
@@ -77,15 +74,20 @@ fn add_edited(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &mut Fa
     }
     let image = image::resolve(draft)?;
     let claim = if kind == Kind::StatefulSet { storage::effective_claim(draft, live) } else { None };
-    let (mut copy, mut environment, mut callee_waits) = (None, None, Vec::new());
+    let (mut copy, mut sources, mut callee_waits) = (None, None, Vec::new());
     if trust.is_member {
         let (callees, waits) = connections::as_edited(trust, &tls.presented(trust));
-        let contents = Contents::of(trust, tls.chosen.clone(), callees, shape(app));
-        environment = environment::of(draft, &contents.notes, tls.mount.leaf().is_some())?;
+        let contents = Contents::of(trust, tls.chosen.clone(), callees, |has_roots| {
+            Shape::of_spec(app, Edition::LATEST, has_roots)
+        });
+        sources = Sources::read(draft, contents.notes.clone(), tls.mount.leaf().is_some())?;
+        if !public::report(draft, &trust.public, contents.shape.public_roots.is_some()) {
+            facts.edit_waits.push(Wait::Spec);
+        }
         (copy, callee_waits) = (Some(contents), waits);
     }
     let lacks_pull_secret = live.is_none() && draft.is_openshift()? && pull_secrets::hold_first_pod(draft, &image);
-    if lacks_pull_secret || (trust.is_member && environment.is_none()) {
+    if lacks_pull_secret || (trust.is_member && sources.is_none()) {
         facts.edit_waits.push(Wait::Spec);
     }
     let is_complete = facts.edit_waits.is_empty();
@@ -94,11 +96,11 @@ fn add_edited(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &mut Fa
     let parts = Parts {
         image: &image,
         tls_secret: tls.mount.secret_name(),
-        member: environment.as_ref(),
         claim: claim.as_deref(),
         kubernetes: draft.world.kubernetes(),
     };
-    let inputs = Inputs { parts: &parts, tls, copy: copy.as_ref().map(|copy| copy.name.as_str()) };
+    let inputs =
+        Inputs { parts: &parts, tls, member: sources.as_ref(), copy: copy.as_ref().map(|copy| copy.name.as_str()) };
     let Some(live) = live else {
         if is_complete {
             let Revision { template, record } = inputs.render(draft, Edition::LATEST)?;
@@ -119,10 +121,16 @@ fn add_edited(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &mut Fa
     let is_edit = record.source != current.record.source
         && source_with_live_addresses(draft, trust, live, &inputs, copy.as_ref(), record.edition)?.as_ref()
             != Some(&record.source);
+    let unchanged = copy.as_ref().zip(record.copy.as_deref()).map(|(copy, live)| {
+        copy.without_news(trust, Shape::of_spec(app, record.edition, !copy.notes.trusts.is_empty()), live)
+    });
     let cause = match (is_complete, is_edit) {
         (false, _) => None,
         (true, true) => Some(Cause::Edit),
-        (true, false) => cause_without_edit(draft, trust, tls, live, &mut record, &current.record),
+        (true, false) => {
+            let fresh = Record { copy: unchanged.as_ref().map(|it| it.name.as_str().into()), ..current.record.clone() };
+            cause_without_edit(draft, trust, tls, live, &mut record, &fresh)
+        }
     };
 
     let is_latest = current.record.edition == Edition::LATEST;
@@ -140,6 +148,7 @@ fn add_edited(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &mut Fa
         (cause, Version::new(next, &latest.record, latest.template.clone()))
     });
     if is_complete {
+        let copy = if restart.is_some() { copy } else { unchanged };
         let mut edited = candidate(draft, trust, tls, Some((live, &record)), copy, restart)?;
         if connections::has_moved_callee(trust, live) {
             edited.urgencies.push(Urgency::CalleeMoved);
@@ -191,9 +200,8 @@ fn source_with_live_addresses(
     let Some(notes) = copy.and_then(|copy| connections::with_live_addresses(trust, live, &copy.notes)) else {
         return Ok(None);
     };
-    let environment = environment::of(draft, &notes, inputs.tls.mount.leaf().is_some())?;
-    let parts = Parts { member: environment.as_ref(), kubernetes: inputs.parts.kubernetes.clone(), ..*inputs.parts };
-    Ok(Some(Inputs { parts: &parts, ..*inputs }.render(draft, edition.min(Edition::LATEST))?.record.source))
+    let sources = Sources::read(draft, notes, inputs.tls.mount.leaf().is_some())?;
+    Ok(Some(Inputs { member: sources.as_ref(), ..*inputs }.render(draft, edition.min(Edition::LATEST))?.record.source))
 }
 
 /// Also brings up to date what `record` notes without a restart.
@@ -247,14 +255,19 @@ fn refreshed(
     if !fits_template {
         return Ok(None);
     }
-    let copy = record.copy.is_some().then(|| {
-        let shape = trust.held.as_ref().map_or_else(|| shape(app), |held| Shape::of_copy(held, shape(app)));
-        Contents::of(trust, tls.chosen.clone(), connections::as_running(trust), shape)
-    });
     let record = Record { copy: live.named_copy(draft.is_frozen()).map(Into::into), ..record.clone() };
-    let mut fresh = tls.noted_in(record.clone(), copy.as_ref().map(|copy| copy.name.as_str()));
-    fresh.store_passwords = fresh.store_passwords.or(record.store_passwords.clone());
-    let restart = Cause::of_content(&record, &fresh, wants_renewal(app, tls)).map(|cause| {
+    let (copy, unchanged) = Option::unzip(record.copy.as_deref().map(|live| {
+        let shape = Shape::of_template(app, record.edition, live, trust.held.as_ref());
+        let copy = Contents::of(trust, tls.chosen.clone(), connections::as_running(trust), |_| shape.clone());
+        let unchanged = copy.without_news(trust, shape, live);
+        (copy, unchanged)
+    }));
+    let noting = |copy: &Option<Contents>| {
+        let fresh = tls.noted_in(record.clone(), copy.as_ref().map(|copy| copy.name.as_str()));
+        Record { store_passwords: fresh.store_passwords.or(record.store_passwords.clone()), ..fresh }
+    };
+    let restart = Cause::of_content(&record, &noting(&unchanged), wants_renewal(app, tls)).map(|cause| {
+        let fresh = noting(&copy);
         let changes = pacing::changes(app, trust, copy.as_ref(), &record, &fresh);
         let next = Record {
             inherited: record.inherited.clone(),
@@ -262,6 +275,7 @@ fn refreshed(
         };
         (cause, Version { record: next, rendered: None })
     });
+    let copy = if restart.is_some() { copy } else { unchanged };
     let mut refreshed = candidate(draft, trust, tls, Some((live, &record)), copy, restart)?;
     let suspension =
         (trust.spec.is_suspended && (refreshed.lacks_copy || refreshed.restart.is_some())).then_some(Wait::Suspended);
@@ -278,7 +292,10 @@ fn candidate(
     copy: Option<Contents>,
     restart: Option<(Cause, Version)>,
 ) -> Step<Candidate> {
-    let lacks_copy = copy.as_ref().is_some_and(|copy| !copy.is_in_place(trust));
+    let lacks_copy = match &copy {
+        Some(copy) => !(copy.is_in_place(trust) && public_store::is_provided(draft, &copy.name)?),
+        None => false,
+    };
     let mut waits = Vec::from_iter(rules::may_replace_store(trust));
     if let Some((_, next)) = &restart
         && let Some((live, record)) = live
@@ -315,11 +332,6 @@ fn is_stalled(draft: &mut Draft, workload: &Workload) -> bool {
         && draft.has_reached(later(workload.rollout_began_at(), progress.deadline));
     let keeps_pods = progress.stage == Stage::KeepsOldPods || progress.is_paused || workload.is_pinned;
     is_overdue || keeps_pods || progress.has_missed_deadline() || !progress.has_ready_pod()
-}
-
-fn shape(app: App) -> Shape {
-    let has_identity_store = app.component.runtime() == Some(Runtime::Java);
-    Shape { is_mutable: app.component.reloads_certificate(), has_identity_store, intent: app.trust_digest() }
 }
 
 fn wants_renewal(app: App, tls: &Tls) -> bool {

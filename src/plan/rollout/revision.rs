@@ -18,7 +18,7 @@ use crate::{
         observed::{Facts, Record},
         pod::{self, Parts},
         reason::Reason,
-        trust::environment::Environment,
+        trust::environment::{Environment, Sources},
         world::Step,
     },
 };
@@ -33,6 +33,7 @@ pub struct Revision {
 pub struct Inputs<'a> {
     pub parts: &'a Parts<'a>,
     pub tls: &'a Tls,
+    pub member: Option<&'a Sources>,
     /// For a member, the name of its copy.
     pub copy: Option<&'a str>,
 }
@@ -40,24 +41,23 @@ pub struct Inputs<'a> {
 impl Inputs<'_> {
     pub fn render(&self, draft: &mut Draft, edition: Edition) -> Step<Revision> {
         let (app, parts) = (draft.app, self.parts);
+        let member = self.member.map(|sources| sources.environment(draft, edition));
         let metadata =
             if edition == Edition::LATEST { draft.metadata.clone() } else { Metadata::of(app, draft.world, edition)? };
         // A new key in a shared ConfigMap is no edit, so it must not show in the source.
         let without_imports =
-            parts.member.and_then(|it| Some(Environment { variables: it.without_imports.clone()?, ..it.clone() }));
-        let without_imports = without_imports.map(|plain| {
-            let parts = Parts { member: Some(&plain), kubernetes: parts.kubernetes.clone(), ..*parts };
-            json::tree(&pod::template(app, metadata.clone(), &parts, edition))
-        });
-        let template = json::tree(&pod::template(app, metadata, parts, edition));
+            member.as_ref().and_then(|it| Some(Environment { variables: it.without_imports.clone()?, ..it.clone() }));
+        let without_imports = without_imports
+            .map(|plain| json::tree(&pod::template(app, metadata.clone(), parts, Some(&plain), edition)));
+        let template = json::tree(&pod::template(app, metadata, parts, member.as_ref(), edition));
         let tracks_config = app.spec.rollout.as_ref().is_some_and(|rollout| is_on(rollout.on_config_change));
         let contents = if tracks_config { contents(draft, &template, parts.tls_secret, edition)? } else { None };
         let digest = |template| json::digest(json::encode(template) + if tracks_config { "+config" } else { "" });
         let record = Record {
             source: digest(without_imports.as_ref().unwrap_or(&template)),
             source_with_imports: without_imports.is_some().then(|| digest(&template)),
-            addresses: parts.member.map(|it| it.addresses.clone()),
-            imports: parts.member.map(Environment::imports).unwrap_or_default(),
+            addresses: member.as_ref().map(|it| it.addresses.clone()),
+            imports: member.as_ref().map(Environment::imports).unwrap_or_default(),
             port_name: draft.ports.borrowed_name.clone(),
             edition,
             handover: pod::handover::wanted(draft),

@@ -34,6 +34,8 @@ pub struct Settings {
     pub trust_bundle_delay: Duration,
     pub service_issuer: Option<Issuer>,
     pub service_issuer_roots: Option<String>,
+    /// The ConfigMap that takes the place of the built-in public roots.
+    pub public_roots: Option<String>,
     /// Zero means never.
     pub max_failed_rollouts: usize,
     pub holds_rotation: bool,
@@ -63,6 +65,7 @@ impl Default for Settings {
             trust_bundle_delay: Duration::from_secs(120),
             service_issuer: None,
             service_issuer_roots: None,
+            public_roots: None,
             max_failed_rollouts: 3,
             holds_rotation: false,
             passed_over: Rc::default(),
@@ -88,6 +91,7 @@ impl Settings {
         "maxConcurrentRollouts",
         "maxFailedRollouts",
         "monitoringNamespaces",
+        "publicRoots",
         "serviceIssuer",
         "serviceIssuerRoots",
         "shortDnsNames",
@@ -140,6 +144,7 @@ impl Settings {
             "maxFailedRollouts" => self.max_failed_rollouts = count(value)?,
             "serviceIssuer" => self.service_issuer = Some(cluster_issuer(value)?),
             "serviceIssuerRoots" => self.service_issuer_roots = Some(domain(value)?),
+            "publicRoots" => self.public_roots = Some(domain(value)?),
             "holdRotation" => self.holds_rotation = boolean(value)?,
             "passOver" => self.passed_over = PassedOver::parse(list(value))?.into(),
             "distrustedRoots" => self.distrusted_roots = list(value).map(str::parse).collect::<Result<_, _>>()?,

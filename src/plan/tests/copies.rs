@@ -100,18 +100,19 @@ fn both_sides_are_told_of_a_certificate_that_may_not_serve() {
 
 #[test]
 fn a_live_connection_says_why_mutual_tls_would_fail_and_warns_of_nothing() {
-    for (may_call, has_ca_crt, listed, words) in [
-        (true, true, Ca::Other, None),
-        (false, true, Ca::Other, Some("client authentication")),
-        (true, false, Ca::Other, Some("without its root")),
-        (true, false, Ca::Custom, None),
+    for (may_call, has_ca_crt, listed, callers, words) in [
+        (true, true, Ca::Other, true, None),
+        (false, true, Ca::Other, true, Some("client authentication")),
+        (true, false, Ca::Other, true, Some("without its root")),
+        (true, false, Ca::Custom, false, Some("`callers: true`")),
+        (true, false, Ca::Custom, true, None),
     ] {
         let mut cluster = Cluster::empty();
         cluster.put_secret("own", Issued { may_call, has_ca_crt, ..cluster.leaf_from(Ca::Custom) });
         list(&mut cluster, listed);
         cluster.add(
             WEB,
-            json!({"connections": {"from": [{"name": "own"}]}, "trust": {"configMaps": [{"name": "roots"}]}}),
+            json!({"connections": {"from": [{"name": "own"}]}, "trust": {"configMaps": [{"name": "roots", "callers": callers}]}}),
         );
         cluster.add(OWN, json!({"service": {"certificateSecretRef": "own"}, "connections": {"to": [{"name": "web"}]}}));
         cluster.settle();

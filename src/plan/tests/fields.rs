@@ -48,7 +48,8 @@ fn context(api: Api, path: &str) -> Value {
         ("service.nodePort", json!({"service": {"type": "NodePort"}})),
         ("service.ports", json!({"service": {"type": "NodePort"}})),
         ("statefulSet.storage", json!({"statefulSet": {"storage": {"size": "1Gi"}}})),
-        ("trust.runtime", json!({"manageTLS": true})),
+        ("trust", json!({"manageTLS": true})),
+        ("trust.mutual", json!({"trust": {"runtime": "spring-boot"}})),
         ("storage", json!({"storage": {"size": "1Gi"}})),
     ];
     if let [block, "certificate", "keystores", format, field, ..] = path.split('.').collect::<Vec<_>>()[..] {

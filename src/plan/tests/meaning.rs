@@ -25,8 +25,8 @@ const SECURITY: &str = "/containers/0/securityContext";
 fn pod_on(minor: u64, api: Api, spec: &Value, edition: Edition) -> Value {
     let component = component(api, "app", spec).unwrap();
     let kubernetes = Some(semver::Version::new(1, minor, 0));
-    let parts = Parts { image: "app:1", tls_secret: Some("tls"), member: None, claim: None, kubernetes };
-    json::tree(&pod::template(App::new(&component), Metadata::default(), &parts, edition).spec)
+    let parts = Parts { image: "app:1", tls_secret: Some("tls"), claim: None, kubernetes };
+    json::tree(&pod::template(App::new(&component), Metadata::default(), &parts, None, edition).spec)
 }
 
 /// One part of the pod, as the first edition and the latest render it.

@@ -7,7 +7,8 @@ use crate::{json::Json, plan::Kind};
 
 const APP: &str = "shop/app";
 const PEM: &str = "/etc/x509/trust/ca.crt";
-const TRUST: &str = "-Djavax.net.ssl.trustStore=/etc/x509/trust/truststore.p12";
+const PUBLIC_PEM: &str = "/etc/x509/trust-public/ca.crt";
+const TRUST: &str = "-Djavax.net.ssl.trustStore=/etc/x509/trust-public/truststore.p12";
 const IDENTITY: &str =
     "-Djavax.net.ssl.keyStore=/etc/x509/certs/identity.p12 -Djavax.net.ssl.keyStorePassword=changeit";
 
@@ -35,12 +36,11 @@ fn each_runtime_is_pointed_at_the_roots_and_the_users_variable_wins() {
     let rows = [
         ("node", json!({}), vec![format!("NODE_EXTRA_CA_CERTS={PEM}")]),
         ("go", json!({}), vec![format!("SSL_CERT_FILE={PEM}")]),
-        ("python", json!({}), vec![format!("SSL_CERT_FILE={PEM}"), format!("REQUESTS_CA_BUNDLE={PEM}")]),
-        ("liberty", json!({}), vec![format!("cert_defaultTrustStore={PEM}")]),
+        ("python", json!({}), vec![format!("SSL_CERT_FILE={PUBLIC_PEM}"), format!("REQUESTS_CA_BUNDLE={PUBLIC_PEM}")]),
         ("java", json!({}), vec![java("")]),
         ("go", own("SSL_CERT_FILE", "/own"), vec!["SSL_CERT_FILE=/own".into()]),
         ("go", own("TRUST_DIR", "/roots"), vec!["SSL_CERT_FILE=/roots/ca.crt".into()]),
-        ("python", imported.clone(), vec![format!("REQUESTS_CA_BUNDLE={PEM}")]),
+        ("python", imported.clone(), vec![format!("REQUESTS_CA_BUNDLE={PUBLIC_PEM}")]),
         ("java", own("JAVA_TOOL_OPTIONS", "-Xmx1g"), vec![java(" -Xmx1g")]),
         ("java", imported, vec![java(" $(JAVA_TOOL_OPTIONS)")]),
         ("java", referred(false), vec!["RCO_USER_JAVA_TOOL_OPTIONS=".into(), java(" $(RCO_USER_JAVA_TOOL_OPTIONS)")]),
@@ -86,7 +86,7 @@ fn pods_are_replaced_in_their_turn_when_a_key_that_their_template_relies_on_goes
         cluster.has_rollout_slot = true;
         assert_eq!(cluster.run_its_course().get(APP), Some(&1), "{runtime}");
         let value = cluster.variable(APP, variable).unwrap();
-        assert!(value.contains("/etc/x509/trust/") && !value.contains("$("), "{value}");
+        assert!(value.contains("/etc/x509/trust") && !value.contains("$("), "{value}");
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{
     facts::{Callee, Facts, Peer, Pods, Sight},
     flaws, peers, roots,
-    rules::Store,
+    store::Store,
 };
 use crate::{
     api::{ConnectionState as State, ConnectionStatus, Direction},
@@ -101,18 +101,20 @@ fn state(facts: &Facts, callee: &Callee, presented: &[RootId]) -> State {
         _ if may_wait_in_circle => true,
         _ if presented.is_empty() => !may_fail(&facts.pods, &callee.key, &peer.pods),
         Some(_) => !peer.pods.are_unknown && !may_fail(&facts.pods, &callee.key, &peer.pods),
-        None => callee.key == facts.own || peer.is_passed_over || peer.pods.trust_all(presented),
+        None => callee.key == facts.own || peer.is_passed_over || peer.accepts_all(presented),
     };
     if is_trusted { State::Live } else { State::AwaitingTrust }
 }
 
 /// Whether a pod that has the callee's address, or a pod of the callee, may be shown a root that it lacks.
 fn may_fail(callers: &Pods, callee: &Key, callees: &Pods) -> bool {
-    let refuses = |one: &Notes, other: &Notes| other.root.is_some_and(|root| !one.trusts(root.id));
+    let fails = |client: &Notes, server: &Notes| {
+        server.root.is_some_and(|it| !client.trusts(it.id)) || client.root.is_some_and(|it| !server.lets_in(it.id))
+    };
     let mut clients = callers.copies.iter().map(|it| &it.copy.notes).filter(|notes| notes.callee(callee).is_some());
     // One that serves no TLS never sees a certificate.
     let servers = || callees.copies.iter().map(|it| &it.copy.notes).filter(|notes| notes.leaf.is_some());
-    clients.any(|client| servers().any(|server| refuses(client, server) || refuses(server, client)))
+    clients.any(|client| servers().any(|server| fails(client, server)))
 }
 
 fn note(facts: &Facts, callee: &Callee) -> Option<observed::Callee> {
@@ -227,7 +229,7 @@ fn callers(draft: &Draft, facts: &Facts, flaw: Option<&String>) -> Vec<Connectio
             _ if facts.spec.signing == Signing::Nobody => true,
             _ if facts.pods.are_unknown => roots.is_empty(),
             true => !may_fail(&caller.pods, &facts.own, &facts.pods),
-            false => facts.pods.trust_all(&roots),
+            false => facts.pods.let_in_all(&roots),
         };
         match flaw {
             _ if !is_trusted => (State::AwaitingTrust, None),

@@ -5,14 +5,17 @@ use std::rc::Rc;
 use super::{
     facts::{Facts, Stored},
     roots::{self, Root},
-    rules::{self, Offer, Store},
+    rules::{self, Offer},
+    shape::Shape,
+    store::{self, Store},
 };
 use crate::{
+    certs::RootId,
     json,
     plan::{
         key::Key,
         kind::Kind,
-        observed::{self, Group, Live, Notes, Signing},
+        observed::{self, Group, Live, Notes, PublicStore, Signing},
         policy::{Urgency, Verdicts},
     },
 };
@@ -27,16 +30,7 @@ pub struct Chosen {
     pub root: Option<Root>,
 }
 
-/// What the spec decides about a copy, apart from certificates and callees.
-#[derive(Clone, PartialEq)]
-pub struct Shape {
-    /// The app reloads its certificate, so a renewal changes the copy in place.
-    pub is_mutable: bool,
-    pub has_identity_store: bool,
-    /// A digest of the spec's `connections` and `trust`.
-    pub intent: String,
-}
-
+#[derive(Clone)]
 pub struct Contents {
     pub name: String,
     pub certificate: Option<Chosen>,
@@ -96,45 +90,64 @@ pub fn held(facts: &Facts) -> Option<Chosen> {
     is_allowed.then(|| Chosen { source: held.key.clone(), secret: held.live.clone(), digest, root })
 }
 
-impl Shape {
-    /// A copy with no certificate shows nothing of its shape, which is then taken to be the one `asked` for.
-    pub fn of_copy(stored: &Stored, asked: Self) -> Self {
-        let intent = stored.copy.notes.intent.clone();
-        match stored.live.leaf() {
-            Some(_) => Self {
-                is_mutable: !stored.copy.is_immutable,
-                has_identity_store: stored.copy.has_identity_store,
-                intent,
-            },
-            None => Self { intent, ..asked },
-        }
-    }
-}
-
 impl Contents {
-    pub fn of(facts: &Facts, certificate: Option<Chosen>, callees: Vec<observed::Callee>, shape: Shape) -> Self {
+    /// `shape` is told whether there is any root to trust.
+    pub fn of(
+        facts: &Facts,
+        certificate: Option<Chosen>,
+        callees: Vec<observed::Callee>,
+        shape: impl Fn(bool) -> Shape,
+    ) -> Self {
         let root = certificate.as_ref().and_then(|chosen| chosen.root.as_ref());
-        let store = rules::must_trust(facts, &callees, root);
+        let store = store::must_trust(facts, &callees, root);
+        let shape = shape(store.roots().chain(store.retiring()).next().is_some());
         let is_edited = facts.held_notes().is_some_and(|held| held.intent != shape.intent);
         let (mut trusted, mut retirement) = ([&store.current[..], &store.outgoing].concat(), Verdicts::default());
-        for unused in &store.unused {
-            let waits = rules::may_retire(facts, &store, unused.mark.id);
+        let mut must_stay = |root: RootId| {
+            let waits = rules::may_retire(facts, &store, root);
             let verdicts = Verdicts::of(waits, is_edited.then_some(Urgency::Edited).as_slice());
-            trusted.extend((!verdicts.is_clear()).then(|| unused.clone()));
-            retirement.0.extend(verdicts.0);
-        }
+            retirement.0.extend(verdicts.0.iter().cloned());
+            !verdicts.is_clear()
+        };
+        trusted.extend(store.unused.iter().filter(|root| must_stay(root.mark.id)).cloned());
+        let held = facts.held_notes();
+        let mut callers = roots::ids(&trusted);
+        callers.retain(|root| match held.filter(|held| held.lets_in(*root)) {
+            _ if store.callers.contains(root) => true,
+            None => false,
+            Some(_) if store.unused_by_callers.contains(root) => must_stay(*root),
+            // A root that is on its way out leaves both files in one restart.
+            Some(held) => rules::doubt(facts).is_some() || (held.callers.is_some() && !is_edited),
+        });
+        callers.sort_unstable();
+        callers.dedup();
         trusted.sort_by_key(|root| root.mark);
         trusted.dedup_by_key(|root| root.mark);
         let notes = Notes {
             leaf: certificate.as_ref().map(|chosen| chosen.digest.clone()),
             root: root.map(|root| root.mark),
             trusts: trusted.iter().map(|root| root.mark).collect(),
+            callers: shape.has_callers.then_some(callers),
             groups: if facts.spec.signing == Signing::Nobody { Vec::new() } else { groups(facts, root) },
             callees,
             intent: shape.intent.clone(),
             ..Notes::default()
         };
-        Self { name: name(facts, &notes, &shape), certificate, trusted, notes, shape, store, retirement }
+        let public = shape.public_roots.map(|format| facts.public.store_for(format, &notes.trusts));
+        let name = name(facts, &notes, &shape, public.as_deref());
+        Self { name, certificate, trusted, notes, shape, store, retirement }
+    }
+
+    /// The same for pods that stay on the copy `live`, in the `shape` that their template has. Neither a correction
+    /// nor a newer list of public roots is worth a restart.
+    pub fn without_news(&self, facts: &Facts, shape: Shape, live: &str) -> Self {
+        let callers = if shape.has_callers { self.notes.callers.clone() } else { None };
+        let notes = Notes { callers, ..self.notes.clone() };
+        let public = shape.public_roots.map(|format| match PublicStore::name_for(live) {
+            Some(store) if PublicStore::format_of(&store) == format && !facts.public.is_tainted => store,
+            _ => facts.public.store_for(format, &notes.trusts),
+        });
+        Self { name: name(facts, &notes, &shape, public.as_deref()), notes, shape, ..self.clone() }
     }
 
     /// Whether it carries out an edit of `connections` or `trust`.
@@ -154,26 +167,31 @@ impl Contents {
 
     /// Whether pods on this copy would lack a root that they need.
     pub fn outdates(&self, stored: &Stored) -> bool {
-        self.store.current.iter().chain(&self.store.outgoing).any(|root| !stored.copy.notes.trusts(root.mark.id))
+        let notes = &stored.copy.notes;
+        !(self.store.roots().all(|root| notes.trusts(root)) && notes.lets_in_all(&self.store.callers))
     }
 
     /// Adding a root, dropping it and presenting it are three causes of a rollout. Otherwise a change would halt its
     /// own undoing.
     pub fn root_changes(&self, before: &Notes) -> Vec<String> {
         let only_in = |sign, one: &Notes, other: &Notes| -> Vec<_> {
-            one.trusts.iter().filter(|it| !other.trusts(it.id)).map(|it| format!("{sign}{}", it.id)).collect()
+            let is_apart =
+                |root| !other.trusts(root) || (one.callers.is_some() && one.lets_in(root) && !other.lets_in(root));
+            one.trusts.iter().filter(|it| is_apart(it.id)).map(|it| format!("{sign}{}", it.id)).collect()
         };
         [only_in('+', &self.notes, before), only_in('-', before, &self.notes)].concat()
     }
 }
 
 /// It changes with all that needs new pods.
-fn name(facts: &Facts, Notes { leaf, root, trusts, callees, .. }: &Notes, shape: &Shape) -> String {
+fn name(facts: &Facts, notes: &Notes, shape: &Shape, public_store: Option<&str>) -> String {
+    let Notes { leaf, root, trusts, callers, callees, .. } = notes;
     let leaf = leaf.as_deref().map(|digest| if shape.is_mutable { "" } else { digest });
     let callees: Vec<_> = callees.iter().map(|callee| (&callee.namespace, &callee.name)).collect();
     let name = |root| {
-        let content = json::encode(&(leaf, root, trusts, &callees, shape.has_identity_store));
-        format!("{}-tls-{}", facts.own.name, json::digest(content))
+        let mut content = json::encode(&(leaf, root, trusts, &callees, shape.has_identity_store));
+        content.extend(callers.as_ref().map(json::encode));
+        format!("{}-tls-{}{}", facts.own.name, json::digest(content), public_store.map_or("", PublicStore::suffix))
     };
     let root = root.map(|root| root.id);
     // Format 2 leaves the key identifier out, which will do unless the store has both CAs of that name and key.

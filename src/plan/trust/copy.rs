@@ -18,21 +18,22 @@ use crate::{
     plan::{
         draft::{Draft, child::Child, metadata::strings},
         kind::Kind,
-        names::{COPY, IDENTITY_STORE, TRUST_FILES},
+        names::{CALLERS_FILES, COPY, IDENTITY_STORE, TRUST_FILES},
         observed::Notes,
         reason::Reason,
         world::{Need, Query, Step},
     },
 };
 
-/// The roots are in a copy twice, and a Secret holds a mebibyte.
+pub const SECRET_LIMIT: usize = 1 << 20;
+/// The roots are in a copy in two formats.
 const MOST_ROOTS_KIB: usize = 512;
 
 pub type Files = BTreeMap<String, ByteString>;
 
 #[derive(Serialize)]
 #[serde(transparent)]
-struct CopySecret(Secret);
+pub struct CopySecret(pub Secret);
 
 impl Child for CopySecret {
     const KIND: Kind = Kind::Copy;
@@ -68,6 +69,7 @@ pub fn files(
     draft: &mut Draft,
     certificate: Option<&Chosen>,
     trusted: &[Root],
+    notes: &Notes,
     has_identity_store: bool,
 ) -> Step<Files> {
     let mut files = BTreeMap::new();
@@ -89,13 +91,22 @@ pub fn files(
         files.insert(IDENTITY_STORE.to_owned(), store);
     }
     let pem = roots::pem(draft.world, trusted)?;
-    if pem.len() > MOST_ROOTS_KIB << 10 {
+    let is_too_long = pem.len() > MOST_ROOTS_KIB << 10;
+    files.extend(in_both_formats(TRUST_FILES, pem));
+    if notes.callers.is_some() {
+        let callers: Vec<_> = trusted.iter().filter(|root| notes.lets_in(root.mark.id)).cloned().collect();
+        files.extend(in_both_formats(CALLERS_FILES, roots::pem(draft.world, &callers)?));
+    }
+    if is_too_long || files.values().map(Vec::len).sum::<usize>() > SECRET_LIMIT {
         let message = format!(
-            "The roots to trust are over the limit of {MOST_ROOTS_KIB} KiB; list fewer in spec.trust.configMaps"
+            "The roots to trust are over the limit of {MOST_ROOTS_KIB} KiB, in which those for callers count twice; \
+             list fewer in spec.trust.configMaps"
         );
         return Err(Need::Unavailable(Reason::DependencyMissing.because(message)));
     }
-    let [(as_pem, _), (as_pkcs12, _)] = TRUST_FILES;
-    files.extend([(as_pkcs12.to_owned(), certs::trust_store(pem.as_bytes())), (as_pem.to_owned(), pem.into())]);
     Ok(files.into_iter().map(|(name, bytes)| (name, ByteString(bytes))).collect())
+}
+
+fn in_both_formats([(as_pem, _), (as_pkcs12, _)]: [(&str, &str); 2], pem: String) -> [(String, Vec<u8>); 2] {
+    [(as_pkcs12.to_owned(), certs::trust_store(pem.as_bytes())), (as_pem.to_owned(), pem.into())]
 }

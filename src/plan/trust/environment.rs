@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use k8s_openapi::api::core::v1::EnvVar;
 
+use super::shape::Shape;
 use crate::{
     api::{Runtime, Trust},
     certs::{IDENTITY_PASSWORD, secret_keys},
     plan::{
         app::{given, is_on},
         draft::Draft,
+        edition::Edition,
         kind::Kind,
         names::{DEFAULT_TLS_DIR, IDENTITY_STORE, TLS_DIR},
         observed::{ConfigMap, Notes},
@@ -27,6 +29,9 @@ const USERS_JAVA_OPTIONS: &str = "RCO_USER_JAVA_TOOL_OPTIONS";
 pub struct Environment {
     pub variables: Vec<EnvVar>,
     pub trust_directory: String,
+    /// That has `callers.crt` and `callers.p12`.
+    pub has_callers: bool,
+    pub has_public_roots: bool,
     /// The callees' addresses that are among them.
     pub addresses: Vec<String>,
     /// What they would be if `envFrom` defined none of ours, where that differs.
@@ -41,18 +46,33 @@ impl Environment {
     }
 }
 
-/// `None` while the user's own variables cannot be told. `has_identity` says that the copy has a pair in PEM.
-pub fn of(draft: &mut Draft, notes: &Notes, has_identity: bool) -> Step<Option<Environment>> {
-    let Some(imported) = imported_names(draft)? else { return Ok(None) };
-    let mut environment = given_imports(draft, notes, has_identity, &imported);
-    if !imported.is_empty() {
-        let plain = given_imports(draft, notes, has_identity, &BTreeSet::new()).variables;
-        environment.without_imports = Some(plain).filter(|plain| *plain != environment.variables);
-    }
-    Ok(Some(environment))
+/// What a member's variables are made from, beside its spec.
+pub struct Sources {
+    /// Those of its copy.
+    pub notes: Notes,
+    /// The copy has a certificate and a key in PEM.
+    has_identity: bool,
+    imported: BTreeSet<String>,
 }
 
-fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported: &BTreeSet<String>) -> Environment {
+impl Sources {
+    /// `None` while the user's own variables cannot be told.
+    pub fn read(draft: &mut Draft, notes: Notes, has_identity: bool) -> Step<Option<Self>> {
+        Ok(imported_names(draft)?.map(|imported| Self { notes, has_identity, imported }))
+    }
+
+    pub fn environment(&self, draft: &mut Draft, edition: Edition) -> Environment {
+        let mut environment = given_imports(draft, self, edition, &self.imported);
+        if !self.imported.is_empty() {
+            let plain = given_imports(draft, self, edition, &BTreeSet::new()).variables;
+            environment.without_imports = Some(plain).filter(|plain| *plain != environment.variables);
+        }
+        environment
+    }
+}
+
+fn given_imports(draft: &mut Draft, sources: &Sources, edition: Edition, imported: &BTreeSet<String>) -> Environment {
+    let Sources { notes, has_identity, .. } = sources;
     let app = draft.app;
     let directory = |name, default| {
         app.spec.env.iter().rfind(|it| it.name == name).and_then(|it| given(&it.value)).unwrap_or(default)
@@ -65,19 +85,24 @@ fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported:
         ours.extend(noted.map(|it| plain(&callee.variable(), &it.address.url)));
     }
 
+    let shape = Shape::of_spec(app, edition, !notes.trusts.is_empty());
+    let has_public_roots = shape.public_roots.is_some();
+    // An empty store would only take the runtime's own roots away.
+    let calling_out = match has_public_roots {
+        true => Some(Trust::public_directory(roots)),
+        false => (!notes.trusts.is_empty()).then(|| roots.to_owned()),
+    };
     let mut theirs = app.spec.env.clone();
     match app.component.runtime() {
-        // An empty store would only take the runtime's public roots away.
-        Some(Runtime::Java) => {
-            let trust =
-                (!notes.trusts.is_empty()).then(|| format!("-Djavax.net.ssl.trustStore={roots}/truststore.p12"));
+        Some(Runtime::Java | Runtime::SpringBoot | Runtime::Quarkus) => {
+            let trust = calling_out.map(|roots| format!("-Djavax.net.ssl.trustStore={roots}/truststore.p12"));
             let store = format!("{}/{IDENTITY_STORE}", directory(TLS_DIR, DEFAULT_TLS_DIR));
             let identity = has_identity.then(|| {
                 format!("-Djavax.net.ssl.keyStore={store} -Djavax.net.ssl.keyStorePassword={IDENTITY_PASSWORD}")
             });
             add_java_options(draft, &mut theirs, [trust, identity], imported.contains(JAVA_OPTIONS));
         }
-        Some(runtime) if !notes.trusts.is_empty() => {
+        Some(runtime) if let Some(roots) = calling_out => {
             ours.extend(runtime.variables().iter().map(|name| plain(name, &format!("{roots}/ca.crt"))));
         }
         _ => {}
@@ -89,6 +114,8 @@ fn given_imports(draft: &mut Draft, notes: &Notes, has_identity: bool, imported:
     Environment {
         variables: [ours, theirs].concat(),
         trust_directory: roots.to_owned(),
+        has_callers: shape.has_callers,
+        has_public_roots,
         addresses,
         without_imports: None,
     }

@@ -6,6 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{
     origin::Origin,
+    public::Public,
     roots::{self, Root},
 };
 use crate::{
@@ -46,7 +47,10 @@ pub struct Facts {
     pub sharers: Sharers,
     /// The roots of `trust.configMaps`, as far as they can be read.
     pub listed: Vec<Root>,
+    /// Those of them that may verify callers too.
+    pub listed_for_callers: Vec<Root>,
     pub lacks_listed: bool,
+    pub public: Public,
     /// The roots in the trust bundle, if this component's issuer fills that.
     pub in_bundle: Vec<RootId>,
     /// What stands between a new root and the clients that the operator does not run.
@@ -92,6 +96,8 @@ pub struct Peer {
     pub spec: Option<Member>,
     pub origin: Origin,
     pub pods: Pods,
+    /// This app calls it.
+    pub is_callee: bool,
     /// As [`Facts::is_joining`].
     pub is_joining: bool,
     /// Some of the caller's pods have the callee's address.
@@ -191,6 +197,17 @@ impl Facts {
     }
 }
 
+impl Peer {
+    /// Whether its pods on a copy accept a certificate of this app's under that root.
+    pub fn accepts(&self, copy: &Stored, root: RootId) -> bool {
+        if self.is_callee { copy.copy.notes.lets_in(root) } else { copy.copy.notes.trusts(root) }
+    }
+
+    pub fn accepts_all(&self, roots: &[RootId]) -> bool {
+        !self.pods.are_unknown && self.pods.copies.iter().all(|copy| roots.iter().all(|root| self.accepts(copy, *root)))
+    }
+}
+
 impl Callee {
     /// Whether this is its address, or an earlier one that still works.
     pub fn answers_at(&self, url: &str) -> bool {
@@ -201,8 +218,8 @@ impl Callee {
 }
 
 impl Pods {
-    pub fn trust_all(&self, roots: &[RootId]) -> bool {
-        !self.are_unknown && self.copies.iter().all(|stored| stored.copy.notes.trusts_all(roots))
+    pub fn let_in_all(&self, roots: &[RootId]) -> bool {
+        !self.are_unknown && self.copies.iter().all(|stored| stored.copy.notes.lets_in_all(roots))
     }
 
     pub fn presented(&self) -> impl Iterator<Item = Root> {

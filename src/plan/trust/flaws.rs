@@ -4,7 +4,7 @@ use std::{collections::BTreeSet, iter};
 
 use super::{
     facts::{Facts, Peer, Pods},
-    rules::Store,
+    store::Store,
 };
 use crate::{
     api::CertificateSpec,
@@ -69,12 +69,14 @@ pub fn clash(mut roots: impl Iterator<Item = RootMark>, store: &[RootMark]) -> O
 pub fn as_client(facts: &Facts, callee: &Peer) -> Option<String> {
     callee.pods.leaves().next()?;
     let is_verified = |leaf: &Leaf| {
-        let mut stores = callee.pods.copies.iter().map(|stored| &stored.copy.notes.trusts);
-        leaf.lineage.root().is_some() || stores.all(|store| store.iter().any(|root| leaf.lineage.is_completed_by(root)))
+        let mut stores = callee.pods.copies.iter().map(|stored| stored.copy.notes.callers_roots());
+        leaf.lineage.root().is_some() || stores.all(|mut store| store.any(|root| leaf.lineage.is_completed_by(root)))
     };
     let flaw = facts.pods.leaves().find_map(|leaf| match (leaf.may_call, is_verified(leaf)) {
         (false, _) => Some("does not allow client authentication"),
-        (_, false) => Some("comes without its root, which the callee does not list in spec.trust.configMaps"),
+        (_, false) => {
+            Some("comes without its root, which the callee does not list in spec.trust.configMaps with `callers: true`")
+        }
         _ => None,
     })?;
     Some(format!("Mutual TLS would fail, since this app's certificate {flaw}"))

@@ -3,13 +3,14 @@
 use super::{
     facts::Facts,
     origin::Origin,
-    peers,
+    peers, public,
     roots::{self, Root},
     sharers, status,
 };
 use crate::{
     certs::RootId,
     plan::{
+        app::is_on,
         draft::Draft,
         kind::Kind,
         observed::{Bundle, Group, Live, Member, Signing, UNKNOWN_SPAN, Workload},
@@ -64,12 +65,17 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
         unlisted_callers: Vec::new(),
         sharers: Default::default(),
         listed: Vec::new(),
+        listed_for_callers: Vec::new(),
         lacks_listed: false,
+        public: Default::default(),
         in_bundle: Vec::new(),
         client_waits: Vec::new(),
         expires: None,
         urgencies: Vec::new(),
     };
+    if is_member {
+        facts.public = public::gather(draft, named)?;
+    }
     add_own_certificate(draft, &mut facts, workload)?;
     add_clients(draft, &mut facts)?;
     if is_member {
@@ -131,7 +137,7 @@ fn add_own_certificate(draft: &mut Draft, facts: &mut Facts, workload: Option<&W
     let urgencies = [
         (Urgency::Distrusted, facts.served_root.or(anchor).is_some_and(|root| facts.is_distrusted(root))),
         (Urgency::Expiring, span.is_some_and(|(starts, ends)| draft.has_reached(policy::last_call(starts, ends)))),
-        (Urgency::KeyLeaked, trusted.map(|root| root.id).any(|root| facts.is_distrusted(root))),
+        (Urgency::KeyLeaked, facts.public.is_tainted || trusted.map(|root| root.id).any(|it| facts.is_distrusted(it))),
         (Urgency::Lost, is_lost),
         (Urgency::Starting, workload.is_none() || (is_lost && facts.pods.uncopied_root.is_none())),
     ];
@@ -179,7 +185,11 @@ fn add_listed_roots(draft: &mut Draft, facts: &mut Facts) -> Step {
         let config_map = live.as_deref().and_then(Live::config_map);
         match config_map.map(|it| it.roots(reference.key())) {
             Some(Ok(marks)) => {
-                facts.listed.extend(marks.iter().map(|mark| Root::held_in(&key, *mark)));
+                let roots = marks.iter().map(|mark| Root::held_in(&key, *mark));
+                if is_on(reference.callers) {
+                    facts.listed_for_callers.extend(roots.clone());
+                }
+                facts.listed.extend(roots);
                 if let Some(unused) = config_map.and_then(|it| it.unused_block(reference.key())) {
                     draft.warn(
                         Reason::DependencyMissing,

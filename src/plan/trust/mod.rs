@@ -1,7 +1,7 @@
 //! Which roots an app's pods trust, and when they may present a new one.
 //!
-//! [`gather`] reads the [`Facts`], and [`rules`] answers from those alone. Nothing records a phase of a change of CA:
-//! each plan works it out from what pods hold.
+//! [`gather`] reads the [`Facts`], and [`store`] and [`rules`] answer from those alone. Nothing records a phase of a
+//! change of CA: each plan works it out from what pods hold.
 //!
 //! A member is a component with `connections` or `trust`. Its pods mount a copy of their certificate and roots. The
 //! pods of any other component mount cert-manager's Secret, and their clients read the namespace's [`bundle`].
@@ -16,11 +16,15 @@ pub mod flaws;
 mod gather;
 pub mod origin;
 pub mod peers;
+pub mod public;
+pub mod public_store;
 pub mod roots;
 mod roots_in_use;
 pub mod rules;
+pub mod shape;
 mod sharers;
 pub mod status;
+pub mod store;
 pub mod upkeep;
 
 pub use facts::Facts;

@@ -121,7 +121,7 @@ fn add_peer(draft: &mut Draft, callee: &mut Callee, is_called: bool) -> Step {
     let workloads = workloads_of(world, &callee.key)?;
     add_address(draft, callee, spec, &workloads)?;
     let exchanges_calls = is_called || callee.known.is_some();
-    callee.peer = Some(Peer { exchanges_calls, ..peer(draft, &callee.key, Some(spec), &workloads)? });
+    callee.peer = Some(Peer { is_callee: true, exchanges_calls, ..peer(draft, &callee.key, Some(spec), &workloads)? });
     Ok(())
 }
 
@@ -184,6 +184,7 @@ fn peer(draft: &Draft, key: &Key, spec: Option<&Member>, workloads: &[Rc<Live>])
             .map_or(Ok(Origin::default()), |spec| Origin::read(world, &key.namespace, &spec.signing))?,
         exchanges_calls: pods.copies.iter().any(|stored| stored.copy.notes.callee(own).is_some())
             || workloads.iter().flat_map(|workload| workload.callees()).any(|callee| callee == *own),
+        is_callee: false,
         is_joining: workloads.first().is_some_and(|workload| !workload.mounts_copy_of_certificate()),
         is_passed_over: draft.settings.passed_over.contains(key),
         spec,

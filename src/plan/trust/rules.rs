@@ -1,5 +1,5 @@
-//! Rule 1: which roots pods must trust, and what they wait for before they present one or drop one. Each `may_`
-//! function returns the waits that stand in the way.
+//! Rule 1: what pods wait for before they present a root or drop one. Each `may_` function returns the waits that
+//! stand in the way.
 //!
 //! A store grows at once and shrinks late. A certificate is presented only once all who may see it trust its root.
 
@@ -10,12 +10,13 @@ use k8s_openapi::jiff::Timestamp;
 use super::{
     facts::{Facts, Peer},
     roots::{self, Root},
+    store::Store,
 };
 use crate::{
     certs::{Leaf, RootId},
     plan::{
         key::Key,
-        observed::{self, Awaited, Group, Live, Signing},
+        observed::{Awaited, Live},
         policy::{Urgency, Verdicts, Wait},
     },
     time::later,
@@ -23,90 +24,6 @@ use crate::{
 
 /// How long an unused root waits for the others of the same change, so that one restart drops them all.
 const LONGEST_WAIT_FOR_COMPANY: Duration = Duration::from_mins(30);
-
-#[derive(Default)]
-pub struct Store {
-    /// What the app's issuer and its peers' sign under now, and what its ConfigMaps list.
-    pub current: Vec<Root>,
-    /// Earlier roots, which someone may still present.
-    pub outgoing: Vec<Root>,
-    pub presenters: Awaited,
-    /// Some of those belong to a change of the app's own issuer.
-    pub is_own_change: bool,
-    /// In the held copy, and of use to nobody.
-    pub unused: Vec<Root>,
-}
-
-/// The roots that pods need if they call `callees` and present `own`.
-pub fn must_trust(facts: &Facts, callees: &[observed::Callee], own: Option<&Root>) -> Store {
-    let held: Vec<_> = facts.held.iter().flat_map(|held| held.store()).collect();
-    let in_held = |id: RootId| held.iter().filter(move |root| root.mark.id.fits(id)).cloned();
-    let called = facts.callees.iter().filter(|callee| callees.iter().any(|it| it.is(&callee.key)));
-    // An app that serves no TLS never sees a caller's certificate.
-    let callers = if facts.spec.signing == Signing::Nobody { &[][..] } else { &facts.callers };
-    let peers: Vec<_> = called.clone().flat_map(|callee| &callee.peer).chain(callers).collect();
-
-    let mut store = Store { current: facts.origin.roots.clone(), ..Store::default() };
-    for peer in &peers {
-        // A peer whose issuer is broken is going nowhere, so the roots that it presents are its current ones.
-        match peer.spec.is_some() && !peer.origin.is_known {
-            true => roots::add(&mut store.current, peer.pods.presented()),
-            false => roots::add(&mut store.current, peer.origin.roots.iter().cloned()),
-        }
-    }
-    let silent = called.filter(|callee| callee.peer.as_ref().is_none_or(|peer| !peer.origin.is_known));
-    roots::add(
-        &mut store.current,
-        silent.flat_map(|it| &it.known).flat_map(|it| &it.roots).flat_map(|id| in_held(*id)),
-    );
-    store.current.extend(facts.listed.iter().cloned());
-
-    let origin = &facts.origin;
-    store.is_own_change |= store.add_outgoing(origin.former.iter().chain(&origin.interim).chain(own).cloned());
-    store.is_own_change |= store.add_outgoing(facts.sharers.roots.iter().cloned());
-    store.is_own_change |= store.add_outgoing(held.iter().filter(|it| facts.in_bundle.contains(&it.mark.id)).cloned());
-    if store.add_outgoing(facts.pods.presented()) {
-        store.presenters.add(&facts.own);
-    }
-    for (root, by) in &facts.sharers.presented {
-        // A root that has gained a key identifier fits its former self.
-        let is_current = store.current.iter().any(|it| it.mark.id.fits(*root)) && !roots::has(&origin.former, *root);
-        if !is_current && store.add_outgoing(in_held(*root)) {
-            store.presenters.add_holders(Some(by));
-            store.is_own_change = true;
-        }
-    }
-    for peer in peers.iter().filter(|peer| !peer.is_passed_over) {
-        let noted = peer.pods.noted_roots.iter().flat_map(|id| in_held(*id));
-        if store.add_outgoing(peer.pods.presented().chain(noted).chain(peer.origin.interim.clone())) {
-            store.presenters.add(&peer.key);
-            let is_shared = |it: &Group| matches!(it, Group::Cluster(_)) && origin.groups.contains(it);
-            store.is_own_change |= peer.origin.groups.iter().any(is_shared);
-        }
-    }
-
-    // A root may have been renewed. Where its issuer still lists it, that certificate does for all.
-    let former = peers.iter().map(|peer| &peer.origin).chain([origin]).flat_map(|origin| &origin.former);
-    for root in &mut store.outgoing {
-        *root = former.clone().find(|it| it.mark.id == root.mark.id).unwrap_or(root).clone();
-    }
-    let is_needed = |id| roots::has(&store.current, id) || roots::has(&store.outgoing, id);
-    store.unused = held.iter().filter(|root| !is_needed(root.mark.id)).cloned().collect();
-    for roots in [&mut store.current, &mut store.outgoing, &mut store.unused] {
-        roots.retain(|root| !facts.is_distrusted(root.mark.id));
-    }
-    store
-}
-
-impl Store {
-    /// Returns whether any of them is not a current root.
-    fn add_outgoing(&mut self, roots: impl Iterator<Item = Root>) -> bool {
-        let earlier: Vec<_> = roots.filter(|root| !roots::has(&self.current, root.mark.id)).collect();
-        let has_any = !earlier.is_empty();
-        self.outgoing.extend(earlier);
-        has_any
-    }
-}
 
 /// What the app must wait for before its pods present any of `roots`.
 pub fn may_present(facts: &Facts, roots: &[RootId]) -> Vec<Wait> {
@@ -121,12 +38,12 @@ pub fn may_present(facts: &Facts, roots: &[RootId]) -> Vec<Wait> {
     let is_lost = facts.has_lost_copy();
     let mut peers = if is_current && !is_lost { facts.sharers.close.clone() } else { Awaited::default() };
     for peer in watching_peers(facts) {
-        if !(peer.pods.trust_all(roots) || (is_lost && peer.pods.cannot_come_back)) {
+        if !(peer.accepts_all(roots) || (is_lost && peer.pods.cannot_come_back)) {
             peers.add(&peer.key);
         }
     }
     // An app's pods may call each other.
-    if facts.mounted.is_some() && !facts.pods.trust_all(roots) {
+    if facts.mounted.is_some() && !facts.pods.let_in_all(roots) {
         peers.add(&facts.own);
     }
 
@@ -161,7 +78,7 @@ fn may_present_again(facts: &Facts, root: RootId) -> Vec<Wait> {
     }
     let mut peers = Awaited::default();
     for peer in watching_peers(facts) {
-        if peer.pods.copies.iter().any(|stored| !stored.copy.notes.trusts(root)) {
+        if peer.pods.copies.iter().any(|stored| !peer.accepts(stored, root)) {
             peers.add(&peer.key);
         }
     }
@@ -187,7 +104,7 @@ pub fn may_retire(facts: &Facts, store: &Store, root: RootId) -> Vec<Wait> {
         return vec![doubt];
     }
     let since = |root: RootId| facts.unused_since.get(&root).copied().unwrap_or(facts.now);
-    let latest = store.unused.iter().map(|root| since(root.mark.id)).max().unwrap_or(facts.now);
+    let latest = store.retiring().map(since).max().unwrap_or(facts.now);
     let with_the_others = if store.is_own_change { Timestamp::MAX } else { later(latest, facts.delay) };
     let end = with_the_others.min(later(since(root), facts.delay.max(LONGEST_WAIT_FOR_COMPANY)));
     let waits =
@@ -281,8 +198,10 @@ fn rootless(facts: &Facts, leaf: Option<&Leaf>) -> Option<Awaited> {
     let mut awaited = Awaited::default();
     for peer in watching_peers(facts) {
         for stored in &peer.pods.copies {
-            let verifies = |leaf: &Leaf| stored.copy.notes.trusts.iter().any(|root| leaf.lineage.may_lead_to(root));
-            if verifies(mounted) && !leaf.is_some_and(verifies) {
+            let notes = &stored.copy.notes;
+            let trusts = |leaf: &Leaf| notes.trusts.iter().any(|root| leaf.lineage.may_lead_to(root));
+            let lets_in = |leaf: &Leaf| peer.is_callee && notes.callers_roots().any(|it| leaf.lineage.may_lead_to(it));
+            if (trusts(mounted) && !leaf.is_some_and(trusts)) || (lets_in(mounted) && !leaf.is_some_and(lets_in)) {
                 awaited.add(&peer.key);
             }
         }

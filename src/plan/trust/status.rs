@@ -29,7 +29,7 @@ use crate::{
     time::whole_seconds,
 };
 
-/// Each root that is of use to nobody and still in the store, and since when.
+/// Each root that is still in the store, or in its callers' part, although nobody needs it there, and since when.
 const UNUSED_ROOTS: &str = "unusedRoots";
 
 pub fn unused_since(status: &Status) -> BTreeMap<RootId, Timestamp> {
@@ -54,9 +54,9 @@ pub fn clear(draft: &mut Draft) {
 /// `wanted` is what the member's next pods get.
 pub fn report(draft: &mut Draft, facts: &Facts, wanted: Option<&Contents>) -> Step {
     wanted.inspect(|wanted| draft.note(&wanted.retirement));
-    let unused = wanted.filter(|_| rules::doubt(facts).is_none()).map_or(&[][..], |wanted| &wanted.store.unused);
+    let unused = wanted.filter(|_| rules::doubt(facts).is_none()).into_iter().flat_map(|it| it.store.retiring());
     let since = |root| facts.unused_since.get(&root).copied().unwrap_or(whole_seconds(facts.now));
-    let noted: Vec<_> = unused.iter().map(|it| format!("{}@{}", String::from(it.mark.id), since(it.mark.id))).collect();
+    let noted: Vec<_> = unused.map(|root| format!("{}@{}", String::from(root), since(root))).collect();
     set_reference(&mut draft.plan.status, UNUSED_ROOTS, non_empty(noted.join(" ")));
     draft.plan.status.rotation = match wanted.filter(|_| facts.held.is_some()) {
         Some(wanted) => rotation(draft, facts, wanted)?,
@@ -76,8 +76,9 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         let is_replaced = |id| facts.origin.is_known && roots::has(&store.outgoing, id);
         retiring.retain(|root| is_replaced(root.mark.id) || known.contains(&root.mark.id.to_string()));
     }
-    let lacks = |roots: &[Root]| !facts.pods.copies.iter().all(|it| it.copy.notes.trusts_all(&roots::ids(roots)));
-    let lacks_own_root = !facts.is_joining && lacks(&facts.origin.roots);
+    let (own, current) = (roots::ids(&facts.origin.roots), roots::ids(&store.current));
+    let notes = || facts.pods.copies.iter().map(|stored| &stored.copy.notes);
+    let lacks_own_root = !facts.is_joining && !notes().all(|it| it.lets_in_all(&own));
     if !facts.is_moving() && !lacks_own_root && retiring.is_empty() {
         return Ok(None);
     }
@@ -90,7 +91,8 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         verdicts.binding().cloned()
     } else {
         // It is a peer's root that changes, or the issuer has announced one more.
-        (lacks_own_root || (!store.outgoing.is_empty() && lacks(&store.current))).then(|| Wait::Peers(itself.clone()))
+        let lacks_peers_root = !store.outgoing.is_empty() && !notes().all(|it| it.trusts_all(&current));
+        (lacks_own_root || lacks_peers_root).then(|| Wait::Peers(itself.clone()))
     };
     let (phase, message, awaited) = match (trust, wanted.retirement.binding()) {
         (Some(wait), _) => {

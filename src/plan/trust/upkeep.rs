@@ -4,7 +4,7 @@ use super::{
     contents::Contents,
     copy,
     facts::{Facts, Stored},
-    roots,
+    public_store, roots,
 };
 use crate::plan::{
     draft::{Draft, removal::When},
@@ -39,7 +39,7 @@ pub fn has_copies(draft: &Draft) -> Step<bool> {
 pub fn plan(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep) -> Step {
     let running = draft.running()?;
     let wanted = upkeep.wanted;
-    if let Some(wanted) = wanted.filter(|_| upkeep.is_staging) {
+    if let Some(wanted) = wanted.filter(|wanted| upkeep.is_staging && !wanted.is_in_place(facts)) {
         draft.attempt(|draft| stage(draft, facts, wanted))?;
     }
     for (key, live) in draft.world.related(&Topic::member(draft.component()))? {
@@ -63,6 +63,7 @@ pub fn plan(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep) -> Step {
                 }
                 if facts.is_member && !draft.is_removing(&key) {
                     draft.attempt(|draft| update(draft, facts, upkeep, &stored))?;
+                    draft.attempt(|draft| public_store::provide(draft, facts, &stored))?;
                 }
             }
         }
@@ -84,7 +85,8 @@ fn stage(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step {
     if is_damaged {
         return draft.remove(Kind::Copy, &wanted.name, When::Now);
     }
-    let files = copy::files(draft, wanted.certificate.as_ref(), &wanted.trusted, wanted.shape.has_identity_store)?;
+    let Contents { certificate, trusted, notes, shape, .. } = wanted;
+    let files = copy::files(draft, certificate.as_ref(), trusted, notes, shape.has_identity_store)?;
     copy::write(
         draft,
         &wanted.name,
@@ -109,13 +111,13 @@ fn update(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep, stored: &Stored) ->
         && !(stored.copy.is_immutable || is_wanted || before.leaf.is_none())
     {
         let trusted: Vec<_> = stored.store().collect();
-        files = Some(copy::files(draft, Some(certificate), &trusted, stored.copy.has_identity_store)?);
+        files = Some(copy::files(draft, Some(certificate), &trusted, before, stored.copy.has_identity_store)?);
         notes.leaf = Some(certificate.digest.clone());
     }
     let origin = &facts.origin;
     let is_behind = match wanted {
         Some(wanted) => wanted.outdates(stored) || wanted.notes.groups != before.groups,
-        None => !origin.is_known || !before.trusts_all(&roots::ids(&origin.roots)) || origin.groups != before.groups,
+        None => !origin.is_known || !before.lets_in_all(&roots::ids(&origin.roots)) || origin.groups != before.groups,
     };
     let is_holding_up = upkeep.is_stuck && (facts.pods.are_unknown || is_behind);
     let notes = with_progress(facts, notes, is_holding_up);
@@ -148,6 +150,7 @@ fn is_for_rollback(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep, workload: 
     workload.previous_copy() == Some(&stored.key.name)
         && !(upkeep.is_staging || upkeep.has_leaked_key)
         && essentials(stored) == essentials(mounted)
+        && (stored.copy.notes.callers.is_none() || stored.copy.notes.callers == mounted.copy.notes.callers)
         && previous.is_as_good_as(present)
         && !draft.has_reached(previous.chain_expires)
 }

@@ -84,7 +84,9 @@ impl Outside for Surroundings<'_> {
     fn referenced(&self, key: &Key) -> Option<Rc<Object>> {
         match (key.kind, &*key.name) {
             // The operator looks for these unasked.
-            (Kind::Secret, names::CA_SECRET | names::CUSTOM_CA_SECRET) | (Kind::ConfigMap, Bundle::NAME) => None,
+            (Kind::Secret, names::CA_SECRET | names::CUSTOM_CA_SECRET)
+            | (Kind::ConfigMap, Bundle::NAME)
+            | (Kind::Copy, _) => None,
             (_, name) if name.ends_with("-expose-binding-override") || name.starts_with(Bundle::LEDGER_PREFIX) => None,
             (Kind::Secret, _) => Some(self.tls_secret().clone()),
             (Kind::ConfigMap, name) => Some(object(Kind::ConfigMap, self.config_map(name))),

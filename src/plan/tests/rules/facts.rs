@@ -20,6 +20,7 @@ use crate::{
             self, Facts,
             roots::{self, Root},
             rules::{self, Offer},
+            store,
         },
     },
     time::{earlier, later},
@@ -93,7 +94,7 @@ fn any_one_who_may_present_a_root_keeps_it() {
             (peer!(it).origin.former, peer!(it).pods) = Default::default();
         });
         change(&mut facts);
-        let store = rules::must_trust(&facts, &all.held_notes().unwrap().callees, None);
+        let store = store::must_trust(&facts, &all.held_notes().unwrap().callees, None);
         let outgoing: BTreeSet<_> = store.outgoing.iter().map(|it| it.mark).collect();
         let kept: BTreeSet<_> = kept.iter().map(|ca| root(*ca).mark).collect();
         assert_eq!(
@@ -103,7 +104,7 @@ fn any_one_who_may_present_a_root_keeps_it() {
         );
     }
     let facts = cleared(&cluster, &|it| peer!(it).origin.is_known = false);
-    let store = rules::must_trust(&facts, &all.held_notes().unwrap().callees, None);
+    let store = store::must_trust(&facts, &all.held_notes().unwrap().callees, None);
     assert!(roots::has(&store.current, id(OLD)), "a peer whose issuer is broken is going nowhere");
 }
 
@@ -177,7 +178,7 @@ fn an_unused_root_waits_for_just_these() {
     for (row, (change, unused_for, is_own_change, expected)) in rows.into_iter().enumerate() {
         let mut facts = cleared(&cluster, change);
         facts.unused_since.insert(id(OLD), earlier(facts.now, minutes(unused_for)));
-        let store = rules::Store { unused: vec![root(OLD)], is_own_change, ..Default::default() };
+        let store = store::Store { unused: vec![root(OLD)], is_own_change, ..Default::default() };
         let waits = rules::may_retire(&facts, &store, id(OLD));
         assert!(waits.iter().filter_map(Wait::end).all(|end| end == later(facts.now, minutes(1))), "{row}");
         assert_eq!(names(waits), expected, "{row}");
@@ -242,5 +243,5 @@ fn those_on_a_root_that_has_since_gained_a_key_identifier_are_named() {
         it.sharers.presented.iter_mut().for_each(|(presented, _)| *presented = id(bare));
     });
     Rc::make_mut(&mut facts.held.as_mut().unwrap().copy).notes.trusts = vec![root(bare).mark];
-    assert!(!rules::must_trust(&facts, &[], None).presenters.is_empty());
+    assert!(!store::must_trust(&facts, &[], None).presenters.is_empty());
 }
