@@ -91,6 +91,11 @@ impl Cluster {
         (holds.leaf.as_ref().map(|leaf| leaf.signer), holds.trusts.clone())
     }
 
+    /// The CAs whose clients that pod will let in.
+    pub fn lets_in(&self, name: &str) -> Vec<Ca> {
+        self.holdings(&member(name), self.template_of(name)).flatten().unwrap().lets_in.clone()
+    }
+
     pub fn renew(&mut self, name: &str) {
         let member = member(name);
         self.start_issuance(&member.sibling(Kind::Certificate, &format!("{}-svc-tls-cm", member.name)));
@@ -142,13 +147,14 @@ impl Cluster {
         instances
             .retain(|it| !self.settings.passed_over.contains(&Key { kind: Kind::Component, ..it.workload.clone() }));
         for (server, client) in instances.iter().flat_map(|one| instances.iter().map(move |other| (one, other))) {
-            let Some(leaf) = server.holds.leaf.as_ref().filter(|leaf| !client.holds.trusts.contains(&leaf.signer))
-            else {
-                continue;
-            };
+            let Some(ca) = server.holds.leaf.as_ref().map(|leaf| leaf.signer) else { continue };
             let shows_it_as_caller = self.calls(server, client) && client.holds.leaf.is_some();
-            if server.workload == client.workload || shows_it_as_caller || self.calls(client, server) {
-                let (ca, trusts) = (leaf.signer, &client.holds.trusts);
+            let trusts = match server.workload == client.workload || shows_it_as_caller {
+                true => &client.holds.lets_in,
+                false if self.calls(client, server) => &client.holds.trusts,
+                false => continue,
+            };
+            if !trusts.contains(&ca) {
                 return Err(format!(
                     "{} can present {ca:?}, and a pod of {} trusts {trusts:?}",
                     server.workload, client.workload

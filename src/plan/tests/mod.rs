@@ -2,6 +2,7 @@
 
 mod addresses;
 mod bundle;
+mod callers;
 mod chain;
 mod connections;
 mod copies;
@@ -30,6 +31,7 @@ mod policies;
 mod ports;
 mod progress;
 mod properties;
+mod public_roots;
 mod races;
 mod reissues;
 mod rollouts;

@@ -9,7 +9,10 @@ use super::{Ca, Cluster, Issued, Revision};
 use crate::{
     certs::secret_value,
     json::{self, Json},
-    plan::{Key, Kind, Pod, names::TRUST_FILES},
+    plan::{
+        Key, Kind, Pod, PublicStore,
+        names::{CALLERS_FILES, TRUST_FILES},
+    },
     time::later,
 };
 
@@ -44,18 +47,24 @@ pub struct Files {
     pub issuer: Option<String>,
     /// A member's `ca.crt` in `$TRUST_DIR`.
     pub roots: Option<String>,
+    /// Its `callers.crt`.
+    pub callers: Option<String>,
+    /// The file with the public roots too.
+    pub public: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Holdings {
     pub leaf: Option<Issued>,
     pub trusts: Vec<Ca>,
+    pub lets_in: Vec<Ca>,
 }
 
 impl Holdings {
     pub(super) fn read(copy: &Value) -> Option<Self> {
-        let roots = String::from_utf8(secret_value(copy, TRUST_FILES[0].0)?).unwrap();
-        Some(Self { leaf: Issued::read(copy), trusts: Ca::all_in(&roots) })
+        let roots =
+            |[(key, _), _]: [(&str, &str); 2]| Some(Ca::all_in(str::from_utf8(&secret_value(copy, key)?).ok()?));
+        Some(Self { leaf: Issued::read(copy), trusts: roots(TRUST_FILES)?, lets_in: roots(CALLERS_FILES)? })
     }
 }
 
@@ -155,8 +164,14 @@ impl Cluster {
             Some(name) => Some(Some(self.volume(workload, name).at("/data").get(key)?.as_str()?.to_owned())),
             None => Some(None),
         };
-        let issuer = file("svc-certificate", "ca.crt").flatten();
-        Some(Files { chain: file("svc-certificate", "tls.crt")?, issuer, roots: file("rco-trust", TRUST_FILES[0].0)? })
+        let format = mounted(template, "rco-trust-public").map(PublicStore::format_of);
+        Some(Files {
+            chain: file("svc-certificate", "tls.crt")?,
+            issuer: file("svc-certificate", "ca.crt").flatten(),
+            roots: file("rco-trust", TRUST_FILES[0].0)?,
+            callers: file("rco-trust", CALLERS_FILES[0].0)?,
+            public: file("rco-trust-public", format.map_or("", |it| it.file()))?,
+        })
     }
 
     fn volume(&self, workload: &Key, name: &str) -> &Value {

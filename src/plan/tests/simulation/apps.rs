@@ -31,6 +31,11 @@ pub struct App {
     pub is_member: bool,
     pub names_issuer: bool,
     pub reloads: bool,
+    /// Its runtime takes one store, which then has the public roots too.
+    pub has_runtime: bool,
+    pub partner: Option<Listing>,
+    /// It has listed the partner's root for callers, at some time.
+    pub has_admitted_partner: bool,
     /// Its user provides its ServiceAccount.
     pub has_own_account: bool,
     pub version: u32,
@@ -45,6 +50,19 @@ pub struct App {
     /// From when the last chain that its template gave counts as expiring, and its root. The files may be lost.
     pub last_chain: Option<(i64, Certificates)>,
     pub past: Past,
+}
+
+/// What an app lists a root for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Listing {
+    CallingOut,
+    Callers,
+}
+
+impl Listing {
+    pub fn choose(rng: &mut Rng) -> Option<Self> {
+        rng.choice([None, None, Some(Self::CallingOut), Some(Self::Callers)]).flatten()
+    }
 }
 
 /// What has happened to an app since the fleet was last at rest.
@@ -115,6 +133,7 @@ pub fn choose_apps(rng: &mut Rng) -> Vec<App> {
         if is_one_application && name.starts_with("shop/") {
             fixed["applicationName"] = "store".into();
         }
+        let partner = Listing::choose(rng).filter(|_| rng.bool());
         App {
             host: format!("{}.{}.svc", key.name, key.namespace),
             key,
@@ -125,6 +144,9 @@ pub fn choose_apps(rng: &mut Rng) -> Vec<App> {
             is_member: !may_call.is_empty(),
             names_issuer: rng.u8(..12) == 0,
             reloads,
+            has_runtime: rng.u8(..3) == 0,
+            partner,
+            has_admitted_partner: partner == Some(Listing::Callers),
             has_own_account: rng.u8(..4) == 0,
             version: 1,
             port: 8443,
@@ -200,6 +222,12 @@ impl App {
         }
         if self.is_member {
             spec["connections"] = self.connections();
+            if self.has_runtime {
+                spec["trust"]["runtime"] = "python".into();
+            }
+            if let Some(listing) = self.partner {
+                spec["trust"]["configMaps"] = json!([{"name": "partner", "callers": listing == Listing::Callers}]);
+            }
         }
         if self.names_issuer {
             spec["service"]["certificate"]["issuerRef"] = json!({"kind": "ClusterIssuer", "name": "company"});

@@ -24,6 +24,8 @@ impl History {
         let seen = self.observe();
         seen.connected_apps_accept_each_others_certificates()?;
         seen.sharers_are_waited_for_while_they_make_progress()?;
+        seen.no_stranger_is_let_in()?;
+        seen.a_runtime_has_public_roots()?;
         seen.a_copy_stays_while_a_pod_can_start_on_it()
     }
 
@@ -48,6 +50,7 @@ impl History {
                 (Rule::WaitsEnd, seen.every_wait_ends_or_names_who_can_end_it(app)),
                 (Rule::EditsGoOut, seen.a_new_image_goes_out(app)),
                 (Rule::UnusedRootsGo, seen.the_root_of_a_peer_that_has_left_goes(app)),
+                (Rule::StrangersStayOut, seen.a_root_that_is_no_longer_listed_for_callers_goes(app)),
                 (Rule::UnusedCopiesGo, seen.copies_do_not_pile_up(app)),
                 (Rule::StatusGivesWhatPodsHold, seen.the_status_promises_no_more_than_pods_hold(app)),
             ];
@@ -76,7 +79,7 @@ impl History {
                 && let Some(read) = &pod.files
                 && let Some(files) = self.cluster.files(&pod.workload, &pod.template)
             {
-                let reloaded = Files { roots: read.roots.clone(), ..files };
+                let reloaded = Files { chain: files.chain, issuer: files.issuer, ..Files::clone(read) };
                 self.cluster.pods[index].files = Some(reloaded.into());
             }
         }

@@ -14,12 +14,12 @@ use crate::{
     plan::{Kind, tests::model::mounted},
 };
 
-const NAMESPACES: [&str; 3] = ["shop", "back", "lab"];
+pub const NAMESPACES: [&str; 3] = ["shop", "back", "lab"];
 
 impl History {
     pub fn disturb(&mut self) -> Outcome {
         let app = self.pick_app();
-        match self.rng.u8(..100) {
+        match self.rng.u8(..110) {
             _ if !self.cluster.has(&self.apps[app].key) => self.create(app),
             0..10 => self.change_some_ca(),
             10..13 => self.distrust(app),
@@ -38,6 +38,8 @@ impl History {
             89 => self.change_store_password(self.apps.len() - 1),
             90 => self.inherit_an_outdated_key_store(app)?,
             91 => self.lose_copies_beside_an_unlistable_peer()?,
+            92..98 => self.change_trust(app),
+            98..102 => self.change_public_roots(),
             _ => self.shake(app),
         }
         Ok(())
@@ -212,8 +214,8 @@ impl History {
     /// Inherent: the operator may be deleting that template's copy at this moment, and its peers may have moved on.
     pub fn note_return_to_earlier_template(&mut self, index: usize) {
         let (app, workload): (_, &Value) = (&self.apps[index], self.cluster.json(&self.apps[index].workload()));
-        let copy = mounted(workload.at("/spec/template"), "rco-trust");
-        self.lost.extend(copy.map(|name| app.key.sibling(Kind::Copy, name)));
+        let names = ["rco-trust", "rco-trust-public"].map(|volume| mounted(workload.at("/spec/template"), volume));
+        self.lost.extend(names.into_iter().flatten().map(|name| app.key.sibling(Kind::Copy, name)));
         self.apps[index].past.was_left_out = true;
     }
 
@@ -240,6 +242,9 @@ impl History {
             }
         }
         self.list_roots(self.ca_in(&company()));
+        if self.lacks_public_roots() {
+            self.list_public_roots();
+        }
         let cluster = &mut self.cluster;
         (cluster.settings.holds_rotation, cluster.settings.passed_over) = Default::default();
         (cluster.unlistable, cluster.out_of_quota) = (None, None);

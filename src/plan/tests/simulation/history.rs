@@ -88,6 +88,7 @@ impl History {
             parsed: Parsed::default(),
         };
         history.set_up_company();
+        history.set_up_strangers();
         history.note_settings();
         for app in 0..history.apps.len() {
             if history.apps[app].has_own_account {

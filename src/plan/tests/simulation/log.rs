@@ -61,7 +61,10 @@ impl Instance<'_> {
     }
 
     fn holdings(&self) -> String {
-        let store = self.store.as_ref().map(|store| format!(", and trusts {}", labels(store)));
+        let store = self
+            .store
+            .as_ref()
+            .map(|store| format!(", trusts {}, and lets in {}", labels(store), labels(&self.callers)));
         format!("presents {}{}", self.presents(), store.unwrap_or_default())
     }
 }

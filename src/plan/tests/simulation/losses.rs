@@ -31,7 +31,7 @@ impl History {
         let app = &self.apps[index];
         let (own, name) = (app.key.clone(), format!("{}-", app.key.name));
         let is_own = |key: &Key| key.namespace == own.namespace && key.name.starts_with(&name);
-        let is_chosen: &dyn Fn(&Key) -> bool = match self.rng.u8(..16) {
+        let is_chosen: &dyn Fn(&Key) -> bool = match self.rng.u8(..17) {
             0..4 => &|key| key.kind == Kind::Copy && is_own(key),
             4..7 => &|key| key.name.starts_with("rco-roots-"),
             7 | 8 => &|key| key.name.starts_with("rco-probe-"),
@@ -39,6 +39,7 @@ impl History {
             11 => &|key| *key == own,
             12 | 13 => &|key| Kind::SERVING.contains(&key.kind) && key.name == own.name,
             14 => &|key| matches!(key.kind, Kind::Secret | Kind::Certificate) && is_own(key),
+            15 => &|key| key.name.starts_with("rco-public-"),
             _ => return self.restore_without_secrets(),
         };
         let is_restored = self.rng.u8(..3) == 0;

@@ -17,6 +17,7 @@ mod pressure;
 mod recorder;
 mod rules;
 mod steps;
+mod strangers;
 mod verifier;
 
 use std::{

@@ -47,6 +47,10 @@ pub struct Instance<'a> {
     pub issuer: Certificates,
     /// Only members have one.
     pub store: Option<Certificates>,
+    /// The part of it that verifies callers.
+    pub callers: Certificates,
+    /// What its runtime calls out with, if that is a store with public roots.
+    pub public: Option<Certificates>,
     /// The callees whose address it has.
     pub callees: Vec<usize>,
 }
@@ -64,6 +68,10 @@ impl Instance<'_> {
     /// Every CA that it presents or trusts.
     pub fn authorities(&self) -> impl Iterator<Item = &Certificate> {
         self.whole_chain().skip(1).chain(self.store.iter().flat_map(|store| store.iter()))
+    }
+
+    pub fn calls_out_with(&self) -> Option<&Certificates> {
+        self.public.as_ref().or(self.store.as_ref())
     }
 
     pub fn ends(&self) -> i64 {
@@ -90,7 +98,7 @@ impl History {
         let (cluster, mut instances) = (&self.cluster, Vec::new());
         for (index, app) in self.apps.iter().enumerate().filter(|(_, app)| cluster.has(&app.key)) {
             let key = app.workload();
-            let mut add = |pod, template: &Value, own: &Files, store: &Option<String>| {
+            let mut add = |pod, template: &Value, own: &Files, read: &Files| {
                 let variables = template.items("/spec/containers/0/env");
                 let has_address =
                     |callee: &usize| variables.iter().any(|it| it.text("/value").contains(&self.apps[*callee].host));
@@ -99,7 +107,9 @@ impl History {
                     pod,
                     chain: self.parsed.base64(own.chain.as_ref().unwrap()),
                     issuer: self.parsed.base64(own.issuer.as_deref().unwrap_or_default()),
-                    store: store.as_ref().map(|store| self.parsed.base64(store)),
+                    store: read.roots.as_ref().map(|store| self.parsed.base64(store)),
+                    callers: self.parsed.base64(read.callers.as_deref().unwrap_or_default()),
+                    public: read.public.as_ref().map(|store| self.parsed.base64(store)),
                     callees: app.may_call.iter().copied().filter(has_address).collect(),
                 });
             };
@@ -107,13 +117,13 @@ impl History {
                 // One that is told to end before it is ready never takes a call.
                 let Some(read) = pod.files.as_deref().filter(|_| pod.is_ready || !pod.is_terminating) else { continue };
                 let reloaded = if app.reloads { cluster.files(&key, &pod.template) } else { None };
-                add(Some(pod), &pod.template, reloaded.as_ref().unwrap_or(read), &read.roots);
+                add(Some(pod), &pod.template, reloaded.as_ref().unwrap_or(read), read);
             }
             let template = cluster.json(&key).at("/spec/template");
             if !template.is_null()
                 && let Some(files) = cluster.files(&key, template)
             {
-                add(None, template, &files, &files.roots);
+                add(None, template, &files, &files);
             }
         }
         Observation { history: self, instances }

@@ -4,7 +4,8 @@ use super::{
     history::HOUR,
     log::labels,
     observation::{Instance, Observation},
-    verifier::{Certificate, Refusal},
+    strangers,
+    verifier::{Certificate, Certificates, Refusal},
 };
 use crate::{
     json::Json,
@@ -15,9 +16,9 @@ use crate::{
 };
 
 /// Longer than the longest wait for a retry.
-const MOMENT: i64 = 400;
+pub const MOMENT: i64 = 400;
 /// Enough for several apps in a row to hold the only slot until their deadlines.
-const PATIENCE: i64 = 50 * 60;
+pub const PATIENCE: i64 = 50 * 60;
 /// How long before its end a certificate must have been replaced.
 pub const LAST_MOMENT: i64 = 30;
 
@@ -36,6 +37,8 @@ pub enum Rule {
     UnusedRootsGo,
     UnusedCopiesGo,
     StatusGivesWhatPodsHold,
+    StrangersStayOut,
+    PublicRootsStay,
     NothingLoops,
     EverythingEnds,
     NoWakeUpIsLost,
@@ -61,16 +64,16 @@ pub struct Unmet {
     pub what: String,
 }
 
-fn unmet(patience: i64, what: impl Into<String>) -> Option<Unmet> {
+pub fn unmet(patience: i64, what: impl Into<String>) -> Option<Unmet> {
     Some(Unmet { patience, what: what.into() })
 }
 
 impl Observation<'_> {
     /// Rule 1. It covers pods that are not ready, since they may turn ready at any moment.
     pub fn connected_apps_accept_each_others_certificates(&self) -> Outcome {
-        self.accept(Rule::ConnectedAppsAccept, |presenter, verifier| {
-            self.calls(presenter, verifier) || self.calls(verifier, presenter)
-        })
+        let rule = Rule::ConnectedAppsAccept;
+        self.accept(rule, |callee, caller| caller.calls_out_with().filter(|_| self.calls(caller, callee)))?;
+        self.accept(rule, |caller, callee| self.calls(caller, callee).then_some(&callee.callers))
     }
 
     /// Rule 2, for those that do make progress. It also keeps the root of one that does not.
@@ -80,20 +83,23 @@ impl Observation<'_> {
             let [one, other] = [presenter, verifier].map(|it| &history.apps[it.app]);
             let is_sharer = one.key.namespace == other.key.namespace && !one.names_issuer && !other.names_issuer;
             // By rule 3 a newcomer waits for no sharer.
-            is_sharer && !one.past.is_newcomer && !other.past.is_newcomer && !other.past.has_lapsed
+            let is_promised = is_sharer && !one.past.is_newcomer && !other.past.is_newcomer && !other.past.has_lapsed;
+            is_promised.then_some(&verifier.callers)
         })
     }
 
-    fn accept(&self, rule: Rule, is_promised: impl Fn(&Instance, &Instance) -> bool) -> Outcome {
-        let members = || self.instances.iter().filter_map(|it| Some((it, it.store.as_ref()?)));
-        for ((presenter, _), (verifier, store)) in members().flat_map(|one| members().map(move |other| (one, other))) {
+    /// `promised` gives the store of the second that must accept the first, if one must.
+    fn accept(
+        &self,
+        rule: Rule,
+        promised: impl for<'i> Fn(&Instance, &'i Instance) -> Option<&'i Certificates>,
+    ) -> Outcome {
+        let members = || self.instances.iter().filter(|it| it.store.is_some());
+        for (presenter, verifier) in members().flat_map(|one| members().map(move |other| (one, other))) {
+            let Some(store) = promised(presenter, verifier) else { continue };
             let [one, other] = [presenter, verifier].map(|it| &self.history.apps[it.app].past);
             // Rule 4, a distrusted root and `passOver` outrank it. The first two may need a lost store made again.
-            if one.had_to_move
-                || (other.had_to_move && other.has_lost_copies)
-                || one.was_left_out
-                || other.was_left_out
-                || !is_promised(presenter, verifier)
+            if one.had_to_move || (other.had_to_move && other.has_lost_copies) || one.was_left_out || other.was_left_out
             {
                 continue;
             }
@@ -191,6 +197,7 @@ impl Observation<'_> {
         let settings = [
             cluster.settings.holds_rotation.then_some("holdRotation"),
             history.lists_old_root.then_some("serviceIssuerRoots"),
+            history.lacks_public_roots().then_some("publicRoots"),
             // The operator may not have seen yet that the CA behind a ClusterIssuer was replaced.
             (!cluster.settings.distrusted_roots.is_empty() && !self.can_know_present_ca(app))
                 .then_some("distrustedRoots"),
@@ -230,8 +237,9 @@ impl Observation<'_> {
         let sets = cluster.revisions.iter().filter(|it| it.replicas > 0 && is_owned(&it.workload, &it.workload_uid));
         let pods = cluster.pods.iter().filter(|pod| !pod.is_terminating && !cluster.is_deserted(pod));
         for revision in sets.chain(pods.map(|pod| &pod.revision)) {
-            let copy = mounted(&revision.template, "rco-trust").map(|name| revision.workload.sibling(Kind::Copy, name));
-            if let Some(copy) = copy.filter(|copy| !cluster.has(copy) && !self.history.lost.contains(copy)) {
+            let names = ["rco-trust", "rco-trust-public"].into_iter().filter_map(|it| mounted(&revision.template, it));
+            let mut copies = names.map(|name| revision.workload.sibling(Kind::Copy, name));
+            if let Some(copy) = copies.find(|copy| !cluster.has(copy) && !self.history.lost.contains(copy)) {
                 return Err(Rule::AppsComeBack.broken(format!("{} needs {copy}, which has gone", revision.name)));
             }
         }
@@ -244,7 +252,7 @@ impl Observation<'_> {
             return None;
         }
         let template = self.template(app)?;
-        if template.store.as_ref().is_some_and(|store| self.holds_distrusted(store)) {
+        if template.store.iter().chain(&template.public).any(|store| self.holds_distrusted(store)) {
             return unmet(MOMENT, "trusts a distrusted root");
         }
         // A chain that is cross-signed by a distrusted root may lead to another root too.
@@ -266,7 +274,11 @@ impl Observation<'_> {
             || it.store_password.is_some()
             || !it.callees.iter().eq(&template.callees);
         let is_listed = self.history.cluster.unlistable != Some(&it.key.namespace);
-        if self.image(app) == it.image() || has_other_edit || !it.has_usable_spec() || !is_listed || it.past.had_to_move
+        if self.image(app) == it.image()
+            || has_other_edit
+            || !self.has_usable_spec(app)
+            || !is_listed
+            || it.past.had_to_move
         {
             return None;
         }
@@ -277,7 +289,7 @@ impl Observation<'_> {
     pub fn the_root_of_a_peer_that_has_left_goes(&self, app: usize) -> Option<Unmet> {
         let (history, cluster, it) = (self.history, &self.history.cluster, &self.history.apps[app]);
         let is_held = cluster.settings.holds_rotation || cluster.unlistable.is_some();
-        if is_held || self.is_stuck(app) || !it.has_usable_spec() {
+        if is_held || self.is_stuck(app) || !self.has_usable_spec(app) {
             return None;
         }
         let store = self.template(app)?.store.as_ref()?;
@@ -296,14 +308,14 @@ impl Observation<'_> {
 
     /// Beside those that are mounted, it may have one for a rollback and one that is about to be mounted.
     pub fn copies_do_not_pile_up(&self, app: usize) -> Option<Unmet> {
-        let (cluster, it) = (&self.history.cluster, &self.history.apps[app]);
+        let cluster = &self.history.cluster;
         let pods = cluster.pods.iter().map(|pod| &pod.template);
         let templates: Vec<_> = pods.chain([self.workload(app).at("/spec/template")]).collect();
         let mut copies = self.history.copies_of(app);
         copies.retain(|copy| !templates.iter().any(|it| mounted(it, "rco-trust") == Some(&copy.name)));
         // Inherent: nothing shows which template a paused Deployment with no pods would start.
         let is_opaque = *self.workload(app).at("/spec/paused") == true && self.of(app).all(|it| it.pod.is_none());
-        if copies.len() <= 2 || is_opaque || !it.has_usable_spec() || !self.is_within_reach(app) {
+        if copies.len() <= 2 || is_opaque || !self.has_usable_spec(app) || !self.is_within_reach(app) {
             return None;
         }
         unmet(2 * MOMENT, format!("has {} copies that nothing mounts", copies.len()))
@@ -332,7 +344,7 @@ impl Observation<'_> {
         let present = self.existing().filter_map(|app| Some(self.present_ca(app)?.1));
         let in_use: Vec<_> =
             present.chain(self.instances.iter().filter(|it| stays(it.app)).map(|it| it.issuer.clone())).collect();
-        let is_in_use = |root| in_use.iter().any(|it| it[0].has_name_and_key_of(root));
+        let is_in_use = |root| strangers::is_partners(root) || in_use.iter().any(|it| it[0].has_name_and_key_of(root));
         for app in self.existing() {
             let it = &history.apps[app];
             let bundle = cluster.json(&it.key.sibling(Kind::ConfigMap, "rco-trust-bundle")).text("/data/ca.crt");
@@ -350,6 +362,8 @@ impl Observation<'_> {
                 "lacks its callee's address".to_owned()
             } else if let Some(peer) = self.refused_by(app) {
                 format!("refuses {}", self.name_of(peer))
+            } else if let Some(flaw) = self.is_too_open_or_too_closed(app) {
+                flaw
             } else if history.copies_of(app).len() > 2 {
                 "has more than its present copy and the one for a rollback".to_owned()
             } else {
@@ -363,8 +377,11 @@ impl Observation<'_> {
     /// A connected pod that one of this app's would not accept, whatever excuses that.
     fn refused_by(&self, app: usize) -> Option<&Instance<'_>> {
         let refuses = |own: &Instance, peer: &Instance| {
-            let is_connected = self.calls(own, peer) || self.calls(peer, own);
-            is_connected && peer.store.is_some() && own.store.as_ref().is_some_and(|it| self.verdict(peer, it).is_err())
+            let stores =
+                [own.calls_out_with().filter(|_| self.calls(own, peer)), self.calls(peer, own).then_some(&own.callers)];
+            own.store.is_some()
+                && peer.store.is_some()
+                && stores.iter().flatten().any(|it| self.verdict(peer, it).is_err())
         };
         self.instances.iter().find(|peer| self.of(app).any(|own| refuses(own, peer)))
     }
@@ -380,7 +397,7 @@ impl Observation<'_> {
             && self.existing().all(|app| apps[app].troubles.is_empty() && apps[app].consents && !self.is_stuck(app))
     }
 
-    fn depends_on_stuck_app(&self, app: usize) -> bool {
+    pub fn depends_on_stuck_app(&self, app: usize) -> bool {
         self.connected_with(app).chain([app]).any(|app| self.is_stuck(app))
     }
 
@@ -390,14 +407,14 @@ impl Observation<'_> {
         let direct = apps[app].callees.iter();
         direct.clone().chain(direct.flat_map(|callee| &apps[*callee].callees)).any(|callee| {
             let it = &apps[*callee];
-            !cluster.has(&it.key) || !it.consents || !it.has_usable_spec()
+            !cluster.has(&it.key) || !it.consents || !self.has_usable_spec(*callee)
         })
     }
 
     fn can_start(&self, app: usize) -> bool {
         // By rule 2, an app with no ready pod holds up nobody's start.
         let is_held_up = self.connected_with(app).any(|other| self.is_stuck(other) && !self.is_only_down(other));
-        self.history.apps[app].has_usable_spec() && !self.lacks_callee(app) && !self.is_stuck(app) && !is_held_up
+        self.has_usable_spec(app) && !self.lacks_callee(app) && !self.is_stuck(app) && !is_held_up
     }
 
     pub fn holds_distrusted(&self, certificates: &[Certificate]) -> bool {
