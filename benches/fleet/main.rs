@@ -20,6 +20,7 @@ mod mesh;
 mod namespaces;
 mod options;
 mod progress;
+mod public_roots;
 mod results;
 mod rotation;
 mod spread;
@@ -60,7 +61,8 @@ async fn main() -> anyhow::Result<()> {
         fs::write(path, chart::render(&results)).context("write the chart")?;
     }
     // Elsewhere the time limit only cuts a slow contender short. Among members it may mean a deadlock.
-    let mut of_members = results.trials.iter().filter(|entry| matches!(entry.part, Part::Members | Part::Rotation));
+    let mut of_members =
+        results.trials.iter().filter(|entry| matches!(entry.part, Part::Members | Part::PublicRoots | Part::Rotation));
     anyhow::ensure!(of_members.all(|entry| entry.trial.shortfall.is_none()), "the members did not converge");
     Ok(())
 }
@@ -105,6 +107,7 @@ async fn run(options: &Options, part: Part, contender: Contender, round: usize) 
         (Part::Largest, _) => largest::trial(options).await,
         (Part::Namespaces, _) => namespaces::trial(options).await,
         (Part::Members, _) => members::trial(options).await,
+        (Part::PublicRoots, _) => public_roots::trial(options).await,
         (Part::Rotation, _) => rotation::trial(options).await,
     }
 }

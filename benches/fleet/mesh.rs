@@ -22,6 +22,8 @@ const COMPANY: &str = "company";
 pub struct Mesh {
     pub stage: Stage,
     pub size: usize,
+    /// The members take turns with these.
+    pub trusts: [Value; 2],
     namespaces: Vec<Namespace>,
 }
 
@@ -45,7 +47,7 @@ impl Mesh {
         let namespaces = stream::iter(0..size.div_ceil(PER_NAMESPACE)).then(|_| cluster.namespace("team"));
         let namespaces: Vec<_> = namespaces.collect().await;
         namespaces.iter().for_each(Namespace::roll_out_automatically);
-        Self { stage, size, namespaces }
+        Self { stage, size, trusts: ["java", "node"].map(|runtime| json!({"runtime": runtime})), namespaces }
     }
 
     /// Creates the members, and records what it takes until all are Ready and the operator is idle.
@@ -77,8 +79,7 @@ impl Mesh {
         let peer = |index: usize| json!({"name": self.name(index), "namespace": self.namespace(index).name});
         let to = STRIDES.map(|stride| peer((index + stride) % self.size));
         let from = STRIDES.map(|stride| peer((index + self.size - stride) % self.size));
-        let runtime = ["java", "node"][index % 2];
-        component(&self.name(index), json!({"connections": {"to": to, "from": from}, "trust": {"runtime": runtime}}))
+        component(&self.name(index), json!({"connections": {"to": to, "from": from}, "trust": self.trusts[index % 2]}))
     }
 }
 

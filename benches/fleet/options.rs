@@ -32,6 +32,8 @@ pub enum Part {
     Scale,
     /// Creates --members that each call three others, then rests, edits one and restarts. The Go operator sits this out.
     Members,
+    /// Creates --members without public roots, and again with them. The Go operator sits this out.
+    PublicRoots,
     /// Replaces the CA behind serviceIssuer under --few-members, then under --members. The Go operator sits this out.
     Rotation,
 }
@@ -54,7 +56,7 @@ pub struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "fleet,latency,trouble,secrets,others,large,namespaces,spread,largest,scale,members,rotation"
+        default_value = "fleet,latency,trouble,secrets,others,large,namespaces,spread,largest,scale,members,public-roots,rotation"
     )]
     pub parts: Vec<Part>,
     /// Whom to measure. The peers need --peer.
@@ -72,7 +74,7 @@ pub struct Options {
     /// The size of the smaller fleet in the part rotation.
     #[arg(long, default_value_t = 100, value_parser = mesh_size())]
     pub few_members: usize,
-    /// What signs the certificates in the part members.
+    /// What signs the certificates in the parts members and public-roots.
     #[arg(long, value_enum, default_value_t)]
     pub signer: Signer,
     /// maxConcurrentRollouts in the parts members and rotation.
@@ -134,7 +136,7 @@ impl Options {
             (Contender::Operator, Part::Fleet | Part::Latency | Part::Trouble | Part::Spread) => self.repeats,
             (Contender::Floor, Part::Scale) | (Contender::Operator, _) => 1,
             (Contender::Floor, _)
-            | (_, Part::Members | Part::Rotation)
+            | (_, Part::Members | Part::PublicRoots | Part::Rotation)
             | (_, Part::Trouble | Part::Scale | Part::Namespaces | Part::Spread | Part::Largest) => 0,
             _ if self.peer.is_none() => 0,
             (_, Part::Fleet) => self.peer_repeats,

@@ -36,6 +36,7 @@ pub enum Figure {
     GateMillis,
     DirectCreateMillis,
     AddedMib,
+    AddedEtcdMb,
     OpenFiles,
     QuietMillis,
     BesideHangMillis,

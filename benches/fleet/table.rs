@@ -90,6 +90,7 @@ fn member_rows(setup: &Setup) -> Vec<(String, Part, Figure)> {
         Signer::NamespaceCas => format!("{many} on {} namespace CAs", setup.members.div_ceil(mesh::PER_NAMESPACE)),
     };
     let [many, few] = [many, few].map(|fleet| format!("A new CA for {fleet}"));
+    let public = format!("{fleet} with public roots");
     let rows = [
         (&fleet, "all Ready, s", Members, ReadySeconds),
         (&fleet, "requests per member", Members, RequestsEach),
@@ -103,6 +104,12 @@ fn member_rows(setup: &Setup) -> Vec<(String, Part, Figure)> {
         (&fleet, "writes after a restart", Members, RestartWrites),
         (&fleet, "reads per member after a restart", Members, RestartReadsEach),
         (&fleet, "peak memory after a restart, MiB", Members, RestartPeakMib),
+        (&public, "requests per member", PublicRoots, RequestsEach),
+        (&public, "CPU per member, ms", PublicRoots, CpuMillisEach),
+        (&public, "added to etcd, MB", PublicRoots, AddedEtcdMb),
+        (&public, "added to peak memory, MiB", PublicRoots, AddedMib),
+        (&public, "requests in a minute at rest", PublicRoots, RestRequestsPerMinute),
+        (&public, "writes after a restart", PublicRoots, RestartWrites),
         (&few, "requests per member", Rotation, FewRequestsEach),
         (&few, "CPU per member, ms", Rotation, FewCpuMillisEach),
         (&many, "all done, s", Rotation, RotationSeconds),
@@ -176,7 +183,7 @@ impl Target {
 
 /// These hold for the default sizes.
 #[rustfmt::skip]
-const TARGETS: [Target; 42] = [
+const TARGETS: [Target; 45] = [
     at_most(1.3, "Time to all Deployments, over the floor's", Fleet, DeployedSeconds).over(Fleet, DeployedSeconds, Floor),
     at_most(12.0, "Requests per component", Fleet, RequestsEach),
     at_most(0.2, "CPU, over the Go operator's", Fleet, CpuMillisEach).over(Fleet, CpuMillisEach, Peer),
@@ -212,6 +219,9 @@ const TARGETS: [Target; 42] = [
     // A member that is woken needs a few passes to see its rollout through. Waking the fleet would take 1,000.
     at_most(5.0, "Passes for a new image: five for the member", Members, ImageEditPasses),
     at_most(35.0, "Passes for a new port: five each for the member and its six peers", Members, PortEditPasses),
+    at_most(40.0, "MB in etcd for public roots", PublicRoots, AddedEtcdMb),
+    at_most(8.0, "MiB for public roots", PublicRoots, AddedMib),
+    at_most(0.0, "Requests at rest with public roots", PublicRoots, RestRequestsPerMinute),
     at_most(12.0, "CPU for a new CA, over the smaller fleet's", Rotation, CpuMillisEach).over(Rotation, FewCpuMillisEach, Operator),
     at_most(12.0, "Requests for a new CA, over the smaller fleet's", Rotation, RequestsEach).over(Rotation, FewRequestsEach, Operator),
     at_most(64.0, "MiB for a new CA", Rotation, PeakMib),

@@ -438,6 +438,17 @@ fn warns_a_caller_that_would_refuse_its_callees_certificate() {
 }
 
 #[test]
+fn renders_the_volumes_of_both_kinds_of_trust() {
+    let children = rendered_with(&["-f", "-"], placed("shop", "api", json!({"trust": {"runtime": "python"}})));
+    let volumes = items(&child(&children, "Deployment", "api")["spec"]["template"]["spec"]["volumes"]);
+    let secret = |name: &str| &volumes.iter().find(|it| it["name"] == name).unwrap()["secret"];
+    let files: Vec<_> = items(&secret("rco-trust")["items"]).iter().map(|it| text(&it["path"])).collect();
+    assert_eq!(files, ["ca.crt", "truststore.p12", "callers.crt", "callers.p12"]);
+    let names = ["rco-trust", "rco-trust-public"].map(|volume| text(&secret(volume)["secretName"]));
+    assert_eq!(names, ["api-tls-pending", "rco-public-pending"]);
+}
+
+#[test]
 fn renders_a_member_whoever_signs_its_certificate() {
     let issuer = |kind| json!({"service": {"certificate": {"issuerRef": {"name": "company", "kind": kind}}}});
     let (cluster, openshift) = (&["-f", "-"][..], &["-f", "-", "--openshift", "--cert-manager-version", "none"][..]);

@@ -11,6 +11,7 @@ use super::{
     audit::{self, AuditLog},
     kinds::NAMESPACE,
     objects::base64,
+    operator::http_get,
     pki::{self, Identity, VALID},
     process::{Port, Process, Scratch},
     tools::Kubernetes,
@@ -100,6 +101,13 @@ impl ControlPlane {
         if let Err(log) = self.try_start_api_server().await {
             panic!("the API server stopped:\n{log}");
         }
+    }
+
+    /// What etcd's database has in use, with the revisions that it has yet to compact.
+    pub async fn etcd_bytes(&self) -> f64 {
+        let (_, metrics) = http_get(self.ports[1].address(), "/metrics").await;
+        let size = metrics.lines().find_map(|line| line.strip_prefix("etcd_mvcc_db_total_size_in_use_in_bytes "));
+        size.and_then(|size| size.parse().ok()).expect("the size of etcd's database")
     }
 
     /// Copies etcd's folder, as a snapshot of its disk would.

@@ -53,6 +53,8 @@ pub struct Files {
     pub chain: String,
     /// Only a member has any.
     pub roots: Roots,
+    /// The part of them that verifies callers.
+    pub callers: Roots,
 }
 
 /// Whether a pod that has started is ready, given all the pods that exist.
@@ -135,8 +137,14 @@ impl Pod {
             if volume == "svc-certificate" {
                 files.chain = secret_entry(&secret, "tls.crt");
             } else if volume == "rco-trust" {
-                let (pem, pkcs12) = (secret_entry(&secret, ".roots-pem"), secret_bytes(&secret, ".roots-p12"));
-                files.roots = Roots { pem, pkcs12: Some(pkcs12) };
+                let roots = |pem, pkcs12| Roots {
+                    pem: secret_entry(&secret, pem),
+                    pkcs12: Some(secret_bytes(&secret, pkcs12)),
+                };
+                files.roots = roots(".roots-pem", ".roots-p12");
+                // A released operator's copy has one store for both.
+                let has_callers = secret["data"].get(".callers-pem").is_some();
+                files.callers = if has_callers { roots(".callers-pem", ".callers-p12") } else { files.roots.clone() };
             }
         }
         Some(files)

@@ -19,9 +19,10 @@ pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
 async fn link(reader: &Reader, component: &Component, reference: &RootsReference) -> Link {
     let (name, key, namespace) = (&reference.name, reference.key(), &reader.namespace);
     let subject = Subject(Kind::ConfigMap, name);
+    let purpose = if reference.callers == Some(true) { "for callers too" } else { "only for calling out" };
     let defect = match reader.get(Kind::ConfigMap, name).await.map(|found| count_roots(found.as_ref(), key)) {
         Err(error) => return subject.is_unreadable(&error),
-        Ok(Ok(count)) => return subject.is(State::Ok, format!("holds {} under {key}", roots(count))),
+        Ok(Ok(count)) => return subject.is(State::Ok, format!("holds {} under {key}, {purpose}", roots(count))),
         Ok(Err(defect)) => defect,
     };
     let is_awaited = blocker(component) == Some(Reason::DependencyMissing);

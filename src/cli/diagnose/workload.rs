@@ -16,7 +16,7 @@ pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     let subject = Subject(kind, name);
     let workload = reader.get(kind, name).await;
     let found = workload.as_ref().ok().and_then(Option::as_ref).unwrap_or(&Value::Null);
-    let (progress, copy) = (Progress::read(kind, found), copy::link(reader, component, found).await);
+    let (progress, copies) = (Progress::read(kind, found), copy::links(reader, component, found).await);
     let own = match workload {
         Ok(Some(_)) if kind == Kind::KnativeService => knative(&subject, &progress),
         Ok(Some(_)) if let Some(end) = end_of_old_certificate(component).filter(|end| *end <= reader.now) => {
@@ -36,7 +36,7 @@ pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     if own.state == State::Ok {
         pods.iter_mut().for_each(Link::make_harmless);
     }
-    copy.into_iter().chain([own]).chain(pods).collect()
+    copies.into_iter().chain([own]).chain(pods).collect()
 }
 
 fn end_of_old_certificate(component: &Component) -> Option<Timestamp> {

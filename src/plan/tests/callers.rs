@@ -29,11 +29,9 @@ fn a_callees_root_lets_nobody_in() {
 #[test]
 fn a_listed_root_lets_callers_in_only_while_its_entry_says_so() {
     let mut cluster = pair();
-    for (callers, lets_in) in [
-        (None, &[Ca::Generated][..]),
-        (Some(true), &[Ca::Generated, PARTNER]),
-        (Some(false), &[Ca::Generated]),
-    ] {
+    for (callers, lets_in) in
+        [(None, &[Ca::Generated][..]), (Some(true), &[Ca::Generated, PARTNER]), (Some(false), &[Ca::Generated])]
+    {
         list_partner(&mut cluster, callers);
         cluster.settle();
         assert_eq!(cluster.lets_in(WEB), lets_in, "at once, with {callers:?}");

@@ -127,7 +127,8 @@ fn a_bad_list_is_named_and_takes_nothing_from_an_app_that_runs() {
         damage(&mut cluster);
         cluster.add("shop/new", json!({"trust": {"runtime": runtime}}));
         assert_eq!(rolls(&mut cluster), json!({}));
-        for (reason, message) in [cluster.condition_of(APP, "Warning"), cluster.condition_of("shop/new", "Reconciled")] {
+        for (reason, message) in [cluster.condition_of(APP, "Warning"), cluster.condition_of("shop/new", "Reconciled")]
+        {
             assert!(reason == "DependencyMissing" && message.contains(words), "{reason}: {message}");
             assert!(message.contains("named by the setting publicRoots"), "{message}");
         }

@@ -68,7 +68,7 @@ pub fn plan(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep) -> Step {
             }
         }
     }
-    match running.wanted().zip(wanted) {
+    match running.latest().zip(wanted) {
         Some((workload, wanted)) => discard_outdated_pods(draft, facts, workload, wanted),
         None => Ok(()),
     }

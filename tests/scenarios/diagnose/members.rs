@@ -39,8 +39,30 @@ async fn a_config_map_of_roots_that_is_missing_or_bad() {
         scene.is_blocked_by("ConfigMap roots", "has no key \"ca.crt\" with a PEM certificate", "as PEM").await;
     }
     scene.ns.apply(object(CONFIG_MAP, "roots", json!({"data": {"ca.crt": root}}))).await;
-    scene.finds("ok", "ConfigMap roots", "holds 1 root", "").await;
-    scene.finds("ok", "Secret app-tls-", "with 2 roots to trust", "").await;
+    scene.finds("ok", "ConfigMap roots", "holds 1 root under ca.crt, only for calling out", "").await;
+    scene.finds("ok", "Secret app-tls-", "with 2 roots to trust, 1 of them for callers", "").await;
+    scene.ns.apply(component("app", json!({"trust": {"configMaps": [{"name": "roots", "callers": true}]}}))).await;
+    scene.finds("ok", "ConfigMap roots", "for callers too", "").await;
+    scene.finds("ok", "Secret app-tls-", "2 of them for callers", "").await;
+}
+
+#[tokio::test]
+async fn public_roots_that_have_no_list_and_then_no_store() {
+    let scene = Scene::new().await;
+    scene.ns.roll_out_automatically();
+    scene.ns.configure(json!({"publicRoots": "public"})).await;
+    scene.operator.wait_log("the settings have changed").await;
+    scene.ns.apply(component("app", json!({"trust": {"runtime": "python"}}))).await;
+    scene.is_blocked_by("RuntimeComponent app", "named by the setting publicRoots, does not exist", "Create").await;
+    let root = Identity::authority("public", pki::VALID).certificate;
+    scene.ns.apply(object(CONFIG_MAP, "public", json!({"data": {"ca.crt": root}}))).await;
+    scene.finds("ok", "Secret rco-public-", "with 1 root, for calling out", "").await;
+
+    scene.ns.wait_condition(COMPONENT, "app", "Ready", "True").await;
+    scene.operator.terminate().await;
+    let secrets = scene.ns.list(SECRET).await;
+    scene.ns.delete(SECRET, secrets.iter().map(name_of).find(|name| name.starts_with("rco-public-")).unwrap()).await;
+    scene.is_blocked_by("Secret rco-public-", "does not exist", "The operator makes").await;
 }
 
 #[tokio::test]

@@ -114,6 +114,19 @@ async fn a_fleet_at_rest_has_nothing_planned_and_shows_its_connections() {
 }
 
 #[tokio::test]
+async fn plan_foresees_a_store_of_public_roots() {
+    let mut fleet = Fleet::start().await;
+    fleet.operator.terminate().await;
+    let back = fleet.back.clone();
+    back.patch(COMPONENT, "api", json!({"spec": {"trust": {"runtime": "spring-boot", "mutual": true}}})).await;
+    let [_, in_back] = fleet.come_true(async |_| {}).await;
+    assert_eq!(in_back.names("restarts"), names(&back, &["api"]));
+    in_back.assert_came_true(&[&back]).await;
+    assert!(in_back.names("changes").iter().any(|it| it.contains("/rco-public-p12-")));
+    fleet.assert_nothing_is_planned(&User::with(Rights::Admin, &back.cluster).await).await;
+}
+
+#[tokio::test]
 async fn plan_foresees_a_new_member_and_a_new_connection() {
     let mut fleet = Fleet::start().await;
     fleet.operator.terminate().await;

@@ -10,6 +10,7 @@ mod lifetimes;
 mod lost_objects;
 mod old_copies;
 pub mod platform;
+mod public_roots;
 mod renewals;
 mod rotation;
 mod stuck_apps;

@@ -138,3 +138,45 @@ async fn another_namespaces_name_stays_where_a_release_has_ordered_it() {
     ns.wait_message(COMPONENT, "newcomer", "Stalled", "for web.front.svc").await;
     assert!(ns.find(CERTIFICATE, "newcomer-svc-tls-cm").await.is_none());
 }
+
+#[tokio::test]
+#[ignore = "needs the git history, to build the releases"]
+async fn callers_roots_and_public_roots_come_with_the_next_rollout() {
+    let release = Release::build(RELEASES[1]);
+    let ns = Cluster::shared().await.namespace("roots").await;
+    ns.roll_out_automatically();
+    let database = Identity::authority("database", pki::VALID).certificate;
+    ns.apply(object(CONFIG_MAP, "database", json!({"data": {"ca.crt": database}}))).await;
+    let runtimes = ["go", "java", "liberty", "node", "python"];
+
+    let old = release.start_in(&ns).await;
+    for runtime in runtimes {
+        ns.apply(component(runtime, json!({"trust": {"runtime": runtime, "configMaps": [{"name": "database"}]}})))
+            .await;
+        ns.wait_condition(COMPONENT, runtime, "Ready", "True").await;
+    }
+    wait_all_seen(&old, runtimes.len()).await;
+    assert!(old.terminate().await.success());
+    let (before, history) = (Snapshot::take(&[&ns]).await, ns.record(DEPLOYMENT).await);
+
+    let mut new = ns.operator().start().await;
+    wait_all_seen(&new, runtimes.len()).await;
+    new.assert_at_rest().await;
+    before.assert_same_as(&Snapshot::take(&[&ns]).await);
+
+    for runtime in runtimes {
+        let said = ns.get(COMPONENT, runtime).await["status"]["conditions"].to_string();
+        assert!(said.contains("With the next rollout, the pods get callers.crt"), "{said}");
+        ns.renew(&format!("{runtime}-svc-tls-cm")).await;
+        let has_callers = |it: &Value| it["spec"]["template"].to_string().contains("callers.crt");
+        let deployment = ns.wait_until(DEPLOYMENT, runtime, "mount callers.crt", has_callers).await;
+        let volumes = items(at(&deployment, "/spec/template/spec/volumes"));
+        let secret = |name: &str| Some(text(&volumes.iter().find(|it| it["name"] == name)?["secret"]["secretName"]));
+        let copy = ns.get(SECRET, secret("rco-trust").unwrap()).await;
+        let has_database = [".roots-pem", ".callers-pem"].map(|key| secret_entry(&copy, key).contains(database.trim()));
+        assert_eq!(has_database, [true, false], "{runtime}");
+        assert_eq!(secret("rco-trust-public").is_none(), ["go", "node"].contains(&runtime), "{runtime}");
+    }
+    new.assert_at_rest().await;
+    assert_eq!(restarts(&history.all()), runtimes.map(|name| format!("{}/{name}", ns.name)));
+}

@@ -41,6 +41,20 @@ fn members_start_after_a_restore_without_secrets() {
 }
 
 #[test]
+fn a_stateful_set_gets_past_a_pod_whose_copy_is_lost_although_its_spec_cannot_be_read() {
+    let mut cluster = Cluster::empty();
+    cluster.add(WEB, json!({"statefulSet": {}, "trust": {}}));
+    cluster.settle();
+    cluster.change(WEB, json!({"args": vec![""; 1001]}));
+    cluster.copies_of(WEB).iter().for_each(|copy| cluster.delete(copy));
+    delete_all(&mut cluster, Kind::Secret, "web-");
+    cluster.pods.clear();
+    cluster.run_pods();
+    cluster.run_for(9);
+    assert_eq!(Vec::from_iter(cluster.pods.iter().map(|pod| pod.is_ready)), [true]);
+}
+
+#[test]
 fn a_change_of_ca_ends_whatever_is_lost_in_whichever_phase() {
     let losses: [(&str, Loss); 7] = [
         ("copies", |it| it.copies_of(WEB).iter().for_each(|copy| it.delete(copy))),

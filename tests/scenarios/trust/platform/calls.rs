@@ -2,7 +2,7 @@
 
 use super::App;
 use crate::support::{
-    kubelet::{Moment, Pod},
+    kubelet::{Files, Moment, Pod},
     verifiers::{Handshake, Roots, Verifier},
     *,
 };
@@ -22,10 +22,15 @@ struct Party {
 
 impl Calls {
     /// In both directions, as under mutual TLS.
-    pub fn between(one: &App, other: &App) -> Self {
+    pub fn between(caller: &App, callee: &App) -> Self {
+        Self::mutual(caller, callee, App::history)
+    }
+
+    fn mutual(caller: &App, callee: &App, pods: fn(&App) -> Vec<Pod>) -> Self {
         let mut calls = Self::default();
-        calls.add(&parties(one.history()), &parties(other.history()), &other.host());
-        calls.add(&parties(other.history()), &parties(one.history()), &one.host());
+        let (callers, callees) = (parties(pods(caller), |it| it.roots), parties(pods(callee), |it| it.callers));
+        calls.add(&callers, &callees, &callee.host());
+        calls.add(&callees, &callers, &caller.host());
         calls
     }
 
@@ -40,15 +45,13 @@ impl Calls {
         };
         let mut calls = Self::default();
         let readers: Vec<_> = bundles.iter().zip(ends).map(reader).collect();
-        calls.add(&readers, &parties(server.history()), &server.host());
+        calls.add(&readers, &parties(server.history(), |it| it.roots), &server.host());
         calls
     }
 
     /// Only those between the pods that run now, as they would go at another time.
-    pub fn between_present_pods(one: &App, other: &App, time: i64) -> Self {
-        let mut calls = Self::default();
-        calls.add(&parties(one.pods()), &parties(other.pods()), &other.host());
-        calls.add(&parties(other.pods()), &parties(one.pods()), &one.host());
+    pub fn between_present_pods(caller: &App, callee: &App, time: i64) -> Self {
+        let mut calls = Self::mutual(caller, callee, App::pods);
         calls.0.iter_mut().for_each(|(_, handshake)| handshake.time = time);
         calls
     }
@@ -87,10 +90,10 @@ fn present() -> Moment {
     Moment { version: u64::MAX, time: now() }
 }
 
-fn parties(pods: Vec<Pod>) -> Vec<Party> {
+fn parties(pods: Vec<Pod>, store: fn(Files) -> Roots) -> Vec<Party> {
     let party = |pod: Pod| {
         let (files, until) = (pod.files?, pod.ended_at.unwrap_or_else(present));
-        Some(Party { name: pod.name, chain: files.chain, roots: files.roots, from: pod.ready_at?, until })
+        Some(Party { name: pod.name, chain: files.chain.clone(), roots: store(files), from: pod.ready_at?, until })
     };
     pods.into_iter().filter_map(party).collect()
 }
