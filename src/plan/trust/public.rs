@@ -121,8 +121,8 @@ pub fn report(draft: &mut Draft, Public { list, defect, .. }: &Public, is_wanted
     let app = draft.app;
     match app.spec.trust.as_ref().and_then(|trust| trust.public_roots) {
         None if would_let_anyone_in(app) => draft.plan.remarks.push(
-            "The app has no public roots, since a bare JVM would let their clients in too. If it needs them, \
-             verify callers with callers.p12 and set spec.trust.publicRoots"
+            "The app has no public roots, since a bare JVM would let their clients in too. Set spec.trust.publicRoots \
+             to false if it needs none, or to true once it verifies callers with callers.p12"
                 .to_owned(),
         ),
         Some(false) if app.component.runtime().is_some_and(Runtime::keeps_own_roots) => draft.warn(

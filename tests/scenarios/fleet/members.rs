@@ -84,7 +84,7 @@ fn calls(ns: &Namespace, name: &str) -> Value {
 }
 
 fn admits(ns: &Namespace) -> Value {
-    json!({"connections": {"from": [{"namespace": ns.name}]}, "trust": {"runtime": "java"}})
+    json!({"connections": {"from": [{"namespace": ns.name}]}, "trust": {"runtime": "java", "publicRoots": false}})
 }
 
 fn names(ns: &Namespace, names: &[&str]) -> Vec<String> {
@@ -118,9 +118,9 @@ async fn plan_foresees_a_store_of_public_roots() {
     let mut fleet = Fleet::start().await;
     fleet.operator.terminate().await;
     let back = fleet.back.clone();
-    back.patch(COMPONENT, "api", json!({"spec": {"trust": {"runtime": "spring-boot", "mutual": true}}})).await;
+    back.patch(COMPONENT, "plain", json!({"spec": {"trust": {"runtime": "spring-boot", "mutual": true}}})).await;
     let [_, in_back] = fleet.come_true(async |_| {}).await;
-    assert_eq!(in_back.names("restarts"), names(&back, &["api"]));
+    assert_eq!(in_back.names("restarts"), names(&back, &["plain"]));
     in_back.assert_came_true(&[&back]).await;
     assert!(in_back.names("changes").iter().any(|it| it.contains("/rco-public-p12-")));
     fleet.assert_nothing_is_planned(&User::with(Rights::Admin, &back.cluster).await).await;
