@@ -188,7 +188,10 @@ fn is_foreign(draft: &Draft, host: &str) -> bool {
         if [service, namespace].concat().contains('*')
             && namespace != draft.app.namespace
             && host != format!("*.{}", draft.app.headless_name()));
+    // While the setting has no good value, any domain may be the cluster's.
+    let is_in_doubt = draft.settings.doubt(&["clusterDomain"]).is_some();
     is_wild_and_short
+        || (is_in_doubt && host.rsplit_once(".svc.").is_some_and(|(_, domain)| is_under(domain)))
         || ["", &draft.settings.cluster_domain, "cluster.local", "clusterset.local"].into_iter().any(is_under)
 }
 

@@ -3,13 +3,15 @@
 use serde_json::{Value, json};
 
 use super::{
+    KUBERNETES, component,
     fleet::member,
     model::{APP, Ca, Cluster, key, reasons},
 };
 use crate::{
     api::Api,
     json::{self, Json},
-    plan::{Key, Kind},
+    plan::{Key, Kind, SettingsReader},
+    sandbox::preview::preview,
 };
 
 const CERTIFICATE: &str = "app-svc-tls-cm";
@@ -243,5 +245,25 @@ fn a_name_from_before_stays_with_a_warning_and_opens_no_door() {
         cluster.edit(json!({"service": {"certificate": change}}));
         cluster.settle();
         assert_eq!((cluster.condition("Reconciled").0, &certificate(&cluster)), ("InvalidSpec", &before));
+    }
+}
+
+#[test]
+fn a_preview_refuses_anothers_name_and_takes_no_domain_for_a_service() {
+    for (name, is_refused) in [(OTHERS, true), ("*.front", true), ("example.com", false)] {
+        let spec = asking(json!({"dnsNames": [name]}), issuer("ClusterIssuer", "company"));
+        let spec = json!({"applicationImage": "app:1", "service": spec["service"]});
+        let refusal = preview(&component(Api::V1, APP, &spec).unwrap(), &KUBERNETES).err();
+        assert_eq!(refusal.as_ref().map(|it| it.contains(name)), is_refused.then_some(true), "{name}: {refusal:?}");
+    }
+}
+
+#[test]
+fn while_the_clusters_domain_is_not_known_any_may_be_it() {
+    for (name, expected) in [("web.front.svc.corp.example", true), ("app.shop.svc.corp.example", false)] {
+        let mut cluster =
+            with_issuers(Api::V1, asking(json!({"dnsNames": [name]}), issuer("ClusterIssuer", "company")));
+        cluster.settings = SettingsReader::default().read(&json!({"data": {"clusterDomain": "corp,example"}})).settings;
+        assert_eq!(is_refused(&mut cluster, &key(Kind::Certificate, CERTIFICATE)), expected, "{name}");
     }
 }
