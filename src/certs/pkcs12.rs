@@ -16,6 +16,7 @@ use x509_parser::{
 use super::{
     der::{self, BMP_STRING, EXPLICIT, NULL, SEQUENCE, SET, integer, octets, oid, sequence, value},
     leaf::Authority,
+    loader::{Loader, Obstacles},
     pem::Pem,
 };
 
@@ -36,9 +37,10 @@ const PBKDF2: &[u64] = &[1, 2, 840, 113549, 1, 5, 12];
 const HMAC_SHA256: &[u64] = &[1, 2, 840, 113549, 2, 9];
 const AES_256_CBC: &[u64] = &[2, 16, 840, 1, 101, 3, 4, 1, 42];
 
-/// A store that trusts each certificate of a PEM text.
+/// A store that trusts each certificate of a PEM text that Java can load.
 pub fn trust_store(roots: &[u8]) -> Vec<u8> {
-    let bags = Pem::read(roots).certificates.into_iter().enumerate().map(|(index, root)| {
+    let roots = Pem::read(roots).certificates.into_iter().filter(|root| Obstacles::of(root).to(Loader::Java).is_none());
+    let bags = roots.enumerate().map(|(index, root)| {
         certificate_bag(&root, &[attribute(TRUSTED_FOR, oid(ANY_USE)), friendly_name(&format!("root-{index}"))])
     });
     store(&bags.collect::<Vec<_>>())

@@ -1,11 +1,14 @@
 //! Telling roots apart without keeping them.
 
-use std::{fmt, str::FromStr};
+use std::{cmp::Ordering, fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 use x509_parser::prelude::X509Certificate;
 
-use super::path::{self, Path};
+use super::{
+    loader::{Loader, Obstacle, Obstacles},
+    path::{self, Path},
+};
 
 /// What makes a CA the same CA to a verifier: its name, its key and its key identifier. A renewal that keeps all
 /// three changes nothing for what the CA has signed.
@@ -19,13 +22,16 @@ pub struct RootId {
 }
 
 /// Stands for one certificate of a CA.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(into = "StoredMark", from = "StoredMark")]
 pub struct RootMark {
     pub id: RootId,
     /// Differs between the renewals of one CA.
     certificate: u64,
     name: u32,
+    /// These two follow from the certificate, so they are neither compared nor stored. A stored mark lacks them.
+    name_size: u16,
+    obstacles: Obstacles,
 }
 
 /// The form of a mark in an annotation. The names of copies are digests of it, so it cannot change.
@@ -83,7 +89,18 @@ impl RootMark {
             id: RootId::of(certificate, path::subject_key_id(certificate)),
             certificate: digest(&[certificate.as_raw()]),
             name: short_digest(certificate.subject().as_raw()),
+            name_size: certificate.subject().as_raw().len().try_into().unwrap_or(u16::MAX),
+            obstacles: Obstacles::of(certificate.as_raw()),
         }
+    }
+
+    pub fn obstacle(&self, loader: Loader) -> Option<Obstacle> {
+        self.obstacles.to(loader)
+    }
+
+    /// The bytes that its name takes when a server asks for a certificate.
+    pub fn size_in_handshake(&self) -> usize {
+        2 + usize::from(self.name_size)
     }
 
     /// Whether these are two CAs that a certificate cannot name apart. OpenSSL then tries only the first.
@@ -92,6 +109,26 @@ impl RootMark {
         self.name == other.name && !own.fits(its) && own.key_id.zip(its.key_id).is_none_or(|(own, its)| own == its)
     }
 }
+
+impl Ord for RootMark {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.id, self.certificate, self.name).cmp(&(other.id, other.certificate, other.name))
+    }
+}
+
+impl PartialOrd for RootMark {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for RootMark {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for RootMark {}
 
 impl Lineage {
     pub(super) fn of(path: &Path, trusted: &[X509Certificate]) -> Self {
@@ -188,7 +225,7 @@ impl TryFrom<String> for RootId {
 }
 
 impl From<RootMark> for StoredMark {
-    fn from(RootMark { id, certificate, name }: RootMark) -> Self {
+    fn from(RootMark { id, certificate, name, .. }: RootMark) -> Self {
         let copy = RootId { name_and_key: certificate, key_id: None };
         Self { id: id.without_key_id(), copy, alias: Alias(name, id.key_id) }
     }
@@ -196,6 +233,6 @@ impl From<RootMark> for StoredMark {
 
 impl From<StoredMark> for RootMark {
     fn from(StoredMark { id, copy, alias: Alias(name, key_id) }: StoredMark) -> Self {
-        Self { id: RootId { key_id, ..id }, certificate: copy.name_and_key, name }
+        Self { id: RootId { key_id, ..id }, certificate: copy.name_and_key, name, ..Self::default() }
     }
 }

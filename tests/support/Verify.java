@@ -25,14 +25,14 @@ public final class Verify {
 
     private Verify() {}
 
-    public static void main(String[] arguments) throws IOException {
+    public static void main(String[] arguments) {
         for (int first = 0; first < arguments.length; first += 3) {
             Instant time = Instant.ofEpochSecond(Long.parseLong(arguments[first + 2]));
             try {
                 X509TrustManager manager = trustManager(Path.of(arguments[first + 1]), time);
                 manager.checkServerTrusted(certificates(Path.of(arguments[first])), KEY_EXCHANGE);
                 System.out.println("ok");
-            } catch (GeneralSecurityException refusal) {
+            } catch (GeneralSecurityException | IOException refusal) {
                 System.out.println(refusal.toString().replace('\n', ' '));
             }
         }

@@ -1,5 +1,7 @@
 //! Real keys, chains and stores. `make-samples` wrote the files here, for what rcgen cannot make.
 
+mod loaders;
+mod odd_roots;
 mod pem;
 
 use base64::{Engine, prelude::BASE64_STANDARD};

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::bundle::Bundle;
 use crate::{
-    certs::{Authority, Defect, Pem, RootMark},
+    certs::{Authority, Defect, Loader, Pem, RootMark},
     json::{self, Json},
 };
 
@@ -63,6 +63,15 @@ impl ConfigMap {
     /// A block beside those roots that is not used, in the same form.
     pub fn unused_block(&self, key: &str) -> Option<String> {
         Some(describe(key, self.under(key)?.loss?))
+    }
+
+    /// The roots among them that are left out of this loader's stores, in the same form.
+    pub fn unloadable(&self, key: &str, loader: Loader) -> Option<String> {
+        let numbered = (1..).zip(&self.under(key)?.marks);
+        let mut left_out = numbered.filter_map(|(number, root)| Some((number, root.obstacle(loader)?)));
+        let (first, obstacle) = left_out.next()?;
+        let others: String = left_out.take(10).map(|(number, _)| format!(", nor is number {number}")).collect();
+        Some(format!("has a key {key:?} whose certificate number {first} {obstacle}. That one is not trusted{others}"))
     }
 
     fn under(&self, key: &str) -> Option<&Roots> {

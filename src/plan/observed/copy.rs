@@ -99,14 +99,15 @@ impl Copy {
         {
             notes.root = leaf.lineage.anchor.or(notes.root);
         }
-        let root = notes.root.and_then(|noted| {
-            let texts = [store, "ca.crt"].into_iter().filter_map(|key| secret_value(secret, key));
-            texts
-                .flat_map(|text| Authority::parse_all(&text))
-                .map(|it| it.mark)
-                .filter(|mark| mark.id == noted.id)
-                .max_by_key(|mark| *mark == noted)
-        });
+        let texts = [store, "ca.crt"].into_iter().filter_map(|key| secret_value(secret, key));
+        let held: Vec<_> = texts.flat_map(|text| Authority::parse_all(&text)).map(|it| it.mark).collect();
+        // Only the certificate itself shows who can load it.
+        for noted in notes.trusts.iter_mut().chain(&mut notes.root) {
+            *noted = *held.iter().find(|mark| *mark == noted).unwrap_or(noted);
+        }
+        let root = notes
+            .root
+            .and_then(|noted| held.into_iter().filter(|mark| mark.id == noted.id).max_by_key(|mark| *mark == noted));
         let (is_immutable, has_identity_store) = (*secret.at("/immutable") == true, has_file(IDENTITY_STORE));
         Some(Self { member, notes, root, secret: facts, is_immutable, has_identity_store })
     }

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    api::{Api, Component},
-    certs::Issuer,
+    api::{Api, Component, Runtime},
+    certs::{Issuer, Loader},
     plan::{
         app::{App, given, is_on},
         key::Key,
@@ -22,6 +22,8 @@ pub struct Member {
     pub signing: Signing,
     /// It has `trust.configMaps`, and so may trust a certificate that comes without its root.
     pub lists_roots: bool,
+    pub runtime: Option<Runtime>,
+    pub is_mutual: bool,
     pub application: String,
     pub is_suspended: bool,
     /// It is suspended or invalid, so its children may not be what its spec says.
@@ -94,9 +96,20 @@ impl Member {
             },
             signing: Signing::of(app),
             lists_roots: app.spec.trust.as_ref().is_some_and(|trust| !trust.config_maps.is_empty()),
+            runtime: app.component.runtime(),
+            is_mutual: app.spec.trust.as_ref().is_some_and(|trust| is_on(trust.mutual)),
             application: app.application_name().to_owned(),
             is_suspended: is_on(app.spec.suspend),
             is_frozen: false,
+        }
+    }
+
+    /// What reads its store. Most programs that name no runtime use OpenSSL.
+    pub fn loader(&self) -> Loader {
+        match self.runtime {
+            Some(runtime) if runtime.is_jvm() => Loader::Java,
+            Some(Runtime::Go) => Loader::Go,
+            _ => Loader::OpenSsl,
         }
     }
 

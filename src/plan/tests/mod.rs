@@ -20,6 +20,7 @@ mod halts;
 mod handover;
 mod holds;
 mod key_stores;
+mod left_out;
 mod legacy_bindings;
 mod meaning;
 mod model;

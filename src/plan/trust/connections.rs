@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{
     facts::{Callee, Facts, Peer, Pods, Sight},
-    flaws, peers, roots,
+    flaws, left_out, peers, roots,
     store::Store,
 };
 use crate::{
@@ -99,6 +99,8 @@ fn state(facts: &Facts, callee: &Callee, presented: &[RootId]) -> State {
         facts.is_joining && peer.is_joining && peer.spec.as_ref().is_some_and(|spec| !spec.callees.is_empty());
     let is_trusted = match callee.known {
         _ if may_wait_in_circle => true,
+        // Waiting would not help, and the status says why.
+        _ if left_out::between(facts, peer).any(|it| it.fails_now) => true,
         _ if presented.is_empty() => !may_fail(&facts.pods, &callee.key, &peer.pods),
         Some(_) => !peer.pods.are_unknown && !may_fail(&facts.pods, &callee.key, &peer.pods),
         None => callee.key == facts.own || peer.is_passed_over || peer.accepts_all(presented),
@@ -134,6 +136,7 @@ pub fn report(draft: &mut Draft, facts: &Facts, presented: &[RootId], store: Opt
         let in_template = running.latest().and_then(|workload| workload.address_of(&callee.key));
         let mut flaws = Vec::new();
         if let (State::Live, Some(peer @ Peer { spec: Some(spec), .. })) = (state, &callee.peer) {
+            flaws.extend(left_out::between(facts, peer).filter(|it| it.fails_now).map(|it| it.message));
             flaws.extend(store.into_iter().flat_map(|store| flaws::of_callee(peer, store)));
             flaws.extend(first_flaw(draft, &peer.key, &spec.signing, &peer.pods)?);
         }
@@ -168,6 +171,7 @@ pub fn report(draft: &mut Draft, facts: &Facts, presented: &[RootId], store: Opt
     let is_called = facts.staying_callers().next().is_some();
     let flaws = if is_called { flaws::as_server(&facts.own, &facts.pods) } else { Vec::new() };
     let first = if is_called { first_flaw(draft, &facts.own, &facts.spec.signing, &facts.pods)? } else { None };
+    left_out::report(draft, facts);
     statuses.extend(callers(draft, facts, flaws.first().or(first.as_ref())));
     flaws.into_iter().for_each(|flaw| draft.warn(Reason::CertificateUnverifiable, flaw));
     draft.plan.status.connections = statuses;
@@ -224,7 +228,10 @@ fn callers(draft: &Draft, facts: &Facts, flaw: Option<&String>) -> Vec<Connectio
         message,
     };
     let state = |caller: &Peer| {
-        let roots = roots::ids(&caller.origin.roots);
+        if let Some(refusal) = left_out::between(facts, caller).find(|it| it.fails_now) {
+            return (State::Unverifiable, Some(refusal.message));
+        }
+        let roots = caller.origin.awaited_roots();
         let is_trusted = match caller.exchanges_calls {
             _ if facts.spec.signing == Signing::Nobody => true,
             _ if facts.pods.are_unknown => roots.is_empty(),

@@ -169,6 +169,7 @@ impl Contents {
     pub fn outdates(&self, stored: &Stored) -> bool {
         let notes = &stored.copy.notes;
         !(self.store.roots().all(|root| notes.trusts(root)) && notes.lets_in_all(&self.store.callers))
+            || self.store.unloadable.iter().any(|root| notes.trusts.contains(root))
     }
 
     /// Adding a root, dropping it and presenting it are three causes of a rollout. Otherwise a change would halt its

@@ -1,16 +1,16 @@
 //! All that the rules of trust go by.
 
-use std::{collections::BTreeMap, rc::Rc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    rc::Rc,
+    time::Duration,
+};
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{
-    origin::Origin,
-    public::Public,
-    roots::{self, Root},
-};
+use super::{origin::Origin, public::Public, roots::Root};
 use crate::{
-    certs::{Leaf, RootId},
+    certs::{Leaf, RootId, RootMark},
     plan::{
         key::Key,
         observed::{self, Address, Awaited, Copy, Holders, Live, Member, Notes},
@@ -50,6 +50,8 @@ pub struct Facts {
     /// Those of them that may verify callers too.
     pub listed_for_callers: Vec<Root>,
     pub lacks_listed: bool,
+    /// Roots of callers for whose names a Java server has no room.
+    pub crowded_out: BTreeSet<RootId>,
     pub public: Public,
     /// The roots in the trust bundle, if this component's issuer fills that.
     pub in_bundle: Vec<RootId>,
@@ -171,11 +173,15 @@ impl Facts {
 
     /// The roots that its next certificate may be from.
     pub fn next_roots(&self) -> Vec<RootId> {
-        self.newer_root.map_or_else(|| roots::ids(&self.origin.roots), |root| vec![root])
+        self.newer_root.map_or_else(|| self.origin.awaited_roots(), |root| vec![root])
     }
 
     pub fn is_distrusted(&self, root: RootId) -> bool {
         self.distrusted.iter().any(|distrusted| distrusted.fits(root))
+    }
+
+    pub fn can_load(&self, root: &RootMark) -> bool {
+        root.obstacle(self.spec.loader()).is_none()
     }
 
     pub fn held_notes(&self) -> Option<&Notes> {
@@ -224,6 +230,12 @@ impl Pods {
 
     pub fn presented(&self) -> impl Iterator<Item = Root> {
         self.copies.iter().filter_map(Stored::root).chain(self.uncopied_root.clone()).chain(self.bundled_roots.clone())
+    }
+
+    /// Those that they present, and those that they will get from this issuer.
+    pub fn roots_with(&self, origin: &Origin) -> Vec<RootMark> {
+        let coming = origin.roots.iter().chain(&origin.interim).map(|root| root.mark);
+        self.presented().map(|root| root.mark).chain(coming).collect()
     }
 
     pub fn leaves(&self) -> impl Iterator<Item = &Leaf> {

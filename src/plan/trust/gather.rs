@@ -3,11 +3,12 @@
 use super::{
     facts::Facts,
     origin::Origin,
-    peers, public,
+    peers, public, room,
     roots::{self, Root},
     sharers, status,
 };
 use crate::{
+    api::Runtime,
     certs::RootId,
     plan::{
         app::is_on,
@@ -37,6 +38,10 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
     let has_run = workload.is_some() || app.has_launched();
     let held = mounted.clone().or_else(|| pods.copies.last().filter(|_| has_run).cloned());
     let is_edited = held.as_ref().is_some_and(|held| held.copy.notes.intent != app.trust_digest());
+    // An edit may have to wait, and the pods that run Java get new roots meanwhile.
+    if is_edited && held.as_ref().is_some_and(|held| held.copy.has_identity_store) {
+        spec.runtime = spec.runtime.filter(|runtime| runtime.is_jvm()).or(Some(Runtime::Java));
+    }
 
     let mut facts = Facts {
         origin: origin(draft, &spec, is_member, workload.is_some())?,
@@ -67,6 +72,7 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
         listed: Vec::new(),
         listed_for_callers: Vec::new(),
         lacks_listed: false,
+        crowded_out: Default::default(),
         public: Default::default(),
         in_bundle: Vec::new(),
         client_waits: Vec::new(),
@@ -74,7 +80,7 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
         urgencies: Vec::new(),
     };
     if is_member {
-        facts.public = public::gather(draft, named)?;
+        facts.public = public::gather(draft, named, facts.spec.loader())?;
     }
     add_own_certificate(draft, &mut facts, workload)?;
     add_clients(draft, &mut facts)?;
@@ -87,6 +93,7 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
     if is_member || !facts.client_waits.is_empty() || facts.is_moving() || is_bundle_changing(&facts) {
         facts.sharers = sharers::gather(draft, &facts)?;
     }
+    facts.crowded_out = room::crowded_out(&facts);
     Ok(facts)
 }
 
@@ -190,6 +197,10 @@ fn add_listed_roots(draft: &mut Draft, facts: &mut Facts) -> Step {
                     facts.listed_for_callers.extend(roots.clone());
                 }
                 facts.listed.extend(roots);
+                if let Some(why) = config_map.and_then(|it| it.unloadable(reference.key(), facts.spec.loader())) {
+                    let message = format!("ConfigMap {name}, named by spec.trust.configMaps, {why}");
+                    draft.warn(Reason::DependencyMissing, message);
+                }
                 if let Some(unused) = config_map.and_then(|it| it.unused_block(reference.key())) {
                     draft.warn(
                         Reason::DependencyMissing,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::roots::{self, Root};
 use crate::{
-    certs::{Issuer, IssuerState, RootId},
+    certs::{Issuer, IssuerState, Loader, RootId},
     json,
     plan::{
         key::Key,
@@ -175,6 +175,15 @@ impl Origin {
         };
         let origin = Self::read(world, namespace, &Signing::Issued { issuer, secret })?;
         Ok(if origin.groups.contains(group) { origin.roots } else { Vec::new() })
+    }
+
+    /// The roots that stores must have before a certificate is ordered. Beside others, one that some runtime cannot
+    /// load is waited for only once a certificate is under it.
+    pub fn awaited_roots(&self) -> Vec<RootId> {
+        let suits_all =
+            |root: &&Root| [Loader::Java, Loader::OpenSsl].iter().all(|it| root.mark.obstacle(*it).is_none());
+        let plain: Vec<_> = self.roots.iter().filter(suits_all).map(|root| root.mark.id).collect();
+        if plain.is_empty() { roots::ids(&self.roots) } else { plain }
     }
 
     /// Whether the roots are the issuer's word, as opposed to whatever the component's Secret holds.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::{
     api::Runtime,
-    certs::{self, Authority, RootId, RootMark, secret_value},
+    certs::{self, Authority, Loader, RootId, RootMark, secret_value},
     json,
     plan::{
         app::App,
@@ -37,7 +37,12 @@ pub struct Public {
 
 enum Source {
     BuiltIn,
-    ConfigMap(Key),
+    /// `left_out` says which of its roots the loader cannot have.
+    ConfigMap {
+        key: Key,
+        loader: Loader,
+        left_out: Option<String>,
+    },
     Store(Key),
 }
 
@@ -56,12 +61,12 @@ fn would_let_anyone_in(app: App) -> bool {
 }
 
 /// `copy` is the one that the template names.
-pub fn gather(draft: &Draft, copy: Option<&str>) -> Step<Public> {
+pub fn gather(draft: &Draft, copy: Option<&str>, loader: Loader) -> Step<Public> {
     let store = copy.and_then(PublicStore::name_for).map(|name| draft.key(Kind::Copy, &name));
     let needs_list = format(draft.app, true).is_some() || store.is_some();
     let live = store.as_ref().map_or(Ok(None), |store| draft.world.lookup(store))?;
     let held = live.as_deref().and_then(Live::public_store);
-    let (mut list, defect) = match needs_list.then(|| configured(draft)).transpose() {
+    let (mut list, defect) = match needs_list.then(|| configured(draft, loader)).transpose() {
         Err(Need::Unavailable(defect)) => (held.cloned().zip(store.map(Source::Store)), Some(defect)),
         list => (list?, None),
     };
@@ -73,7 +78,7 @@ pub fn gather(draft: &Draft, copy: Option<&str>) -> Step<Public> {
     Ok(Public { list, defect, is_tainted: held.is_some_and(|held| held.roots.iter().any(is_distrusted)) })
 }
 
-fn configured(draft: &Draft) -> Step<(PublicStore, Source)> {
+fn configured(draft: &Draft, loader: Loader) -> Step<(PublicStore, Source)> {
     if let Some(doubt) = draft.settings.doubt(&["publicRoots"]) {
         return Err(Need::Unavailable(doubt));
     }
@@ -81,8 +86,13 @@ fn configured(draft: &Draft) -> Step<(PublicStore, Source)> {
     let key = Key::new(Kind::ConfigMap, &draft.world.own_namespace(), name);
     let is_watched = draft.world.watches(&key.namespace);
     let live = if is_watched { draft.world.lookup(&key)? } else { None };
-    let defect = match live.as_deref().and_then(Live::config_map).map(|it| it.roots(KEY)) {
-        Some(Ok(marks)) if marks.len() <= MOST_ROOTS => return Ok((describe(marks), Source::ConfigMap(key))),
+    let config_map = live.as_deref().and_then(Live::config_map);
+    let defect = match config_map.map(|it| it.roots(KEY)) {
+        Some(Ok(marks)) if marks.len() <= MOST_ROOTS => {
+            let loadable: Vec<_> = marks.iter().copied().filter(|root| root.obstacle(loader).is_none()).collect();
+            let left_out = config_map.and_then(|it| it.unloadable(KEY, loader));
+            return Ok((describe(&loadable), Source::ConfigMap { key, loader, left_out }));
+        }
         Some(Ok(_)) => format!("has more than the limit of {MOST_ROOTS} roots"),
         Some(Err(defect)) => defect,
         None if is_watched => "does not exist".to_owned(),
@@ -138,6 +148,9 @@ pub fn report(draft: &mut Draft, Public { list, defect, .. }: &Public, is_wanted
         }
         _ => {}
     }
+    if is_wanted && let Some((_, Source::ConfigMap { key, left_out: Some(why), .. })) = list {
+        draft.warn(Reason::DependencyMissing, format!("ConfigMap {key}, named by the setting publicRoots, {why}"));
+    }
     !is_wanted || list.is_some()
 }
 
@@ -145,9 +158,10 @@ fn read(draft: &Draft, source: &Source) -> Step<Vec<Authority>> {
     let object = |key: &Key| draft.world.read(&Query::Object(key.clone()));
     Ok(match source {
         Source::BuiltIn => certs::mozilla_roots().collect(),
-        Source::ConfigMap(key) => {
+        Source::ConfigMap { key, loader, .. } => {
             let text = ConfigMap::values(&*object(key)?).find(|(name, _)| *name == KEY).map(|(_, text)| text);
-            Authority::parse_all(&text.unwrap_or_default())
+            let roots = Authority::parse_all(&text.unwrap_or_default());
+            roots.into_iter().filter(|root| root.mark.obstacle(*loader).is_none()).collect()
         }
         Source::Store(key) => {
             let format = PublicStore::format_of(&key.name);

@@ -27,6 +27,10 @@ impl Root {
     pub fn held_in(object: &Key, mark: RootMark) -> Self {
         Self { mark, text: Text::In(object.clone()) }
     }
+
+    pub fn holder(&self) -> Option<&Key> {
+        if let Text::In(object) = &self.text { Some(object) } else { None }
+    }
 }
 
 impl From<&Authority> for Root {

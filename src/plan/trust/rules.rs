@@ -9,6 +9,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{
     facts::{Facts, Peer},
+    left_out,
     roots::{self, Root},
     store::Store,
 };
@@ -43,7 +44,7 @@ pub fn may_present(facts: &Facts, roots: &[RootId]) -> Vec<Wait> {
         }
     }
     // An app's pods may call each other.
-    if facts.mounted.is_some() && !facts.pods.let_in_all(roots) {
+    if facts.mounted.is_some() && !facts.pods.let_in_all(roots) && !left_out::fails_now(left_out::own(facts)) {
         peers.add(&facts.own);
     }
 
@@ -89,7 +90,9 @@ fn may_present_again(facts: &Facts, root: RootId) -> Vec<Wait> {
 fn watching_peers(facts: &Facts) -> impl Iterator<Item = &Peer> {
     let serves_tls = |peer: &&Peer| peer.pods.are_unknown || peer.pods.leaves().next().is_some();
     let callees = facts.callees.iter().flat_map(|callee| &callee.peer).filter(serves_tls);
-    callees.chain(&facts.callers).filter(|peer| peer.exchanges_calls && !peer.is_passed_over && peer.key != facts.own)
+    let peers = callees.chain(&facts.callers).filter(|peer| peer.exchanges_calls && !peer.is_passed_over);
+    // One that refuses the present root has nothing to lose by the next.
+    peers.filter(|peer| peer.key != facts.own && !left_out::fails_now(left_out::by_peer(facts, peer)))
 }
 
 /// Whether a certificate from the issuer's present roots could be presented now, so that it is worth ordering.

@@ -3,7 +3,7 @@
 use super::{
     facts::{Facts, Sharers},
     origin::Origin,
-    roots::{self, Root},
+    roots::Root,
 };
 use crate::plan::{
     draft::Draft,
@@ -12,7 +12,7 @@ use crate::plan::{
 };
 
 pub fn gather(draft: &Draft, facts: &Facts) -> Step<Sharers> {
-    let (namespace, current) = (draft.app.namespace, roots::ids(&facts.origin.roots));
+    let (namespace, current) = (draft.app.namespace, facts.origin.awaited_roots());
     let mut sharers = Sharers::default();
     let noted = facts.held_notes().into_iter().flat_map(|held| &held.groups);
     let leaving: Vec<_> = noted.filter(|group| !facts.origin.groups.contains(group)).collect();

@@ -76,7 +76,8 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         let is_replaced = |id| facts.origin.is_known && roots::has(&store.outgoing, id);
         retiring.retain(|root| is_replaced(root.mark.id) || known.contains(&root.mark.id.to_string()));
     }
-    let (own, current) = (roots::ids(&facts.origin.roots), roots::ids(&store.current));
+    let (mut own, current) = (roots::ids(&facts.origin.roots), roots::ids(&store.current));
+    own.retain(|root| current.contains(root));
     let notes = || facts.pods.copies.iter().map(|stored| &stored.copy.notes);
     let lacks_own_root = !facts.is_joining && !notes().all(|it| it.lets_in_all(&own));
     if !facts.is_moving() && !lacks_own_root && retiring.is_empty() {

@@ -1,11 +1,11 @@
 //! Which roots a member's pods must trust, and which of those verify its callers.
 
 use super::{
-    facts::{Callee, Facts},
+    facts::{Callee, Facts, Peer},
     roots::{self, Root},
 };
 use crate::{
-    certs::RootId,
+    certs::{RootId, RootMark},
     plan::observed::{self, Awaited, Group, Signing},
 };
 
@@ -24,21 +24,29 @@ pub struct Store {
     pub callers: Vec<RootId>,
     /// The current roots that the held copy lets in, and that are needed only for calling out.
     pub unused_by_callers: Vec<RootId>,
+    /// In one of the app's copies, whose pods it keeps from loading any root.
+    pub unloadable: Vec<RootMark>,
 }
 
 /// The roots that pods need if they call `callees` and present `own`.
 pub fn must_trust(facts: &Facts, callees: &[observed::Callee], own: Option<&Root>) -> Store {
     let mut held: Vec<_> = facts.held.iter().flat_map(|held| held.store()).collect();
+    held.retain(|root| facts.can_load(&root.mark));
     let called: Vec<_> = facts.callees.iter().filter(|callee| callees.iter().any(|it| it.is(&callee.key))).collect();
     let mut store = needed(facts, &called, &facts.listed, &held, own);
     store.unused = held.iter().filter(|root| !store.needs(root.mark.id)).cloned().collect();
+    store.unused.retain(|root| !facts.crowded_out.contains(&root.mark.id));
+    let stored = facts.pods.copies.iter().flat_map(|stored| &stored.copy.notes.trusts);
+    store.unloadable = stored.copied().filter(|root| !facts.can_load(root)).collect();
     for roots in [&mut store.current, &mut store.outgoing, &mut store.unused] {
         roots.retain(|root| !facts.is_distrusted(root.mark.id));
     }
 
     // Callers' roots are what the same rules give an app that calls nobody.
     held.retain(|root| facts.held_notes().is_some_and(|notes| notes.lets_in(root.mark.id)));
-    let inbound = needed(facts, &[], &facts.listed_for_callers, &held, own);
+    let mut listed = facts.listed_for_callers.clone();
+    listed.retain(|root| !facts.crowded_out.contains(&root.mark.id));
+    let inbound = needed(facts, &[], &listed, &held, own);
     store.callers = store.roots().filter(|root| inbound.needs(*root)).collect();
     let let_in = facts.held_notes().into_iter().flat_map(|notes| notes.callers.iter().flatten().copied());
     store.unused_by_callers = let_in.filter(|it| roots::has(&store.current, *it) && !inbound.needs(*it)).collect();
@@ -48,6 +56,11 @@ pub fn must_trust(facts: &Facts, callees: &[observed::Callee], own: Option<&Root
 /// The current and the outgoing roots. Of those that only a note names, the text must be among `held`.
 fn needed(facts: &Facts, called: &[&Callee], listed: &[Root], held: &[Root], own: Option<&Root>) -> Store {
     let in_held = |id: RootId| held.iter().filter(move |root| root.mark.id.fits(id)).cloned();
+    // If a CA's renewal cannot be loaded, its earlier certificate still does.
+    let loadable = |root: Root| if facts.can_load(&root.mark) { Some(root) } else { in_held(root.mark.id).next() };
+    let taken = |peer: &Peer, root: Root| {
+        loadable(root).filter(|it| peer.is_callee || !facts.crowded_out.contains(&it.mark.id))
+    };
     // An app that serves no TLS never sees a caller's certificate.
     let callers = if facts.spec.signing == Signing::Nobody { &[][..] } else { &facts.callers };
     let peers: Vec<_> = called.iter().flat_map(|callee| &callee.peer).chain(callers).collect();
@@ -55,10 +68,9 @@ fn needed(facts: &Facts, called: &[&Callee], listed: &[Root], held: &[Root], own
     let mut store = Store { current: facts.origin.roots.clone(), ..Store::default() };
     for peer in &peers {
         // A peer whose issuer is broken is going nowhere, so the roots that it presents are its current ones.
-        match peer.spec.is_some() && !peer.origin.is_known {
-            true => roots::add(&mut store.current, peer.pods.presented()),
-            false => roots::add(&mut store.current, peer.origin.roots.iter().cloned()),
-        }
+        let is_broken = peer.spec.is_some() && !peer.origin.is_known;
+        let brought = if is_broken { peer.pods.presented().collect() } else { peer.origin.roots.clone() };
+        roots::add(&mut store.current, brought.into_iter().filter_map(|root| taken(peer, root)));
     }
     let silent = called.iter().filter(|callee| callee.peer.as_ref().is_none_or(|peer| !peer.origin.is_known));
     roots::add(
@@ -84,7 +96,8 @@ fn needed(facts: &Facts, called: &[&Callee], listed: &[Root], held: &[Root], own
     }
     for peer in peers.iter().filter(|peer| !peer.is_passed_over) {
         let noted = peer.pods.noted_roots.iter().flat_map(|id| in_held(*id));
-        if store.add_outgoing(peer.pods.presented().chain(noted).chain(peer.origin.interim.clone())) {
+        let brought = peer.pods.presented().chain(noted).chain(peer.origin.interim.clone());
+        if store.add_outgoing(brought.filter_map(|root| taken(peer, root))) {
             store.presenters.add(&peer.key);
             let is_shared = |it: &Group| matches!(it, Group::Cluster(_)) && origin.groups.contains(it);
             store.is_own_change |= peer.origin.groups.iter().any(is_shared);
@@ -95,6 +108,9 @@ fn needed(facts: &Facts, called: &[&Callee], listed: &[Root], held: &[Root], own
     let former = peers.iter().map(|peer| &peer.origin).chain([origin]).flat_map(|origin| &origin.former);
     for root in &mut store.outgoing {
         *root = former.clone().find(|it| it.mark.id == root.mark.id).unwrap_or(root).clone();
+    }
+    for roots in [&mut store.current, &mut store.outgoing] {
+        *roots = roots.drain(..).filter_map(loadable).collect();
     }
     store
 }

@@ -4,7 +4,7 @@ use super::{
     contents::Contents,
     copy,
     facts::{Facts, Stored},
-    public_store, roots,
+    public_store,
 };
 use crate::plan::{
     draft::{Draft, removal::When},
@@ -117,9 +117,11 @@ fn update(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep, stored: &Stored) ->
     let origin = &facts.origin;
     let is_behind = match wanted {
         Some(wanted) => wanted.outdates(stored) || wanted.notes.groups != before.groups,
-        None => !origin.is_known || !before.lets_in_all(&roots::ids(&origin.roots)) || origin.groups != before.groups,
+        None => !origin.is_known || !before.lets_in_all(&origin.awaited_roots()) || origin.groups != before.groups,
     };
-    let is_holding_up = upkeep.is_stuck && (facts.pods.are_unknown || is_behind);
+    let cannot_follow =
+        origin.roots.iter().any(|root| !facts.can_load(&root.mark)) && !before.lets_in_all(&origin.awaited_roots());
+    let is_holding_up = cannot_follow || (upkeep.is_stuck && (facts.pods.are_unknown || is_behind));
     let notes = with_progress(facts, notes, is_holding_up);
     // The wanted copy is a child like any other, whose labels and owner are kept in shape.
     if notes != *before || (is_wanted && !draft.is_frozen()) {

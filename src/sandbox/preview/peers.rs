@@ -88,6 +88,8 @@ fn as_seen_by(viewer: &Key, peer: &Member) -> Member {
             _ => Signing::Provided { secret: PLACEHOLDER.to_owned() },
         },
         lists_roots: peer.lists_roots,
+        runtime: peer.runtime,
+        is_mutual: peer.is_mutual,
         is_frozen: false,
     }
 }

@@ -182,6 +182,9 @@ impl fmt::Debug for Ca {
 impl Profile {
     fn params(&self) -> CertificateParams {
         let mut params = params(&self.name, self.starts, self.expires);
+        if self.name.is_empty() {
+            params.distinguished_name = rcgen::DistinguishedName::new();
+        }
         let key = key_pair("CA", self.key);
         let identifier = |hash| KeyIdMethod::PreSpecified(digest(hash, key.public_key_raw()).as_ref()[..20].to_vec());
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
