@@ -4904,7 +4904,9 @@ spec:
                     maxItems: 16
                     type: array
                   mutual:
-                    description: Makes the app's server demand a certificate from every caller.
+                    description: >-
+                      Makes the app's server demand a certificate from every caller. It needs the
+                      runtime `spring-boot`, `quarkus` or `liberty`.
                     type: boolean
                   publicRoots:
                     description: >-
@@ -10849,7 +10851,9 @@ spec:
                     maxItems: 16
                     type: array
                   mutual:
-                    description: Makes the app's server demand a certificate from every caller.
+                    description: >-
+                      Makes the app's server demand a certificate from every caller. It needs the
+                      runtime `spring-boot`, `quarkus` or `liberty`.
                     type: boolean
                   publicRoots:
                     description: >-

@@ -75,8 +75,13 @@ impl Component {
         self.spec.connections.is_some() || self.spec.trust.is_some()
     }
 
-    pub fn runtime(&self) -> Option<Runtime> {
+    pub fn runtime(&self) -> Option<&'static Runtime> {
         Runtime::named(self.spec.trust.as_ref()?.runtime.as_deref()?)
+    }
+
+    /// Whether its server is to demand a certificate from every caller.
+    pub fn is_mutual(&self) -> bool {
+        self.spec.trust.as_ref().is_some_and(|trust| trust.mutual == Some(true))
     }
 
     /// Reads a component as the API server sends it.

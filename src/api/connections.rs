@@ -1,6 +1,6 @@
 //! Whom an app calls, who may call it, and whom it trusts.
 
-use super::{block::blocks, given};
+use super::{Runtime, block::blocks, given};
 
 blocks! {
     pub struct Connections {
@@ -33,9 +33,10 @@ blocks! {
     pub struct Trust {
         /// Sets the variables by which this runtime finds the roots and, where it can, the app's own
         /// certificate.
-        #[schemars(extend("enum" = Runtime::NAMES))]
+        #[schemars(extend("enum" = Runtime::names()))]
         pub runtime: Option<String>,
-        /// Makes the app's server demand a certificate from every caller.
+        /// Makes the app's server demand a certificate from every caller. It needs the runtime `spring-boot`,
+        /// `quarkus` or `liberty`.
         pub mutual: Option<bool>,
         /// Whether the app may call servers under public roots. Defaults to true with a `runtime`, except
         /// for `java` beside `connections.from` or `expose`.
@@ -72,6 +73,7 @@ impl Trust {
     pub const CONFIG_MAP_LIMIT: usize = 16;
     pub const VOLUME: &str = "rco-trust";
     pub const PUBLIC_VOLUME: &str = "rco-trust-public";
+    pub const DROP_IN_VOLUME: &str = "rco-drop-ins";
     pub const DIRECTORY_VARIABLE: &str = "TRUST_DIR";
     pub const DEFAULT_DIRECTORY: &str = "/etc/x509/trust";
 
@@ -84,45 +86,5 @@ impl Trust {
 impl RootsReference {
     pub fn key(&self) -> &str {
         given(&self.key).unwrap_or("ca.crt")
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Runtime {
-    Java,
-    SpringBoot,
-    Quarkus,
-    Node,
-    Go,
-    Python,
-    Liberty,
-}
-
-impl Runtime {
-    pub const NAMES: [&str; 7] = ["java", "node", "go", "python", "liberty", "spring-boot", "quarkus"];
-
-    pub fn named(name: &str) -> Option<Self> {
-        let all = [Self::Java, Self::Node, Self::Go, Self::Python, Self::Liberty, Self::SpringBoot, Self::Quarkus];
-        Self::NAMES.into_iter().zip(all).find(|(known, _)| *known == name).map(|(_, runtime)| runtime)
-    }
-
-    pub fn is_jvm(self) -> bool {
-        matches!(self, Self::Java | Self::SpringBoot | Self::Quarkus | Self::Liberty)
-    }
-
-    /// Whether it adds the roots that we give it to those of its image.
-    pub fn keeps_own_roots(self) -> bool {
-        matches!(self, Self::Node | Self::Go)
-    }
-
-    /// The variables that tell it whom to trust.
-    pub fn variables(self) -> &'static [&'static str] {
-        match self {
-            Self::Java | Self::SpringBoot | Self::Quarkus => &["JAVA_TOOL_OPTIONS"],
-            Self::Node => &["NODE_EXTRA_CA_CERTS"],
-            Self::Go => &["SSL_CERT_FILE"],
-            Self::Python => &["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"],
-            Self::Liberty => &["cert_defaultTrustStore"],
-        }
     }
 }

@@ -17,6 +17,7 @@ mod pod;
 mod position;
 mod problem;
 mod quantity;
+pub mod runtime;
 mod spec;
 mod status;
 #[cfg(test)]
@@ -40,6 +41,7 @@ pub use operation::*;
 pub use pod::*;
 pub use problem::Problem;
 pub use quantity::{is_positive_quantity, quantities_are_equal};
+pub use runtime::Runtime;
 pub use spec::Spec;
 pub use status::*;
 pub use validate::Entrance;

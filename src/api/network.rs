@@ -127,3 +127,15 @@ blocks! {
 }
 
 pub(super) const PATH_TYPES: &[&str] = &["Exact", "Prefix", "ImplementationSpecific"];
+
+impl Service {
+    pub const DEFAULT_PORT: i32 = 8080;
+
+    pub fn main_port(&self) -> i32 {
+        self.port.filter(|port| *port != 0).unwrap_or(Self::DEFAULT_PORT)
+    }
+
+    pub fn container_port(&self) -> i32 {
+        self.target_port.filter(|port| *port != 0).unwrap_or(self.main_port())
+    }
+}

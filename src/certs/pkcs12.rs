@@ -17,6 +17,7 @@ use super::{
     der::{self, BMP_STRING, EXPLICIT, NULL, SEQUENCE, SET, integer, octets, oid, sequence, value},
     leaf::Authority,
     loader::{Loader, Obstacles},
+    nobody::root_of_nobody,
     pem::Pem,
 };
 
@@ -39,9 +40,22 @@ const AES_256_CBC: &[u64] = &[2, 16, 840, 1, 101, 3, 4, 1, 42];
 
 /// A store that trusts each certificate of a PEM text that Java can load.
 pub fn trust_store(roots: &[u8]) -> Vec<u8> {
-    let roots = Pem::read(roots).certificates.into_iter().filter(|root| Obstacles::of(root).to(Loader::Java).is_none());
-    let bags = roots.enumerate().map(|(index, root)| {
-        certificate_bag(&root, &[attribute(TRUSTED_FOR, oid(ANY_USE)), friendly_name(&format!("root-{index}"))])
+    trusting(&loadable(roots))
+}
+
+/// The same for a server, which is never empty: Tomcat would not start on that.
+pub fn callers_store(roots: &[u8]) -> Vec<u8> {
+    let roots = loadable(roots);
+    if roots.is_empty() { trusting(&[root_of_nobody()]) } else { trusting(&roots) }
+}
+
+fn loadable(roots: &[u8]) -> Vec<impl AsRef<[u8]>> {
+    Pem::read(roots).certificates.into_iter().filter(|root| Obstacles::of(root).to(Loader::Java).is_none()).collect()
+}
+
+fn trusting(roots: &[impl AsRef<[u8]>]) -> Vec<u8> {
+    let bags = roots.iter().enumerate().map(|(index, root)| {
+        certificate_bag(root.as_ref(), &[attribute(TRUSTED_FOR, oid(ANY_USE)), friendly_name(&format!("root-{index}"))])
     });
     store(&bags.collect::<Vec<_>>())
 }

@@ -35,7 +35,7 @@ pub struct App<'a> {
 }
 
 impl<'a> App<'a> {
-    pub const DEFAULT_PORT: i32 = 8080;
+    pub const DEFAULT_PORT: i32 = Service::DEFAULT_PORT;
 
     pub fn new(component: &'a Component) -> Self {
         let Component { metadata, spec, .. } = component;
@@ -89,11 +89,11 @@ impl<'a> App<'a> {
     }
 
     pub fn port(self) -> i32 {
-        self.service.port.filter(|port| *port != 0).unwrap_or(Self::DEFAULT_PORT)
+        self.service.main_port()
     }
 
     pub fn container_port(self) -> i32 {
-        self.service.target_port.filter(|port| *port != 0).unwrap_or(self.port())
+        self.service.container_port()
     }
 
     /// The name of the Service's main port.

@@ -38,11 +38,15 @@ pub enum Correction {
     CallersRoots,
     /// A runtime that is given our roots keeps the public ones.
     PublicRoots,
+    /// Our Java options no longer replace the image's `JAVA_TOOL_OPTIONS`.
+    ImagesJavaOptions,
+    /// Liberty is told its port, and whom to let in apart from whom to call.
+    LibertyDropIns,
 }
 
 impl Correction {
     /// Those that can change a template, each with what it does there.
-    pub const VISIBLE: [(Self, &str); 7] = [
+    pub const VISIBLE: [(Self, &str); 9] = [
         (Self::MoreToolMetadata, "lose the labels and annotations of deployment tools"),
         (Self::VariablesInOrder, "get variables that can refer to TLS_DIR and to their own earlier value"),
         (Self::EverySpreadConstraint, "get both spread constraints on one topology key"),
@@ -50,6 +54,8 @@ impl Correction {
         (Self::SaltedDigests, "get a salted digest of the Secrets that they track"),
         (Self::CallersRoots, "get callers.crt and callers.p12"),
         (Self::PublicRoots, "get the public roots"),
+        (Self::ImagesJavaOptions, "keep the JAVA_TOOL_OPTIONS of their image"),
+        (Self::LibertyDropIns, "serve TLS on the component's port, and verify callers with callers.p12 alone"),
     ];
 }
 
@@ -75,7 +81,10 @@ impl Edition {
             | Correction::EverySpreadConstraint
             | Correction::FittingSecurityDefaults => Self::numbered(2),
             Correction::SaltedDigests => Self::numbered(3),
-            Correction::CallersRoots | Correction::PublicRoots => Self::numbered(4),
+            Correction::CallersRoots
+            | Correction::PublicRoots
+            | Correction::ImagesJavaOptions
+            | Correction::LibertyDropIns => Self::numbered(4),
         };
         self >= since && self.without != Some(correction)
     }

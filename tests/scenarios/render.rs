@@ -411,7 +411,7 @@ fn resolves_connections_across_its_files_and_says_which_it_cannot() {
     assert_eq!(variable(&children, "web", "API_URL"), "https://api.back.svc:9443");
     assert_eq!(variable(&children, "api", "WEB_URL"), "https://web.front.svc:8080");
     assert!(["ABSENT_URL", "CLOSED_URL"].iter().all(|name| variable(&children, "web", name).is_null()));
-    assert!(text(variable(&children, "api", "JAVA_TOOL_OPTIONS")).contains("trustStore="));
+    assert!(text(variable(&children, "api", "_JAVA_OPTIONS")).contains("trustStore="));
     assert_eq!(child(&children, "NetworkPolicy", "web")["spec"]["egress"][0]["ports"][0]["port"], 9443);
     let volumes = items(&child(&children, "Deployment", "web")["spec"]["template"]["spec"]["volumes"]);
     assert_eq!(Vec::from_iter(volumes.iter().map(|it| text(&it["secret"]["secretName"]))), ["web-tls-pending"; 2]);

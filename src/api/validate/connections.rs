@@ -23,7 +23,9 @@ pub(super) fn check(component: &Component, report: &mut Report) {
 fn check_callees(component: &Component, connections: &Connections, report: &mut Report) {
     report.check("spec.connections.to", at_most(connections.to.len(), Connections::LIMIT));
     let own_namespace = given(&component.metadata.namespace).unwrap_or("default");
-    let runtime = component.runtime().map_or(&[][..], Runtime::variables);
+    let is_ours = |name: &str| {
+        ["TLS_DIR", Trust::DIRECTORY_VARIABLE].contains(&name) || component.runtime().is_some_and(|it| it.sets(name))
+    };
     let (mut callees, mut variables) = (HashSet::new(), HashMap::new());
     for (index, callee) in connections.to.iter().enumerate() {
         let (at, variable) = (format_args!("spec.connections.to[{index}]"), callee.variable());
@@ -35,7 +37,7 @@ fn check_callees(component: &Component, connections: &Connections, report: &mut 
         let namespace = given(&callee.namespace).unwrap_or(own_namespace);
         if !callees.insert((namespace, &callee.name)) {
             report.refuse(at, format!("an earlier item also names {:?} in {namespace:?}", callee.name));
-        } else if ["TLS_DIR", Trust::DIRECTORY_VARIABLE].iter().chain(runtime).any(|ours| *ours == variable) {
+        } else if is_ours(&variable) {
             report
                 .refuse(format_args!("{at}.env"), format!("the operator sets {variable} itself; choose another name"));
         } else if let Some(earlier) = variables.insert(variable.clone(), index) {
@@ -61,7 +63,7 @@ fn check_callers(connections: &Connections, report: &mut Report) {
 }
 
 fn check_trust(trust: &Trust, report: &mut Report) {
-    report.choice("spec.trust.runtime", &trust.runtime, &Runtime::NAMES);
+    report.choice("spec.trust.runtime", &trust.runtime, &Runtime::names());
     report.check("spec.trust.configMaps", at_most(trust.config_maps.len(), Trust::CONFIG_MAP_LIMIT));
     for (index, roots) in trust.config_maps.iter().enumerate() {
         report.check(format_args!("spec.trust.configMaps[{index}].name"), syntax::object_name(&roots.name));
@@ -70,8 +72,9 @@ fn check_trust(trust: &Trust, report: &mut Report) {
 }
 
 fn check_room_for_roots(spec: &Spec, report: &mut Report) {
-    if let Some(index) = spec.volumes.iter().position(|it| [Trust::VOLUME, Trust::PUBLIC_VOLUME].contains(&&*it.name)) {
-        let message = "is the name of a volume that holds the roots; choose another";
+    let ours = [Trust::VOLUME, Trust::PUBLIC_VOLUME, Trust::DROP_IN_VOLUME];
+    if let Some(index) = spec.volumes.iter().position(|it| ours.contains(&&*it.name)) {
+        let message = "is the name of a volume that the operator adds; choose another";
         report.refuse(format_args!("spec.volumes[{index}].name"), message);
     }
     let value = |name| spec.env.iter().rfind(|variable| variable.name == name).map(|it| given(&it.value));

@@ -7,6 +7,7 @@ mod certificate;
 mod connections;
 mod contradictions;
 mod entrance;
+mod mutual;
 mod network;
 mod pod;
 mod report;
@@ -42,6 +43,7 @@ impl Component {
         bindings::check(self, &mut report);
         contradictions::check(self, &mut report);
         connections::check(self, &mut report);
+        mutual::check(self, &mut report);
         workload::check_container(&self.spec, &mut report);
         pod::check_app(&self.spec, &mut report);
         if self.spec.create_knative_service != Some(true) {

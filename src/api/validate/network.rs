@@ -9,8 +9,6 @@ use super::syntax;
 use crate::api::{Route, Service, Spec};
 use crate::api::{given, network::PATH_TYPES};
 
-const DEFAULT_PORT: i32 = 8080;
-
 pub(super) fn check(spec: &Spec, report: &mut Report) {
     if let Some(service) = &spec.service {
         check_service(service, report);
@@ -43,7 +41,7 @@ fn check_extra_ports(service: &Service, report: &mut Report) {
         Some(name) => name.to_owned(),
         None => format!("{port}-{}", protocol.to_ascii_lowercase()),
     };
-    let main_port = service.port.unwrap_or(DEFAULT_PORT);
+    let main_port = service.port.unwrap_or(Service::DEFAULT_PORT);
     let mut ports = BTreeSet::from([(main_port, "TCP")]);
     let mut names = BTreeSet::from([name_of(&service.port_name, main_port, "TCP")]);
 

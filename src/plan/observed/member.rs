@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    api::{Api, Component, Runtime},
+    api::{Api, Component, Runtime, runtime::Library},
     certs::{Issuer, Loader},
     plan::{
         app::{App, given, is_on},
@@ -22,7 +22,7 @@ pub struct Member {
     pub signing: Signing,
     /// It has `trust.configMaps`, and so may trust a certificate that comes without its root.
     pub lists_roots: bool,
-    pub runtime: Option<Runtime>,
+    pub runtime: Option<&'static Runtime>,
     pub is_mutual: bool,
     pub application: String,
     pub is_suspended: bool,
@@ -97,7 +97,7 @@ impl Member {
             signing: Signing::of(app),
             lists_roots: app.spec.trust.as_ref().is_some_and(|trust| !trust.config_maps.is_empty()),
             runtime: app.component.runtime(),
-            is_mutual: app.spec.trust.as_ref().is_some_and(|trust| is_on(trust.mutual)),
+            is_mutual: app.component.is_mutual(),
             application: app.application_name().to_owned(),
             is_suspended: is_on(app.spec.suspend),
             is_frozen: false,
@@ -106,10 +106,10 @@ impl Member {
 
     /// What reads its store. Most programs that name no runtime use OpenSSL.
     pub fn loader(&self) -> Loader {
-        match self.runtime {
-            Some(runtime) if runtime.is_jvm() => Loader::Java,
-            Some(Runtime::Go) => Loader::Go,
-            _ => Loader::OpenSsl,
+        match self.runtime.map(|runtime| runtime.library) {
+            Some(Library::Java) => Loader::Java,
+            Some(Library::Go) => Loader::Go,
+            Some(Library::OpenSsl) | None => Loader::OpenSsl,
         }
     }
 

@@ -4,6 +4,7 @@
 //! restart every such pod on an upgrade. A correction goes into a new edition.
 
 mod copy;
+mod drop_ins;
 pub mod handover;
 pub mod image;
 mod placement;
@@ -55,12 +56,13 @@ pub fn template(
     if let Some(names) = non_empty(app.pull_secrets().join(",")).filter(|_| app.custom_account().is_none()) {
         annotations.insert(PULL_SECRETS.to_owned(), names);
     }
-    let metadata = ObjectMeta { labels: Some(labels), annotations: unless_empty(annotations), ..ObjectMeta::default() };
     let container = container(app, parts, member.map_or(&app.spec.env, |member| &member.variables), edition);
     let mut spec = if app.is_knative() { knative_pod(app, container) } else { pod(app, container, parts, edition) };
     if let Some(member) = member {
         copy::mount_roots(&mut spec, member);
+        drop_ins::mount_all(&mut spec, &mut annotations, &member.drop_ins);
     }
+    let metadata = ObjectMeta { labels: Some(labels), annotations: unless_empty(annotations), ..ObjectMeta::default() };
     PodTemplateSpec { metadata: Some(metadata), spec: Some(legacy_bindings::add_to_pod(app, spec)) }
 }
 

@@ -84,6 +84,14 @@ fn add_edited(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &mut Fa
         if !public::report(draft, &trust.public, contents.shape.public_roots.is_some()) {
             facts.edit_waits.push(Wait::Spec);
         }
+        if let Some(mounted) = tls.mount.mounted()
+            && app.component.is_mutual()
+            && tls.mount.leaf().is_none()
+        {
+            let message = format!("spec.trust.mutual needs tls.crt and tls.key as PEM in Secret {}", mounted.name);
+            draft.block(Reason::DependencyMissing, message);
+            facts.edit_waits.push(Wait::Spec);
+        }
         (copy, callee_waits) = (Some(contents), waits);
     }
     let lacks_pull_secret = live.is_none() && draft.is_openshift()? && pull_secrets::hold_first_pod(draft, &image);

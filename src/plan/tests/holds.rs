@@ -171,6 +171,6 @@ fn nothing_that_a_peer_does_lets_pods_start_without_their_listed_roots() {
         cluster.change(WEB, json!({"trust": {"runtime": "java", "configMaps": [{"name": "misspelt"}]}}));
         change(&mut cluster);
         cluster.run_its_course();
-        assert_eq!(cluster.variable(WEB, "JAVA_TOOL_OPTIONS"), None);
+        assert_eq!(cluster.variable(WEB, "_JAVA_OPTIONS"), None);
     }
 }

@@ -92,10 +92,10 @@ pub fn files(
     }
     let pem = roots::pem(draft.world, trusted)?;
     let is_too_long = pem.len() > MOST_ROOTS_KIB << 10;
-    files.extend(in_both_formats(TRUST_FILES, pem));
+    files.extend(in_both_formats(TRUST_FILES, pem, certs::trust_store));
     if notes.callers.is_some() {
         let callers: Vec<_> = trusted.iter().filter(|root| notes.lets_in(root.mark.id)).cloned().collect();
-        files.extend(in_both_formats(CALLERS_FILES, roots::pem(draft.world, &callers)?));
+        files.extend(in_both_formats(CALLERS_FILES, roots::pem(draft.world, &callers)?, certs::callers_store));
     }
     if is_too_long || files.values().map(Vec::len).sum::<usize>() > SECRET_LIMIT {
         let message = format!(
@@ -107,6 +107,10 @@ pub fn files(
     Ok(files.into_iter().map(|(name, bytes)| (name, ByteString(bytes))).collect())
 }
 
-fn in_both_formats([(as_pem, _), (as_pkcs12, _)]: [(&str, &str); 2], pem: String) -> [(String, Vec<u8>); 2] {
-    [(as_pkcs12.to_owned(), certs::trust_store(pem.as_bytes())), (as_pem.to_owned(), pem.into())]
+fn in_both_formats(
+    [(as_pem, _), (as_pkcs12, _)]: [(&str, &str); 2],
+    pem: String,
+    store: fn(&[u8]) -> Vec<u8>,
+) -> [(String, Vec<u8>); 2] {
+    [(as_pkcs12.to_owned(), store(pem.as_bytes())), (as_pem.to_owned(), pem.into())]
 }

@@ -1,33 +1,31 @@
 //! The variables that tell a member's app where its callees and its roots are.
 
-use std::collections::BTreeSet;
-
 use k8s_openapi::api::core::v1::EnvVar;
 
-use super::shape::Shape;
+use super::{imports::Imports, java_options, shape::Shape};
 use crate::{
-    api::{Runtime, Trust},
-    certs::{IDENTITY_PASSWORD, secret_keys},
+    api::{
+        Runtime, Trust,
+        runtime::{Layer, Setting, When},
+    },
+    certs::IDENTITY_PASSWORD,
     plan::{
-        app::{given, is_on},
+        app::{App, given},
         draft::Draft,
-        edition::Edition,
-        kind::Kind,
-        names::{DEFAULT_TLS_DIR, IDENTITY_STORE, TLS_DIR},
-        observed::{ConfigMap, Notes},
+        edition::{Correction, Edition},
+        names::{CALLERS_FILES, DEFAULT_TLS_DIR, IDENTITY_STORE, TLS_DIR},
+        observed::Notes,
         reason::Reason,
-        world::{Query, Step},
+        world::Step,
     },
 };
-
-const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
-/// Holds the user's options where they come from a ConfigMap or Secret, since a name may appear only once.
-const USERS_JAVA_OPTIONS: &str = "RCO_USER_JAVA_TOOL_OPTIONS";
 
 /// The app container's variables: ours, and then the user's, which can refer to them.
 #[derive(Clone, Default)]
 pub struct Environment {
     pub variables: Vec<EnvVar>,
+    /// The lines of Liberty's files of configuration.
+    pub drop_ins: Vec<(Layer, String)>,
     pub trust_directory: String,
     /// That has `callers.crt` and `callers.p12`.
     pub has_callers: bool,
@@ -52,33 +50,29 @@ pub struct Sources {
     pub notes: Notes,
     /// The copy has a certificate and a key in PEM.
     has_identity: bool,
-    imported: BTreeSet<String>,
+    imports: Imports,
 }
 
 impl Sources {
     /// `None` while the user's own variables cannot be told.
     pub fn read(draft: &mut Draft, notes: Notes, has_identity: bool) -> Step<Option<Self>> {
-        Ok(imported_names(draft)?.map(|imported| Self { notes, has_identity, imported }))
+        Ok(Imports::read(draft)?.map(|imports| Self { notes, has_identity, imports }))
     }
 
     pub fn environment(&self, draft: &mut Draft, edition: Edition) -> Environment {
-        let mut environment = given_imports(draft, self, edition, &self.imported);
-        if !self.imported.is_empty() {
-            let plain = given_imports(draft, self, edition, &BTreeSet::new()).variables;
+        let mut environment = given_imports(draft, self, edition, &self.imports);
+        if self.imports != Imports::default() {
+            let plain = given_imports(draft, self, edition, &Imports::default()).variables;
             environment.without_imports = Some(plain).filter(|plain| *plain != environment.variables);
         }
         environment
     }
 }
 
-fn given_imports(draft: &mut Draft, sources: &Sources, edition: Edition, imported: &BTreeSet<String>) -> Environment {
-    let Sources { notes, has_identity, .. } = sources;
-    let app = draft.app;
-    let directory = |name, default| {
-        app.spec.env.iter().rfind(|it| it.name == name).and_then(|it| given(&it.value)).unwrap_or(default)
-    };
-    let roots = directory(Trust::DIRECTORY_VARIABLE, Trust::DEFAULT_DIRECTORY);
-    let mut ours = vec![plain(Trust::DIRECTORY_VARIABLE, roots)];
+fn given_imports(draft: &mut Draft, sources: &Sources, edition: Edition, imports: &Imports) -> Environment {
+    let (app, notes) = (draft.app, &sources.notes);
+    let trust_directory = directory(app, Trust::DIRECTORY_VARIABLE, Trust::DEFAULT_DIRECTORY);
+    let mut ours = vec![plain(Trust::DIRECTORY_VARIABLE, trust_directory)];
     for callee in app.spec.connections.iter().flat_map(|connections| &connections.to) {
         let namespace = given(&callee.namespace).unwrap_or(app.namespace);
         let noted = notes.callees.iter().find(|it| it.namespace == namespace && it.name == callee.name);
@@ -87,33 +81,22 @@ fn given_imports(draft: &mut Draft, sources: &Sources, edition: Edition, importe
 
     let shape = Shape::of_spec(app, edition, !notes.trusts.is_empty());
     let has_public_roots = shape.public_roots.is_some();
-    // An empty store would only take the runtime's own roots away.
-    let calling_out = match has_public_roots {
-        true => Some(Trust::public_directory(roots)),
-        false => (!notes.trusts.is_empty()).then(|| roots.to_owned()),
-    };
-    let mut theirs = app.spec.env.clone();
-    match app.component.runtime() {
-        Some(Runtime::Java | Runtime::SpringBoot | Runtime::Quarkus) => {
-            let trust = calling_out.map(|roots| format!("-Djavax.net.ssl.trustStore={roots}/truststore.p12"));
-            let store = format!("{}/{IDENTITY_STORE}", directory(TLS_DIR, DEFAULT_TLS_DIR));
-            let identity = has_identity.then(|| {
-                format!("-Djavax.net.ssl.keyStore={store} -Djavax.net.ssl.keyStorePassword={IDENTITY_PASSWORD}")
-            });
-            add_java_options(draft, &mut theirs, [trust, identity], imported.contains(JAVA_OPTIONS));
-        }
-        Some(runtime) if let Some(roots) = calling_out => {
-            ours.extend(runtime.variables().iter().map(|name| plain(name, &format!("{roots}/ca.crt"))));
-        }
-        _ => {}
+    let (mut theirs, mut drop_ins) = (app.spec.env.clone(), Vec::new());
+    if let Some(runtime) = app.component.runtime() {
+        let told = tell(app, runtime, sources, has_public_roots, edition);
+        ours.extend(told.variables.into_iter().filter(|it| !is_respelled(app, imports, &it.name)));
+        java_options::add(draft, &mut theirs, told.java_options, imports, edition);
+        warn_if_mutual_is_overridden(draft, runtime, imports);
+        drop_ins = told.drop_ins;
     }
-    let is_users = |it: &EnvVar| it.name != Trust::DIRECTORY_VARIABLE && imported.contains(&it.name);
+    let is_users = |it: &EnvVar| it.name != Trust::DIRECTORY_VARIABLE && imports.names.contains(&it.name);
     ours.retain(|it| !is_users(it) && !theirs.iter().any(|own| own.name == it.name));
     let urls = notes.callees.iter().map(|callee| &callee.address.url);
     let addresses = urls.filter(|url| ours.iter().any(|it| it.value.as_ref() == Some(url))).cloned().collect();
     Environment {
         variables: [ours, theirs].concat(),
-        trust_directory: roots.to_owned(),
+        drop_ins,
+        trust_directory: trust_directory.to_owned(),
         has_callers: shape.has_callers,
         has_public_roots,
         addresses,
@@ -121,60 +104,86 @@ fn given_imports(draft: &mut Draft, sources: &Sources, edition: Edition, importe
     }
 }
 
-/// Of a repeated option Java takes the last, so the user's come after ours.
-fn add_java_options(draft: &mut Draft, variables: &mut Vec<EnvVar>, options: [Option<String>; 2], is_imported: bool) {
-    let position = variables.iter().rposition(|it| it.name == JAVA_OPTIONS);
-    let users = position.and_then(|position| variables.get_mut(position));
-    let text = users.as_ref().and_then(|it| it.value.clone()).unwrap_or_default();
-    // Our password must not be left beside the user's own store.
-    let is_set = |option: &String| option.split_inclusive('=').next().is_some_and(|name| text.contains(name));
-    let ours: Vec<_> = options.into_iter().flatten().filter(|option| !is_set(option)).collect();
-    let with = |rest: &str| plain(JAVA_OPTIONS, format!("{} {rest}", ours.join(" ")).trim());
-    match users {
-        _ if ours.is_empty() => {}
-        None => variables.insert(0, with(if is_imported { "$(JAVA_TOOL_OPTIONS)" } else { "" })),
-        Some(users) if users.value_from.is_none() => *users = with(&text),
-        Some(users) if is_optional(users) => {
+#[derive(Default)]
+struct Told {
+    variables: Vec<EnvVar>,
+    java_options: Vec<String>,
+    drop_ins: Vec<(Layer, String)>,
+}
+
+/// Fills in the runtime's rows that apply.
+fn tell(app: App, runtime: &Runtime, sources: &Sources, has_public_roots: bool, edition: Edition) -> Told {
+    let is_mutual = app.component.is_mutual();
+    let holds = |when| match when {
+        // An empty store would only take the runtime's own roots away.
+        When::Roots => has_public_roots || !sources.notes.trusts.is_empty(),
+        When::NoPublicRoots => app.spec.trust.as_ref().is_some_and(|trust| trust.public_roots == Some(false)),
+        When::Certificate => sources.has_identity,
+        When::OnPlainPort => sources.has_identity && runtime.plain_port == Some(app.container_port()),
+        When::Mutual => is_mutual,
+    };
+    let (trust, [_, (_, callers)]) =
+        (directory(app, Trust::DIRECTORY_VARIABLE, Trust::DEFAULT_DIRECTORY), CALLERS_FILES);
+    let values = [
+        ("{roots}", if has_public_roots { Trust::public_directory(trust) } else { trust.to_owned() }),
+        ("{callers}", format!("{trust}/{callers}")),
+        ("{identity}", format!("{}/{IDENTITY_STORE}", directory(app, TLS_DIR, DEFAULT_TLS_DIR))),
+        ("{password}", IDENTITY_PASSWORD.to_owned()),
+        ("{port}", app.container_port().to_string()),
+    ];
+    let fill = |text: &str| values.iter().fold(text.to_owned(), |text, (name, value)| text.replace(name, value));
+
+    let mut told = Told::default();
+    for setting in runtime.settings(holds) {
+        match setting {
+            Setting::Variable(name, value) => push_once(&mut told.variables, plain(name, &fill(value))),
+            Setting::JavaOption(option) => push_once(&mut told.java_options, fill(option)),
+            // Setting `mutual` has to show as an edit in an earlier edition too.
+            Setting::DropIn(..) if !edition.has(Correction::LibertyDropIns) && !is_mutual => {}
+            Setting::DropIn(layer, line) => push_once(&mut told.drop_ins, (*layer, fill(line))),
+        }
+    }
+    told
+}
+
+fn push_once<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+/// The frameworks read `SERVER_SSL_CLIENT_AUTH`, `SERVER_SSL_CLIENTAUTH` and `server.ssl.client-auth` as one name.
+fn loosely(text: &str) -> String {
+    text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+/// Whether the user sets this variable of a framework's, in whatever spelling.
+fn is_respelled(app: App, imports: &Imports, name: &str) -> bool {
+    let mut names = app.spec.env.iter().map(|it| &it.name).chain(&imports.names);
+    app.component.runtime().is_some_and(Runtime::takes_java_options) && names.any(|it| loosely(it) == loosely(name))
+}
+
+/// The user's own setting wins, and so has to be pointed out.
+fn warn_if_mutual_is_overridden(draft: &mut Draft, runtime: &Runtime, imports: &Imports) {
+    let app = draft.app;
+    let variables = app.spec.env.iter().map(|it| format!("{}={}", it.name, it.value.as_deref().unwrap_or_default()));
+    let others = app.spec.command.iter().chain(&app.spec.args).chain(&imports.names).chain(&imports.java_options);
+    let texts: Vec<_> = variables.chain(others.cloned()).map(|text| loosely(&text)).collect();
+    for setting in runtime.settings(|when| when == When::Mutual && app.component.is_mutual()) {
+        let Setting::Variable(name, value) = setting else { continue };
+        let (key, value) = (loosely(name), loosely(value));
+        // The name may also be the end of a longer one, such as the management port's.
+        let is_other = |(before, after): (&str, &str)| !before.ends_with("management") && !after.starts_with(&value);
+        if texts.iter().any(|text| text.split_once(&key).is_some_and(is_other)) {
             let message =
-                "spec.trust.runtime cannot add to a JAVA_TOOL_OPTIONS whose source is optional; remove `optional`";
+                format!("spec.trust.mutual may not hold, since the component sets {name} itself; remove that");
             draft.warn(Reason::FieldIgnored, message);
         }
-        Some(users) => {
-            users.name = USERS_JAVA_OPTIONS.to_owned();
-            variables.insert(position.map_or(0, |it| it + 1), with(&format!("$({USERS_JAVA_OPTIONS})")));
-        }
     }
 }
 
-/// If its source were missing, Java would get the reference as an option, and refuse to start.
-fn is_optional(variable: &EnvVar) -> bool {
-    let source = variable.value_from.clone().unwrap_or_default();
-    source.config_map_key_ref.is_some_and(|it| is_on(it.optional))
-        || source.secret_key_ref.is_some_and(|it| is_on(it.optional))
-}
-
-/// The names that `envFrom` defines, which one of ours would override.
-fn imported_names(draft: &mut Draft) -> Step<Option<BTreeSet<String>>> {
-    let mut names = BTreeSet::new();
-    for source in &draft.app.spec.env_from {
-        let config_map = source.config_map_ref.as_ref().map(|it| (Kind::ConfigMap, &it.name, it.optional));
-        let secret = source.secret_ref.as_ref().map(|it| (Kind::Secret, &it.name, it.optional));
-        for (kind, name, optional) in config_map.into_iter().chain(secret) {
-            if is_on(optional) && draft.lookup(kind, name)?.is_none() {
-                continue;
-            }
-            if draft.require(kind, name, "spec.envFrom")?.is_none() {
-                return Ok(None);
-            }
-            let object = draft.world.read(&Query::Object(draft.key(kind, name)))?;
-            let keys: Vec<_> = match kind {
-                Kind::Secret => secret_keys(&object).collect(),
-                _ => ConfigMap::values(&object).map(|(key, _)| key).collect(),
-            };
-            names.extend(keys.iter().map(|key| format!("{}{key}", source.prefix.as_deref().unwrap_or_default())));
-        }
-    }
-    Ok(Some(names))
+fn directory<'a>(app: App<'a>, variable: &str, default: &'a str) -> &'a str {
+    app.spec.env.iter().rfind(|it| it.name == variable).and_then(|it| given(&it.value)).unwrap_or(default)
 }
 
 fn plain(name: &str, value: &str) -> EnvVar {

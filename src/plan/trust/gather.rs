@@ -8,7 +8,7 @@ use super::{
     sharers, status,
 };
 use crate::{
-    api::Runtime,
+    api::runtime::{JAVA, Library},
     certs::RootId,
     plan::{
         app::is_on,
@@ -40,7 +40,7 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
     let is_edited = held.as_ref().is_some_and(|held| held.copy.notes.intent != app.trust_digest());
     // An edit may have to wait, and the pods that run Java get new roots meanwhile.
     if is_edited && held.as_ref().is_some_and(|held| held.copy.has_identity_store) {
-        spec.runtime = spec.runtime.filter(|runtime| runtime.is_jvm()).or(Some(Runtime::Java));
+        spec.runtime = spec.runtime.filter(|runtime| runtime.library == Library::Java).or(Some(&JAVA));
     }
 
     let mut facts = Facts {

@@ -14,6 +14,8 @@ pub mod environment;
 mod facts;
 pub mod flaws;
 mod gather;
+mod imports;
+mod java_options;
 mod left_out;
 pub mod origin;
 pub mod peers;

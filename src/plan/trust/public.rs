@@ -49,15 +49,15 @@ enum Source {
 /// The format in which an app gets public roots, if it does. Without `by_default`, only its own word counts.
 pub fn format(app: App, by_default: bool) -> Option<Format> {
     let runtime = app.component.runtime();
-    let default = by_default && runtime.is_some_and(|it| !it.keeps_own_roots()) && !would_let_anyone_in(app);
+    let default = by_default && runtime.is_some_and(|it| !it.keeps_own_roots) && !would_let_anyone_in(app);
     let is_wanted = app.spec.trust.as_ref()?.public_roots.unwrap_or(default);
-    is_wanted.then_some(if runtime.is_some_and(Runtime::is_jvm) { Format::Pkcs12 } else { Format::Pem })
+    is_wanted.then_some(if runtime.is_some_and(Runtime::takes_java_options) { Format::Pkcs12 } else { Format::Pem })
 }
 
 /// A bare JVM verifies its callers with the store that it calls out with.
 fn would_let_anyone_in(app: App) -> bool {
     let is_called = app.is_exposed() || app.spec.connections.as_ref().is_some_and(|it| !it.from.is_empty());
-    is_called && app.component.runtime() == Some(Runtime::Java)
+    is_called && app.component.runtime().is_some_and(|it| it.has_one_store)
 }
 
 /// `copy` is the one that the template names.
@@ -135,7 +135,7 @@ pub fn report(draft: &mut Draft, Public { list, defect, .. }: &Public, is_wanted
              to false if it needs none, or to true once it verifies callers with callers.p12"
                 .to_owned(),
         ),
-        Some(false) if app.component.runtime().is_some_and(Runtime::keeps_own_roots) => draft.warn(
+        Some(false) if app.component.runtime().is_some_and(|it| it.keeps_own_roots) => draft.warn(
             Reason::FieldIgnored,
             "spec.trust.publicRoots cannot take away the roots that this runtime has from its image",
         ),

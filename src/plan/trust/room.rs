@@ -8,7 +8,6 @@ use std::collections::BTreeSet;
 
 use super::{facts::Facts, roots::Root};
 use crate::{
-    api::Runtime,
     certs::{Loader, RootId, RootMark},
     plan::observed::{Member, Notes, Signing},
 };
@@ -42,7 +41,7 @@ pub fn is_limited(server: &Member) -> bool {
 
 /// A bare JVM has one store for both directions.
 fn names_every_root(server: &Member) -> bool {
-    server.runtime == Some(Runtime::Java)
+    server.runtime.is_some_and(|runtime| runtime.has_one_store)
 }
 
 /// The roots of callers, and those listed for callers, that find no place.

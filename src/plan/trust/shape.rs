@@ -30,7 +30,7 @@ impl Shape {
         let has_callers = edition.has(Correction::CallersRoots) || listed.any(|it| is_on(it.callers));
         Self {
             is_mutable: app.component.reloads_certificate(),
-            has_identity_store: runtime.is_some_and(|it| it == Runtime::Java || (it.is_jvm() && has_callers)),
+            has_identity_store: runtime.is_some_and(Runtime::takes_java_options),
             has_callers,
             // With no roots of ours, a runtime is left with those of its image.
             public_roots: public::format(app, has_roots && edition.has(Correction::PublicRoots)),
