@@ -1,15 +1,20 @@
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedReader;
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.net.URI;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import javax.net.ssl.HttpsURLConnection;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLServerSocket;
-import javax.net.ssl.SSLServerSocketFactory;
 import javax.net.ssl.SSLSocket;
+import javax.net.ssl.TrustManagerFactory;
 
-/** Serves and calls over mutual TLS with nothing but the default SSLContext. */
+/** Serves over mutual TLS as the manual advises, and calls with nothing but the default SSLContext. */
 public final class App {
     private static final int PORT = 8443;
     private static final int TIMEOUT_MILLIS = 30_000;
@@ -17,9 +22,9 @@ public final class App {
 
     private App() {}
 
-    public static void main(String[] urls) throws IOException {
+    public static void main(String[] urls) throws IOException, GeneralSecurityException {
         System.out.println("started");
-        try (var listener = (SSLServerSocket) SSLServerSocketFactory.getDefault().createServerSocket(PORT)) {
+        try (var listener = (SSLServerSocket) serverContext().getServerSocketFactory().createServerSocket(PORT)) {
             listener.setNeedClientAuth(true);
             for (String url : urls) {
                 new Thread(() -> keepCalling(url)).start();
@@ -29,6 +34,17 @@ public final class App {
                 new Thread(() -> answer(socket)).start();
             }
         }
+    }
+
+    private static SSLContext serverContext() throws IOException, GeneralSecurityException {
+        char[] password = "changeit".toCharArray();
+        var keys = KeyManagerFactory.getInstance("PKIX");
+        keys.init(KeyStore.getInstance(new File(System.getenv("TLS_DIR"), "identity.p12"), password), password);
+        var callers = TrustManagerFactory.getInstance("PKIX");
+        callers.init(KeyStore.getInstance(new File(System.getenv("TRUST_DIR"), "callers.p12"), password));
+        var context = SSLContext.getInstance("TLS");
+        context.init(keys.getKeyManagers(), callers.getTrustManagers(), null);
+        return context;
     }
 
     private static void answer(SSLSocket socket) {

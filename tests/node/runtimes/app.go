@@ -1,4 +1,4 @@
-// Serves and calls over mutual TLS. It reads its files once, at start, and leaves trust to the runtime.
+// Serves and calls over mutual TLS. It reads its files once, at start, and leaves callees to the runtime.
 //
 // It speaks HTTP by hand, because net/http repeats requests and rewords the errors that tell a failed
 // handshake from a lost connection.
@@ -40,6 +40,10 @@ func main() {
 	if _, err := x509.SystemCertPool(); err != nil {
 		log.Fatal(err)
 	}
+	callers, err := callersRoots()
+	if err != nil {
+		log.Fatal(err)
+	}
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)
 	fmt.Println("started")
@@ -48,17 +52,33 @@ func main() {
 		for _, url := range flag.Args() {
 			go keepCalling(url, identity, *rate)
 		}
-		log.Fatal(serve(identity, *port))
+		log.Fatal(serve(identity, callers, *port))
 	})
 	<-stop
 }
 
-func serve(identity tls.Certificate, port string) error {
+// callersRoots gives nil, which stands for the runtime's roots, in an app that is no member.
+func callersRoots() (*x509.CertPool, error) {
+	directory, isMember := os.LookupEnv("TRUST_DIR")
+	if !isMember {
+		return nil, nil
+	}
+	pem, err := os.ReadFile(directory + "/callers.crt")
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(pem)
+	return roots, err
+}
+
+func serve(identity tls.Certificate, callers *x509.CertPool, port string) error {
 	listener, err := net.Listen("tcp", ":"+port)
 	if err != nil {
 		return err
 	}
-	config := &tls.Config{Certificates: []tls.Certificate{identity}, ClientAuth: tls.RequireAndVerifyClientCert}
+	config := &tls.Config{
+		Certificates: []tls.Certificate{identity},
+		ClientAuth:   tls.RequireAndVerifyClientCert,
+		ClientCAs:    callers,
+	}
 	for {
 		connection, err := listener.Accept()
 		if err != nil {

@@ -1,4 +1,4 @@
-// Serves and calls over mutual TLS. It reads its own certificate, and leaves trust to the runtime.
+// Serves and calls over mutual TLS. It reads its own certificate and its callers' roots, and leaves callees to the runtime.
 
 import { readFileSync } from "node:fs";
 import { createServer, get } from "node:https";
@@ -20,6 +20,8 @@ const identity = {
  */
 function answer(request, response) {
   const socket = /** @type {import("node:tls").TLSSocket} */ (request.socket);
+  // A client that kept the connection would make no handshake, and could use it just as it times out.
+  response.setHeader("Connection", "close");
   response.end(`CN=${socket.getPeerCertificate().subject.CN}`);
 }
 
@@ -50,5 +52,6 @@ async function keepCalling(url) {
 // Process 1 ignores signals that it has no handler for.
 process.on("SIGTERM", () => process.exit(0));
 console.log("started");
-createServer({ ...identity, requestCert: true }, answer).listen(PORT);
+const callers = readFileSync(`${process.env.TRUST_DIR}/callers.crt`);
+createServer({ ...identity, ca: callers, requestCert: true }, answer).listen(PORT);
 await Promise.all(process.argv.slice(2).map(keepCalling));

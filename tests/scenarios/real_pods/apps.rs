@@ -94,7 +94,11 @@ impl App {
 
     /// The root above the certificate that cert-manager last issued for it.
     pub async fn root(self, site: &Site) -> String {
-        secret_entry(&self.api(site).get(SECRET, &self.certificate()).await, "ca.crt")
+        self.identity(site).await.ca
+    }
+
+    pub async fn identity(self, site: &Site) -> Identity {
+        Identity::from_secret(&self.api(site).get(SECRET, &self.certificate()).await)
     }
 }
 

@@ -7,6 +7,7 @@ pub struct Company {
     /// Of the ClusterIssuer and its Secret.
     pub name: String,
     api: Api,
+    new_signer: fn() -> Identity,
 }
 
 /// A CA that outlasts the certificates that it signs.
@@ -17,13 +18,22 @@ pub fn authority(name: &str) -> Identity {
 impl Company {
     /// Returns the root too.
     pub async fn found() -> (Self, String) {
+        Self::signing_with(|| authority("Company")).await
+    }
+
+    /// The same, but each of its roots signs through an intermediate.
+    pub async fn found_with_intermediates() -> (Self, String) {
+        Self::signing_with(|| authority("Company").intermediate("Services", -pki::HOUR..300 * pki::DAY)).await
+    }
+
+    async fn signing_with(new_signer: fn() -> Identity) -> (Self, String) {
         let name = format!("real-pods-{:08x}", fastrand::u32(..));
         let api = connect().await.within(CLUSTER_RESOURCE_NAMESPACE);
-        let authority = authority("Company");
+        let authority = new_signer();
         api.apply(authority.secret(&name)).await;
         api.create(object(CLUSTER_ISSUER, &name, json!({"spec": {"ca": {"secretName": name}}}))).await;
         api.wait_condition(CLUSTER_ISSUER, &name, "Ready", "True").await;
-        (Self { name, api }, authority.certificate)
+        (Self { name, api, new_signer }, authority.ca)
     }
 
     /// The operator's settings that make it sign for the whole fleet.
@@ -33,7 +43,7 @@ impl Company {
 
     /// Puts a new CA of the same subject behind the issuer, and returns its root once the issuer signs with it.
     pub async fn replace_ca(&self) -> String {
-        let authority = authority("Company");
+        let authority = (self.new_signer)();
         self.api.apply(authority.secret(&self.name)).await;
 
         // Only a certificate can show that cert-manager has seen the change. The operator does not see this one.
@@ -48,7 +58,7 @@ impl Company {
         .await;
         self.api.delete(CERTIFICATE, &trial).await;
         self.api.delete(SECRET, &trial).await;
-        authority.certificate
+        authority.ca
     }
 
     pub async fn close(self) {
