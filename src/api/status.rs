@@ -107,7 +107,7 @@ blocks! {
         /// `Live` once both sides agree. Until then a callee is `AwaitingConsent`, `AwaitingRoot` or
         /// `AwaitingTrust`, and a caller is `Allowed` or `AwaitingTrust`. A callee that was live and has gone is `Lost`,
         /// and one whose new address the pod template lacks is `Moved`. A peer in a namespace that the operator does not
-        /// watch, or cannot list, is `Unwatched`. `Unverifiable` means that callers would refuse the callee's certificate.
+        /// watch, or cannot list, is `Unwatched`. `Unverifiable` means that one side would refuse the other's certificate.
         #[schemars(with = "String")]
         pub state: ConnectionState,
         /// The callee's address, which the operator puts in the pod template.

@@ -25,7 +25,7 @@ mod version;
 pub use change::fields_that_reissue;
 pub use key_store::KeyStore;
 pub use leaf::{Authority, Fingerprint, Leaf};
-pub use loader::{Loader, Obstacle};
+pub use loader::Loader;
 pub use pem::{Defect, Pem};
 pub use pkcs12::{IDENTITY_PASSWORD, callers_store, identity_store, trust_store, trusted_by};
 pub use public::mozilla_roots;

@@ -9,7 +9,7 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 
 use super::odd_roots;
-use crate::certs::{Authority, Loader, Obstacle, mozilla_roots, trust_store, trusted_by};
+use crate::certs::{Authority, Loader, loader::Obstacle, mozilla_roots, trust_store, trusted_by};
 
 const LOADERS: [Loader; 3] = [Loader::Java, Loader::OpenSsl, Loader::Go];
 

@@ -1,8 +1,8 @@
 //! Roots that tools really write, and every small way to damage one. No loader looks at a root's signature.
 
 use crate::certs::{
-    Obstacle::{self, *},
     der::{BMP_STRING, EXPLICIT, NULL, SEQUENCE, SET, integer, octets, oid, sequence, value},
+    loader::Obstacle::{self, *},
 };
 
 const UTF8: u8 = 0x0c;
