@@ -115,7 +115,8 @@ fn a_newer_list_restarts_nothing_and_comes_with_the_next_rollout() {
 
 #[test]
 fn a_bad_list_is_named_and_takes_nothing_from_an_app_that_runs() {
-    let defects: [(fn(&mut Cluster), &str); 5] = [
+    type Damage = fn(&mut Cluster);
+    let defects: [(Damage, &str); 5] = [
         (|cluster| cluster.delete(&list()), "does not exist"),
         (|cluster| cluster.put(&list(), json!({"data": {"roots.pem": SECOND.pem()}})), "ca.crt"),
         (|cluster| put_list(cluster, ""), "ca.crt"),
