@@ -5922,6 +5922,23 @@ spec:
               rotation:
                 description: Present while a root that this member follows is being replaced or dropped.
                 properties:
+                  certificates:
+                    description: >-
+                      Certificates that are no component's, and that keep a root from going. At most
+                      five are named.
+                    items:
+                      properties:
+                        name:
+                          description: As `namespace/name`.
+                          type: string
+                        renewalTime:
+                          description: >-
+                            When cert-manager will renew it. Absent if it will not leave the old root by
+                            itself.
+                          format: date-time
+                          type: string
+                      type: object
+                    type: array
                   message:
                     description: What it waits for.
                     type: string
@@ -11869,6 +11886,23 @@ spec:
               rotation:
                 description: Present while a root that this member follows is being replaced or dropped.
                 properties:
+                  certificates:
+                    description: >-
+                      Certificates that are no component's, and that keep a root from going. At most
+                      five are named.
+                    items:
+                      properties:
+                        name:
+                          description: As `namespace/name`.
+                          type: string
+                        renewalTime:
+                          description: >-
+                            When cert-manager will renew it. Absent if it will not leave the old root by
+                            itself.
+                          format: date-time
+                          type: string
+                      type: object
+                    type: array
                   message:
                     description: What it waits for.
                     type: string

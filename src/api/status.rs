@@ -129,8 +129,30 @@ blocks! {
         pub retiring: Vec<String>,
         /// Components that hold the phase up, as `namespace/name`. Of many that share an issuer, one is named.
         pub waiting_for: Vec<String>,
+        /// Certificates that are no component's, and that keep a root from going. At most five are named.
+        pub certificates: Vec<AwaitedCertificate>,
         /// What it waits for.
         pub message: Option<String>,
+    }
+
+    pub struct AwaitedCertificate {
+        /// As `namespace/name`.
+        pub name: String,
+        /// When cert-manager will renew it. Absent if it will not leave the old root by itself.
+        pub renewal_time: Option<Time>,
+    }
+}
+
+impl AwaitedCertificate {
+    /// What ends the wait. `issuer` is the one that the member has now.
+    pub fn way_out(&self, issuer: Option<&str>) -> String {
+        let (namespace, name) = self.name.split_once('/').unwrap_or_default();
+        match &self.renewal_time {
+            Some(time) => format!("It renews by itself at {}, or now with `cmctl renew -n {namespace} {name}`", time.0),
+            None => {
+                format!("See that it is Ready, and that its issuerRef names {}", issuer.unwrap_or("the new issuer"))
+            }
+        }
     }
 }
 

@@ -138,6 +138,8 @@ pub struct CertificateState {
     pub issuance: Option<Box<Issuance>>,
     pub failure: Option<Box<Failure>>,
     pub next_revision: i64,
+    /// When its present certificate became valid. Releases before 0.16 do not say, and get the earliest time.
+    pub valid_since: Option<Timestamp>,
     /// From when cert-manager has work here that it has not begun. That may lie ahead.
     pub due_since: Option<Timestamp>,
     is_paced: bool,
@@ -177,6 +179,9 @@ impl CertificateState {
                 Box::new(Failure { message: issuing.text("/message").to_owned(), retry_at: retry_time(certificate) })
             }),
             next_revision: certificate.number("/status/revision").unwrap_or(0).saturating_add(1),
+            valid_since: certificate
+                .time("/status/notAfter")
+                .map(|_| certificate.time("/status/notBefore").unwrap_or(Timestamp::MIN)),
             due_since: due_since(certificate, is_ready, last_write).filter(|_| under_way.or(failed).is_none()),
             is_paced: certificate.annotation(Self::PACED).is_some(),
             is_urgent: (certificate.annotation(Self::URGENT_REVISION).and_then(|text| text.parse().ok()))
@@ -188,6 +193,10 @@ impl CertificateState {
     pub fn holds_slot_until(&self) -> Option<Timestamp> {
         let began = self.issuance.as_ref().map(|it| it.since).or(self.due_since.filter(|_| !self.is_ready))?;
         (self.is_paced && self.next_revision > 1).then(|| later(began, Duration::from_secs(60)))
+    }
+
+    pub fn renews_at(&self) -> Option<Timestamp> {
+        self.due_since.filter(|_| self.is_ready)
     }
 
     /// Whether cert-manager has work here, begun or not.

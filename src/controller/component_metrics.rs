@@ -68,7 +68,10 @@ fn add_rotation(gauges: &mut Gauges, member: &Key, rotation: &RotationStatus) {
     }
     let phase = rotation.phase.name();
     *gauges.rotating.entry(phase).or_default() += 1;
-    if let Some(since) = rotation.since.as_ref().map(|time| time.0.as_second()) {
+    // A wait for a renewal that is yet to fall due is not stuck.
+    let renewal = rotation.certificates.first().filter(|_| rotation.waiting_for.is_empty());
+    let since = rotation.since.as_ref().max(renewal.and_then(|it| it.renewal_time.as_ref()));
+    if let Some(since) = since.map(|time| time.0.as_second()) {
         gauges.rotating_since.entry(phase).and_modify(|first| *first = since.min(*first)).or_insert(since);
     }
     let awaited = rotation.waiting_for.iter().take(MOST_AWAITED).filter_map(|name| name.split_once('/'));

@@ -8,7 +8,8 @@ use crate::plan::Reason;
 pub(super) const KIND: &str = "Rotation";
 
 pub(super) fn link(component: &Component) -> Option<Link> {
-    let RotationStatus { phase, since, retiring, waiting_for, message, .. } = component.status.rotation.as_ref()?;
+    let RotationStatus { phase, since, retiring, waiting_for, certificates, message, .. } =
+        component.status.rotation.as_ref()?;
     let mut words = match phase {
         Phase::Trust => "stores are gaining the new root",
         Phase::Use => "certificates are moving to the new root",
@@ -34,6 +35,10 @@ pub(super) fn link(component: &Component) -> Option<Link> {
                 "If this lasts, run `diagnose -n {namespace} {name}`. \
              An administrator can go on without a member, by naming it in the setting passOver."
             ),
+            None if waiting_for.is_empty() && !certificates.is_empty() => {
+                "Calls go on meanwhile. An administrator can go on without a Certificate, by naming it in passOver."
+                    .to_owned()
+            }
             None if waiting_for.is_empty() => {
                 "It goes on by itself, unless the setting holdRotation is true or a namespace \
              cannot be listed. An administrator can go on without a namespace, with NAMESPACE/* in passOver."

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::line::{Line, State};
 use crate::{
-    api::{Phase, RotationStatus},
+    api::{AwaitedCertificate, Phase, RotationStatus},
     cli::terminal::one_line,
 };
 
@@ -26,6 +26,16 @@ pub struct Rotation<'a> {
     /// How many of them would give a new pod a certificate under one of those roots.
     on_retiring_root: usize,
     phases: Vec<InPhase<'a>>,
+    /// Those of other people that keep one of the roots.
+    certificates: Vec<Certificate<'a>>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Certificate<'a> {
+    #[serde(flatten)]
+    awaited: &'a AwaitedCertificate,
+    way_out: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,7 +78,13 @@ impl<'a> Rotation<'a> {
             phases.entry(status.phase).or_default().push(*status);
         }
         let roots = members.iter().filter_map(|(line, _)| line.root.as_deref());
+        let mut certificates = BTreeMap::new();
+        for (line, awaited) in members.iter().flat_map(|(line, it)| it.certificates.iter().map(move |it| (line, it))) {
+            let way_out = awaited.way_out(line.issuer.as_deref());
+            certificates.insert(&awaited.name, Certificate { awaited, way_out });
+        }
         Self {
+            certificates: certificates.into_values().collect(),
             members: members.len(),
             on_retiring_root: roots.filter(|root| retiring.contains(root)).count(),
             phases: phases.into_iter().map(|(phase, members)| InPhase::of(phase, &members, lines)).collect(),
@@ -87,7 +103,7 @@ impl<'a> InPhase<'a> {
         let mut waiting_for: Vec<_> = names.into_iter().map(awaited).collect();
         // A member that is merely rolling will get out of the way by itself.
         waiting_for.sort_by_key(|it| matches!(it.state, Some(State::Progressing | State::Warning | State::Ready)));
-        let unhindered = members.iter().filter(|member| member.waiting_for.is_empty());
+        let unhindered = members.iter().filter(|it| it.waiting_for.is_empty() && it.certificates.is_empty());
         Self {
             phase,
             members: members.len(),
@@ -116,7 +132,10 @@ impl fmt::Display for Rotation<'_> {
             write_some(f, waiting_for.iter())?;
             write_some(f, messages.iter())?;
         }
-        Ok(())
+        if !self.certificates.is_empty() {
+            writeln!(f, "  Certificates of others that keep the old root:")?;
+        }
+        write_some(f, self.certificates.iter().map(|it| format!("{}: {}", it.awaited.name, it.way_out)))
     }
 }
 

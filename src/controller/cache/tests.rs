@@ -144,7 +144,7 @@ fn a_standing_census_is_what_a_fresh_one_would_be_and_wakes_only_when_it_changes
         serde_json::from_value::<RootMark>(mark).unwrap()
     });
     let group = Topic::group("shop", &serde_json::from_value(json!("namespace")).unwrap());
-    let question = Question { group, also_in: None, roots: vec![roots[0].id], passed_over: Rc::default() };
+    let question = Question { roots: vec![roots[0].id], ..Question::about(group, Rc::default()) };
     let (cache, mut rng, mut changes) = (Cache::default(), fastrand::Rng::with_seed(1), 0);
     for version in 1..500 {
         let (before, member) = (cache.census(&app(), &question), rng.char('a'..='c').to_string());

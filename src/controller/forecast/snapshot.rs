@@ -76,13 +76,16 @@ impl Snapshot {
     /// passes. Returns a warning if they cannot be seen.
     pub async fn add_distant_pods(&self, operator: &Operator) -> anyhow::Result<Option<String>> {
         let is_distant = |key: &Key| !self.namespaces.contains(&key.namespace);
+        let kinds = [Kind::Copy, Kind::Deployment, Kind::StatefulSet, Kind::Certificate].into_iter();
         let lists =
-            [Kind::Copy, Kind::Deployment, Kind::StatefulSet].map(|it| self.list(operator, it, "", &is_distant));
+            kinds.filter(|it| operator.apis.version(*it).is_some()).map(|it| self.list(operator, it, "", &is_distant));
         match try_join_all(lists).await {
             Err(error) if error.is_forbidden() => {
                 Ok(Some(format!("other namespaces on the same issuer may hold a change of CA up, unseen: {error}")))
             }
-            listed => listed.map(|_| None).context("cannot list the workloads and copies of other namespaces"),
+            listed => {
+                listed.map(|_| None).context("cannot list the workloads, copies and Certificates of other namespaces")
+            }
         }
     }
 

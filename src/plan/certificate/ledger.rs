@@ -17,6 +17,7 @@ use crate::{
         trust::{
             origin::Probe,
             roots::{self, Root},
+            unmanaged::Unmanaged,
         },
         world::Step,
     },
@@ -108,7 +109,8 @@ pub fn plan(draft: &mut Draft, probe: &Probe, own: Option<&Leaf>) -> Step<Survey
     if ledger.authorities.len() > ledger.current.len() && before.as_ref() == Some(&ledger) {
         let census = draft.census(&Topic::group(&probe.namespace, &probe.group()), None, &ledger.current)?.ok();
         let may_be_presented = |id| census.as_ref().is_none_or(|census| census.presented.keys().any(|it| it.fits(id)));
-        let is_needed = |id| may_be_presented(id) && !draft.settings.distrusts(id);
+        let unmanaged = Unmanaged::of_ledger(draft, &probe.issuer, &ledger)?;
+        let is_needed = |id| (may_be_presented(id) || unmanaged.may_need(id)) && !draft.settings.distrusts(id);
         ledger.authorities.retain(|it| ledger.current.contains(&it.mark.id) || is_needed(it.mark.id));
     }
     probe.ledgers().iter().try_for_each(|key| draft.write_shared_at(key, ledger.config_map()))?;

@@ -110,12 +110,16 @@ impl<'a> Draft<'a> {
         also_in: Option<&Topic>,
         roots: &[RootId],
     ) -> Step<Result<Rc<Census>, Rc<str>>> {
-        let passed_over = self.settings.passed_over.clone();
-        if let Some(namespace) = self.world.unlisted(group)?.into_iter().find(|it| !passed_over.has_all_of(it)) {
-            return Ok(Err(namespace));
+        let question = Question::about(group.clone(), self.settings.passed_over.clone());
+        self.ask(&Question { also_in: also_in.cloned(), roots: roots.to_vec(), ..question })
+    }
+
+    /// The same for any question.
+    pub fn ask(&self, question: &Question) -> Step<Result<Rc<Census>, Rc<str>>> {
+        match self.world.unlisted(&question.group)?.into_iter().find(|it| !question.passed_over.has_all_of(it)) {
+            Some(namespace) => Ok(Err(namespace)),
+            None => self.world.census(question).map(Ok),
         }
-        let question = Question { group: group.clone(), also_in: also_in.cloned(), roots: roots.to_vec(), passed_over };
-        self.world.census(&question).map(Ok)
     }
 
     pub fn is_openshift(&self) -> Step<bool> {

@@ -24,7 +24,15 @@ pub struct Question {
     pub also_in: Option<Topic>,
     /// The roots that every store should hold.
     pub roots: Vec<RootId>,
+    /// Only the Certificates that were valid by then count.
+    pub valid_by: Option<Timestamp>,
     pub passed_over: Rc<PassedOver>,
+}
+
+impl Question {
+    pub fn about(group: Topic, passed_over: Rc<PassedOver>) -> Self {
+        Self { group, also_in: None, roots: Vec::new(), valid_by: None, passed_over }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +43,12 @@ pub struct Census {
     pub stuck: Option<Holders>,
     /// Every other root that some pod may present.
     pub presented: BTreeMap<RootId, Presented>,
+    /// The Certificates that renew last, so that the others' renewals change no answer. The latest comes first.
+    pub certificates: Vec<Key>,
+}
+
+impl Census {
+    pub const MOST_CERTIFICATES: usize = 20;
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +80,7 @@ enum Finding {
     Presents(RootId),
     /// It presents the root, and has its certificate too.
     Holds(RootId),
+    Predates,
 }
 
 /// In the order of their turns, each with the root if it holds that.
@@ -129,11 +144,17 @@ impl Tally {
             Some((*root, Presented { by: Holders::of(entries)?, sample }))
         });
         let holders = |finding| self.entries.get(&finding).and_then(Holders::of);
-        Census { lacking: holders(Finding::Lacks), stuck: holders(Finding::IsStuck), presented: presented.collect() }
+        let certificates = self.entries.get(&Finding::Predates).into_iter().flat_map(|it| it.keys().rev());
+        Census {
+            lacking: holders(Finding::Lacks),
+            stuck: holders(Finding::IsStuck),
+            presented: presented.collect(),
+            certificates: certificates.take(Census::MOST_CERTIFICATES).map(|it| it.object.clone()).collect(),
+        }
     }
 
     fn findings(&self, key: &Key, live: &Live) -> Vec<(Finding, Place, Option<RootMark>)> {
-        let Question { also_in, roots, passed_over, .. } = &self.question;
+        let Question { also_in, roots, valid_by, passed_over, .. } = &self.question;
         if also_in.as_ref().is_some_and(|topic| !Topic::all_of(key, live).contains(topic)) {
             return Vec::new();
         }
@@ -158,6 +179,13 @@ impl Tally {
                 let expires = workload.record.as_ref().and_then(Record::served_until);
                 let others = workload.presented_roots().filter(|root| !roots.iter().any(|it| it.fits(*root)));
                 findings.extend(others.map(|root| (Finding::Presents(root), place(&component, expires), None)));
+            }
+            Facts::Certificate(state) if state.valid_since <= *valid_by => {
+                findings.push((
+                    Finding::Predates,
+                    place(&Key { kind: Kind::Component, ..key.clone() }, state.renews_at()),
+                    None,
+                ));
             }
             _ => {}
         }

@@ -8,12 +8,12 @@ use serde_json::Value;
 
 use super::member::Address;
 use crate::{
-    certs::{Authority, RootId, RootMark, SecretFacts, secret_value},
+    certs::{Authority, Issuer, RootId, RootMark, SecretFacts, secret_value},
     json::Json,
     plan::{
         key::Key,
         kind::Kind,
-        names::{CALLERS_FILES, COPY, IDENTITY_STORE, TRUST_FILES},
+        names::{CA_ISSUER, CALLERS_FILES, COPY, IDENTITY_STORE, TRUST_FILES},
     },
 };
 
@@ -43,6 +43,9 @@ pub struct Notes {
     pub callers: Option<Vec<RootId>>,
     #[serde(rename = "circles")]
     pub groups: Vec<Group>,
+    /// The groups that the member has left, while it has roots that may be theirs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former_groups: Vec<Group>,
     /// Those whose address its pods get.
     pub callees: Vec<Callee>,
     /// A digest of the spec's `connections` and `trust`.
@@ -68,6 +71,16 @@ pub enum Group {
     /// Within one namespace.
     Issuer(String),
     Cluster(String),
+}
+
+impl Group {
+    pub fn of(issuer: &Issuer) -> Self {
+        match issuer {
+            _ if issuer.is_cluster_wide() => Self::Cluster(issuer.to_string()),
+            _ if *issuer == Issuer::local(CA_ISSUER) => Self::Namespace,
+            _ => Self::Issuer(issuer.to_string()),
+        }
+    }
 }
 
 /// Enough to keep calling a callee whose component has gone.

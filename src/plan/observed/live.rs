@@ -143,6 +143,12 @@ impl Live {
             if *was_written_by_us || managed_by.as_deref() == Some(OPERATOR))
     }
 
+    /// A Certificate that someone else has ordered, once it has been issued.
+    pub fn unmanaged_certificate(&self) -> Option<&CertificateState> {
+        let is_ours = matches!(*self.owner, Owner::Component { .. }) || self.is_shared_by_us();
+        self.certificate().filter(|state| !is_ours && state.valid_since.is_some())
+    }
+
     pub fn is_owned_by(&self, component: &Component) -> bool {
         matches!(&*self.owner, Owner::Component { uid, .. } if Some(&**uid) == component.metadata.uid.as_deref())
     }

@@ -28,6 +28,8 @@ enum Subject {
     Admitting,
     Cause,
     PublicStores,
+    UnmanagedIn,
+    UnmanagedOf,
 }
 
 impl Topic {
@@ -74,6 +76,16 @@ impl Topic {
         Self::new("", Subject::PublicStores, "")
     }
 
+    /// The Certificates that others have ordered in a namespace.
+    pub fn unmanaged_in(namespace: &str) -> Self {
+        Self::new(namespace, Subject::UnmanagedIn, "")
+    }
+
+    /// Those that they have ordered from an issuer that namespaces share.
+    pub fn unmanaged_of(issuer: &str) -> Self {
+        Self::new("", Subject::UnmanagedOf, issuer)
+    }
+
     fn new(namespace: &str, subject: Subject, name: &str) -> Self {
         Self { key: Key::new(Kind::Copy, namespace, &format!("{subject:?}/{name}")), subject }
     }
@@ -94,6 +106,7 @@ impl Topic {
             Subject::Callers => &[Kind::Component, Kind::Copy, Kind::Deployment, Kind::StatefulSet],
             Subject::Group => &[Kind::Copy, Kind::Deployment, Kind::StatefulSet],
             Subject::Application | Subject::MembersIn | Subject::Admitting | Subject::PublicStores => &[Kind::Copy],
+            Subject::UnmanagedIn | Subject::UnmanagedOf => &[Kind::Certificate],
             Subject::Cause => &[Kind::Deployment, Kind::StatefulSet],
         }
     }
@@ -112,6 +125,10 @@ impl Topic {
             }
             Facts::DamagedCopy => live.owner_key(key).iter().map(Self::member).collect(),
             Facts::PublicStore(_) => vec![Self::public_stores()],
+            Facts::Certificate(_) if let Some(state) = live.unmanaged_certificate() => {
+                let shared = state.issuer.is_cluster_wide().then(|| Self::unmanaged_of(&state.issuer.to_string()));
+                shared.into_iter().chain([Self::unmanaged_in(&key.namespace)]).collect()
+            }
             Facts::Workload(workload) => {
                 let causes = workload.unproven_causes().iter().map(|cause| Self::cause(cause));
                 let callees = workload.callees().map(|callee| Self::callers(&callee));

@@ -46,6 +46,7 @@ mod stability;
 mod stalls;
 mod strategies;
 mod unlisted;
+mod unmanaged;
 
 use serde_json::{Value, json};
 

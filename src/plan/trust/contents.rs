@@ -123,12 +123,14 @@ impl Contents {
         callers.dedup();
         trusted.sort_by_key(|root| root.mark);
         trusted.dedup_by_key(|root| root.mark);
+        let groups = if facts.spec.signing == Signing::Nobody { Vec::new() } else { groups(facts, root) };
         let notes = Notes {
             leaf: certificate.as_ref().map(|chosen| chosen.digest.clone()),
             root: root.map(|root| root.mark),
             trusts: trusted.iter().map(|root| root.mark).collect(),
             callers: shape.has_callers.then_some(callers),
-            groups: if facts.spec.signing == Signing::Nobody { Vec::new() } else { groups(facts, root) },
+            former_groups: former_groups(facts, &store, &groups),
+            groups,
             callees,
             intent: shape.intent.clone(),
             ..Notes::default()
@@ -198,6 +200,13 @@ fn name(facts: &Facts, notes: &Notes, shape: &Shape, public_store: Option<&str>)
     // Format 2 leaves the key identifier out, which will do unless the store has both CAs of that name and key.
     let has_twin = trusts.iter().any(|it| root.is_some_and(|root| it.id != root && it.id.fits(root.without_key_id())));
     name(if has_twin { root } else { root.map(|root| root.without_key_id()) })
+}
+
+/// Other people's Certificates may stay with an issuer that the member leaves.
+fn former_groups(facts: &Facts, store: &Store, groups: &[Group]) -> Vec<Group> {
+    let held = facts.held_notes().filter(|_| !(store.outgoing.is_empty() && store.unused.is_empty()));
+    let noted = held.into_iter().flat_map(|held| held.former_groups.iter().chain(&held.groups));
+    noted.filter(|group| !groups.contains(group)).cloned().collect()
 }
 
 /// A certificate from an earlier issuer stays among that issuer's.

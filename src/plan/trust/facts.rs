@@ -8,7 +8,7 @@ use std::{
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{origin::Origin, public::Public, roots::Root};
+use super::{origin::Origin, public::Public, roots::Root, unmanaged::Unmanaged};
 use crate::{
     certs::{Leaf, RootId, RootMark},
     plan::{
@@ -45,6 +45,7 @@ pub struct Facts {
     /// The entries of `from` whose namespace cannot be listed.
     pub unlisted_callers: Vec<Unlisted>,
     pub sharers: Sharers,
+    pub unmanaged: Unmanaged,
     /// The roots of `trust.configMaps`, as far as they can be read.
     pub listed: Vec<Root>,
     /// Those of them that may verify callers too.

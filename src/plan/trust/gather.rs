@@ -6,6 +6,7 @@ use super::{
     peers, public, room,
     roots::{self, Root},
     sharers, status,
+    unmanaged::Unmanaged,
 };
 use crate::{
     api::runtime::{JAVA, Library},
@@ -69,6 +70,7 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
         callers: Vec::new(),
         unlisted_callers: Vec::new(),
         sharers: Default::default(),
+        unmanaged: Default::default(),
         listed: Vec::new(),
         listed_for_callers: Vec::new(),
         lacks_listed: false,
@@ -89,6 +91,7 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
         facts.callees = peers::callees(draft, &facts, workload)?;
         facts.callers = peers::callers(draft, &facts)?;
         add_listed_roots(draft, &mut facts)?;
+        facts.unmanaged = unmanaged(draft, &facts)?;
     }
     if is_member || !facts.client_waits.is_empty() || facts.is_moving() || is_bundle_changing(&facts) {
         facts.sharers = sharers::gather(draft, &facts)?;
@@ -172,6 +175,24 @@ fn add_clients(draft: &Draft, facts: &mut Facts) -> Step {
     }
     facts.client_waits.extend(delays.into_iter().max().filter(|end| *end > facts.now).map(Wait::Delay));
     Ok(())
+}
+
+/// At rest every root that the member knows is someone's present one, so nothing is read.
+fn unmanaged(draft: &Draft, facts: &Facts) -> Step<Unmanaged> {
+    let mut others = facts.origin.former.clone();
+    if is_bundle_changing(facts) {
+        let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?;
+        let listed = bundle.as_deref().and_then(Live::bundle).into_iter().flat_map(|bundle| &bundle.authorities);
+        roots::add(&mut others, listed.map(Root::from));
+    }
+    let peers = facts.callees.iter().flat_map(|callee| &callee.peer).chain(&facts.callers);
+    let present: Vec<_> = peers.flat_map(|peer| &peer.origin.roots).chain(&facts.listed).map(|it| it.mark.id).collect();
+    let (notes, held) = (facts.held_notes(), facts.held.iter().flat_map(|held| held.store()));
+    roots::add(&mut others, held.filter(|root| !present.contains(&root.mark.id)));
+    others.retain(|root| !roots::has(&facts.origin.roots, root.mark.id));
+    let noted = notes.into_iter().flat_map(|notes| notes.groups.iter().chain(&notes.former_groups));
+    let groups = facts.origin.groups.iter().chain(noted.filter(|group| !facts.origin.groups.contains(group)));
+    Unmanaged::of_groups(draft, &Vec::from_iter(groups), &facts.origin.roots, &others)
 }
 
 fn is_bundle_changing(facts: &Facts) -> bool {

@@ -29,6 +29,7 @@ pub mod shape;
 mod sharers;
 pub mod status;
 pub mod store;
+pub mod unmanaged;
 pub mod upkeep;
 
 pub use facts::Facts;

@@ -52,8 +52,9 @@ pub fn crowded_out(facts: &Facts) -> BTreeSet<RootId> {
     let marks = |roots: &[Root]| roots.iter().map(|root| root.mark).collect::<Vec<_>>();
     let mut room = Room::default();
     room.add(&places(facts));
-    for own in [facts.pods.roots_with(&facts.origin), marks(&facts.origin.former), marks(&facts.sharers.roots)] {
-        room.add(&own);
+    room.add(&facts.pods.roots_with(&facts.origin));
+    for former in [&facts.origin.former, &facts.sharers.roots, &facts.unmanaged.roots] {
+        room.add(&marks(former));
     }
     if names_every_root(&facts.spec) {
         room.add(&marks(&facts.listed));

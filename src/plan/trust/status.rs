@@ -2,7 +2,7 @@
 //!
 //! The status is also the only memory of when a delay began. Losing it costs one more delay, and nothing else.
 
-use std::{collections::BTreeMap, ops::ControlFlow};
+use std::{cmp::Reverse, collections::BTreeMap, ops::ControlFlow};
 
 use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
@@ -11,9 +11,10 @@ use super::{
     facts::{Facts, Stored},
     roots::{self, Root},
     rules,
+    unmanaged::Dependent,
 };
 use crate::{
-    api::{Phase, RotationStatus, Status},
+    api::{AwaitedCertificate, Phase, RotationStatus, Status},
     certs::RootId,
     json::non_empty,
     plan::{
@@ -31,6 +32,7 @@ use crate::{
 
 /// Each root that is still in the store, or in its callers' part, although nobody needs it there, and since when.
 const UNUSED_ROOTS: &str = "unusedRoots";
+const MOST_CERTIFICATES_NAMED: usize = 5;
 
 pub fn unused_since(status: &Status) -> BTreeMap<RootId, Timestamp> {
     let entries = status.references.get(UNUSED_ROOTS).into_iter().flat_map(|text| text.split(' '));
@@ -95,6 +97,7 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         let lacks_peers_root = !store.outgoing.is_empty() && !notes().all(|it| it.trusts_all(&current));
         (lacks_own_root || lacks_peers_root).then(|| Wait::Peers(itself.clone()))
     };
+    let mut certificates = Vec::new();
     let (phase, message, awaited) = match (trust, wanted.retirement.binding()) {
         (Some(wait), _) => {
             let awaited =
@@ -107,8 +110,10 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
             if awaited.is_empty() && !facts.in_bundle.is_empty() {
                 last_on_former_root(draft, facts)?.inspect(|component| awaited.add(component));
             }
+            certificates = awaited_certificates(facts);
             let message = match rules::doubt(facts) {
                 _ if !awaited.is_empty() => format!("Waiting for every pod of {awaited} to leave the old root"),
+                _ if let Some(first) = certificates.first() => explain(draft, first, certificates.len() > 1),
                 Some(doubt) => doubt.to_string(),
                 None if facts.holds_rotation => Wait::RetirementHeld.to_string(),
                 None => "Waiting for the old root to leave the trust bundle".to_owned(),
@@ -124,8 +129,27 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         roots: names(&facts.origin.roots),
         retiring: names(&retiring),
         waiting_for: awaited.names(),
+        certificates,
         message: Some(message),
     }))
+}
+
+/// Those that need a person come first, and then those that renew last.
+fn awaited_certificates(facts: &Facts) -> Vec<AwaitedCertificate> {
+    let awaited = |it: &Dependent| AwaitedCertificate {
+        name: it.key.to_string(),
+        renewal_time: it.renews_at.filter(|_| facts.origin.groups.first() == Some(&it.group)).map(Time),
+    };
+    let mut all: Vec<_> = facts.unmanaged.certificates.iter().map(awaited).collect();
+    all.sort_by_key(|it| Reverse(it.renewal_time.as_ref().map_or(Timestamp::MAX, |time| time.0)));
+    all.truncate(MOST_CERTIFICATES_NAMED);
+    all
+}
+
+fn explain(draft: &Draft, certificate: &AwaitedCertificate, has_others: bool) -> String {
+    let issuer = draft.plan.status.certificate.as_ref().and_then(|it| it.issuer.as_deref());
+    let others = if has_others { ", among others" } else { "" };
+    format!("The old root stays for Certificate {}{others}. {}", certificate.name, certificate.way_out(issuer))
 }
 
 /// Of the components that keep a former root in the bundle, the one whose turn comes last.

@@ -81,7 +81,7 @@ fn needed(facts: &Facts, called: &[&Callee], listed: &[Root], held: &[Root], own
 
     let origin = &facts.origin;
     store.is_own_change |= store.add_outgoing(origin.former.iter().chain(&origin.interim).chain(own).cloned());
-    store.is_own_change |= store.add_outgoing(facts.sharers.roots.iter().cloned());
+    store.is_own_change |= store.add_outgoing(facts.sharers.roots.iter().chain(&facts.unmanaged.roots).cloned());
     store.is_own_change |= store.add_outgoing(held.iter().filter(|it| facts.in_bundle.contains(&it.mark.id)).cloned());
     if store.add_outgoing(facts.pods.presented()) {
         store.presenters.add(&facts.own);

@@ -14,6 +14,7 @@ mod public_roots;
 mod renewals;
 mod rotation;
 mod stuck_apps;
+mod unmanaged;
 
 use std::{collections::BTreeMap, ops::Range};
 

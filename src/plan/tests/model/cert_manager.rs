@@ -207,10 +207,12 @@ impl Cluster {
         if let Some(revision) = revision {
             status["revision"] = revision.into();
         }
-        if self.renews_on_time
-            && let Some(issued) = Issued::read(self.json(&key.sibling(Kind::Secret, spec.text("/secretName"))))
-        {
-            status["renewalTime"] = Timestamp::from_second(renewal_time(spec, &issued)).unwrap().to_string().into();
+        if let Some(issued) = Issued::read(self.json(&key.sibling(Kind::Secret, spec.text("/secretName")))) {
+            let time = |second| Value::from(Timestamp::from_second(second).unwrap().to_string());
+            (status["notBefore"], status["notAfter"]) = (time(issued.starts), time(issued.expires));
+            if self.renews_on_time {
+                status["renewalTime"] = time(renewal_time(spec, &issued));
+            }
         }
         self.set_status(key, status)
     }

@@ -21,6 +21,7 @@ impl History {
         self.reload_certificates();
         self.note_holdings();
         self.remember();
+        self.members_keep_accepting_the_database()?;
         let seen = self.observe();
         seen.connected_apps_accept_each_others_certificates()?;
         seen.sharers_are_waited_for_while_they_make_progress()?;

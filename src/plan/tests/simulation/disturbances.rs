@@ -19,7 +19,7 @@ pub const NAMESPACES: [&str; 3] = ["shop", "back", "lab"];
 impl History {
     pub fn disturb(&mut self) -> Outcome {
         let app = self.pick_app();
-        match self.rng.u8(..110) {
+        match self.rng.u8(..112) {
             _ if !self.cluster.has(&self.apps[app].key) => self.create(app),
             0..10 => self.change_some_ca(),
             10..13 => self.distrust(app),
@@ -40,6 +40,7 @@ impl History {
             91 => self.lose_copies_beside_an_unlistable_peer()?,
             92..98 => self.change_trust(app),
             98..102 => self.change_public_roots(),
+            102..104 => self.tend_database(),
             _ => self.shake(app),
         }
         Ok(())

@@ -58,6 +58,8 @@ pub struct History {
     pub waiting: BTreeMap<(Rule, usize), i64>,
     /// When each certificate was issued, since the last disturbance.
     pub issuances: BTreeMap<Key, Vec<i64>>,
+    /// Each app that relies on the database, with the key and the end of the certificate that it has seen.
+    pub database_clients: Vec<(usize, Vec<u8>, i64)>,
     pub reached: BTreeSet<Case>,
     pub parsed: Parsed,
 }
@@ -84,6 +86,7 @@ impl History {
             disturbed_at: START,
             waiting: BTreeMap::new(),
             issuances: BTreeMap::new(),
+            database_clients: Vec::new(),
             reached: BTreeSet::new(),
             parsed: Parsed::default(),
         };
@@ -105,6 +108,11 @@ impl History {
         self.absorb_disturbance();
         if self.rng.u8(..8) > 0 {
             self.run_for(60)?;
+        }
+        if self.rng.u8(..3) == 0 {
+            self.tend_database();
+            self.absorb_disturbance();
+            self.run_for(1)?;
         }
         self.back_up();
         let episodes = self.rng.u8(2..6);
@@ -165,6 +173,10 @@ impl History {
             match self.observe().everything_has_ended() {
                 Ok(()) => return self.no_wake_up_is_lost(),
                 Err(violation) if self.now() > deadline => return Err(violation),
+                Err(_) if self.is_database_awaited() => {
+                    self.tend_database();
+                    self.absorb_disturbance();
+                }
                 Err(_) => {}
             }
         }

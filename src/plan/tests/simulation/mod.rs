@@ -7,6 +7,7 @@ mod authorities;
 mod checks;
 mod children;
 mod coverage;
+mod database;
 mod disturbances;
 mod history;
 mod log;

@@ -1,6 +1,7 @@
 //! The six rules. Each exemption is one that the rules state, or is marked as inherent.
 
 use super::{
+    database,
     history::HOUR,
     log::labels,
     observation::{Instance, Observation},
@@ -39,6 +40,7 @@ pub enum Rule {
     StatusGivesWhatPodsHold,
     StrangersStayOut,
     PublicRootsStay,
+    OthersRootsStay,
     NothingLoops,
     EverythingEnds,
     NoWakeUpIsLost,
@@ -197,6 +199,7 @@ impl Observation<'_> {
         let settings = [
             cluster.settings.holds_rotation.then_some("holdRotation"),
             history.lists_old_root.then_some("serviceIssuerRoots"),
+            cluster.has(&database::certificate()).then_some("Certificate shop/db"),
             history.lacks_public_roots().then_some("publicRoots"),
             // The operator may not have seen yet that the CA behind a ClusterIssuer was replaced.
             (!cluster.settings.distrusted_roots.is_empty() && !self.can_know_present_ca(app))
