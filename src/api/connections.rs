@@ -44,13 +44,16 @@ blocks! {
         /// Further roots to trust, as PEM in ConfigMaps of this namespace.
         #[schemars(length(max = 16))]
         pub config_maps: Vec<RootsReference>,
+        /// The same from Secrets, where a database's operator may publish its CA. Only certificates are taken.
+        #[schemars(length(max = 16))]
+        pub secrets: Vec<RootsReference>,
     }
 
     #[schemars(extend("required" = ["name"]))]
     pub struct RootsReference {
-        /// Name of the ConfigMap.
+        /// Name of the ConfigMap or Secret.
         pub name: String,
-        /// The key that holds the roots. Defaults to `ca.crt`.
+        /// The key that holds the roots. Defaults to `ca.crt`. For a Secret it may have one `*`, as in `*.crt`.
         pub key: Option<String>,
         /// Whether clients under these roots may also call this app. Otherwise they only verify the servers
         /// that it calls.
@@ -70,7 +73,7 @@ impl Callee {
 }
 
 impl Trust {
-    pub const CONFIG_MAP_LIMIT: usize = 16;
+    pub const LIST_LIMIT: usize = 16;
     pub const VOLUME: &str = "rco-trust";
     pub const PUBLIC_VOLUME: &str = "rco-trust-public";
     pub const DROP_IN_VOLUME: &str = "rco-drop-ins";

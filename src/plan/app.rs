@@ -8,7 +8,7 @@ use super::{
     settings::Settings,
 };
 pub use crate::api::given;
-use crate::api::{Api, Component, Route, Service, Spec, parse_duration};
+use crate::api::{Api, Component, RootsReference, Route, Service, Spec, parse_duration};
 
 pub type Strings = BTreeMap<String, String>;
 
@@ -132,6 +132,13 @@ impl<'a> App<'a> {
     /// Changes with each edit of `connections` or `trust`.
     pub fn trust_digest(self) -> String {
         crate::json::digest_of(&(&self.spec.connections, &self.spec.trust))
+    }
+
+    /// The entries of `trust.configMaps` and `trust.secrets`.
+    pub fn listed_roots(self) -> impl Iterator<Item = (Kind, &'a RootsReference)> {
+        let lists =
+            self.spec.trust.iter().flat_map(|it| [(Kind::ConfigMap, &it.config_maps), (Kind::Secret, &it.secrets)]);
+        lists.flat_map(|(kind, entries)| entries.iter().map(move |entry| (kind, entry)))
     }
 
     /// The annotation with which the user asks OpenShift's service CA for a certificate, and the Secret that it names.

@@ -37,7 +37,7 @@ pub use links::Links;
 pub use names::INSTANCE as INSTANCE_LABEL;
 pub use observed::{
     Bundle, Census, ConfigMap, Facts, Live, Member, Owner, Pod, Progress, Provenance, PublicStore, Question, Record,
-    Signing, Stage, Strategy, Symptom, Tally, Topic, Topics,
+    RootFiles, Signing, Stage, Strategy, Symptom, Tally, Topic, Topics,
 };
 pub use outcome::{Discard, Expiries, Plan, Reissue, SlotRequest, Write};
 pub use readiness::{

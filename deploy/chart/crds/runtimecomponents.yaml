@@ -4893,10 +4893,12 @@ spec:
                             verify the servers that it calls.
                           type: boolean
                         key:
-                          description: The key that holds the roots. Defaults to `ca.crt`.
+                          description: >-
+                            The key that holds the roots. Defaults to `ca.crt`. For a Secret it may have
+                            one `*`, as in `*.crt`.
                           type: string
                         name:
-                          description: Name of the ConfigMap.
+                          description: Name of the ConfigMap or Secret.
                           type: string
                       required:
                       - name
@@ -4926,6 +4928,30 @@ spec:
                     - spring-boot
                     - quarkus
                     type: string
+                  secrets:
+                    description: >-
+                      The same from Secrets, where a database's operator may publish its CA. Only
+                      certificates are taken.
+                    items:
+                      properties:
+                        callers:
+                          description: >-
+                            Whether clients under these roots may also call this app. Otherwise they only
+                            verify the servers that it calls.
+                          type: boolean
+                        key:
+                          description: >-
+                            The key that holds the roots. Defaults to `ca.crt`. For a Secret it may have
+                            one `*`, as in `*.crt`.
+                          type: string
+                        name:
+                          description: Name of the ConfigMap or Secret.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
                 type: object
               volumeMounts:
                 description: Where the `app` container mounts volumes.
@@ -10857,10 +10883,12 @@ spec:
                             verify the servers that it calls.
                           type: boolean
                         key:
-                          description: The key that holds the roots. Defaults to `ca.crt`.
+                          description: >-
+                            The key that holds the roots. Defaults to `ca.crt`. For a Secret it may have
+                            one `*`, as in `*.crt`.
                           type: string
                         name:
-                          description: Name of the ConfigMap.
+                          description: Name of the ConfigMap or Secret.
                           type: string
                       required:
                       - name
@@ -10890,6 +10918,30 @@ spec:
                     - spring-boot
                     - quarkus
                     type: string
+                  secrets:
+                    description: >-
+                      The same from Secrets, where a database's operator may publish its CA. Only
+                      certificates are taken.
+                    items:
+                      properties:
+                        callers:
+                          description: >-
+                            Whether clients under these roots may also call this app. Otherwise they only
+                            verify the servers that it calls.
+                          type: boolean
+                        key:
+                          description: >-
+                            The key that holds the roots. Defaults to `ca.crt`. For a Secret it may have
+                            one `*`, as in `*.crt`.
+                          type: string
+                        name:
+                          description: Name of the ConfigMap or Secret.
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 16
+                    type: array
                 type: object
               volumeMounts:
                 description: Where the `app` container mounts volumes.

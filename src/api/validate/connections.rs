@@ -64,10 +64,19 @@ fn check_callers(connections: &Connections, report: &mut Report) {
 
 fn check_trust(trust: &Trust, report: &mut Report) {
     report.choice("spec.trust.runtime", &trust.runtime, &Runtime::names());
-    report.check("spec.trust.configMaps", at_most(trust.config_maps.len(), Trust::CONFIG_MAP_LIMIT));
-    for (index, roots) in trust.config_maps.iter().enumerate() {
-        report.check(format_args!("spec.trust.configMaps[{index}].name"), syntax::object_name(&roots.name));
-        report.text(format_args!("spec.trust.configMaps[{index}].key"), &roots.key, syntax::data_key);
+    for (field, entries, stars) in [("configMaps", &trust.config_maps, 0), ("secrets", &trust.secrets, 1)] {
+        report.check(format_args!("spec.trust.{field}"), at_most(entries.len(), Trust::LIST_LIMIT));
+        for (index, roots) in entries.iter().enumerate() {
+            report.check(format_args!("spec.trust.{field}[{index}].name"), syntax::object_name(&roots.name));
+            let example = roots.key.as_ref().map(|key| key.replacen('*', "x", stars));
+            match given(&example).is_some_and(|key| key.contains('*')) {
+                true => report.refuse(
+                    format_args!("spec.trust.{field}[{index}].key"),
+                    "only a Secret's key may have a `*`, and only one",
+                ),
+                false => report.text(format_args!("spec.trust.{field}[{index}].key"), &example, syntax::data_key),
+            }
+        }
     }
 }
 

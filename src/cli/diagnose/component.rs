@@ -71,7 +71,7 @@ fn is_explained(reason: &Reason, tls: &[Link]) -> bool {
     match reason {
         Reason::CertificateNotReady => any(State::Blocked) || any(State::Waiting),
         Reason::SecretNotUsable => any(State::Blocked),
-        Reason::DependencyMissing => is_blocked_by("ConfigMap"),
+        Reason::DependencyMissing => is_blocked_by("ConfigMap") || is_blocked_by("Secret"),
         Reason::ConnectionPending => is_blocked_by(connections::KIND),
         Reason::TrustPending => is_blocked_by(rotation::KIND),
         _ => false,

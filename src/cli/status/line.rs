@@ -49,6 +49,7 @@ pub struct Line {
     pub rollout: Option<Rollout>,
     pub root: Option<String>,
     pub connections: Vec<ConnectionStatus>,
+    pub mutual: bool,
     pub rotation: Option<RotationStatus>,
     #[serde(skip)]
     pub is_member: bool,
@@ -74,6 +75,7 @@ impl Line {
             rollout,
             root: component.status.certificate.as_ref().and_then(|it| it.root.clone()),
             connections: component.status.connections.clone(),
+            mutual: component.is_mutual(),
             rotation: component.status.rotation.clone(),
             is_member: component.is_member(),
             awaits_new_root: status::find(&component.status.conditions, WARNING)
@@ -97,15 +99,18 @@ impl Line {
         ]
     }
 
-    /// How many of its callees are live, and how many callers.
+    /// How many of its callees are live, how many callers, and whether those need a certificate.
     fn connection_counts(&self) -> String {
         let count = |direction| {
             let all = self.connections.iter().filter(|it| it.direction == direction);
             (all.clone().filter(|it| it.state == ConnectionState::Live).count(), all.count())
         };
         let ((live, callees), (callers, entries)) = (count(Direction::To), count(Direction::From));
-        let parts =
-            [(callees > 0).then(|| format!("to:{live}/{callees}")), (entries > 0).then(|| format!("from:{callers}"))];
+        let parts = [
+            (callees > 0).then(|| format!("to:{live}/{callees}")),
+            (entries > 0).then(|| format!("from:{callers}")),
+            self.mutual.then(|| "mutual".to_owned()),
+        ];
         Vec::from_iter(parts.into_iter().flatten()).join(",")
     }
 }

@@ -143,7 +143,7 @@ fn table(lines: &[Line], shows_namespace: bool) -> String {
     let header = ["NAMESPACE", "NAME", "STATE", "REASON", "ISSUER", "EXPIRES", "ROLLOUT", "CONNECTIONS", "ROTATION"];
     let is_shown = |column: &str| match column {
         "NAMESPACE" => shows_namespace,
-        "CONNECTIONS" => lines.iter().any(|line| !line.connections.is_empty()),
+        "CONNECTIONS" => lines.iter().any(|line| !line.connections.is_empty() || line.mutual),
         "ROTATION" => lines.iter().any(|line| line.rotation.is_some()),
         _ => true,
     };

@@ -124,6 +124,8 @@ fn connections_and_rotations_get_a_column_only_where_there_are_some() {
         assert_eq!(Vec::from_iter(rows), expected);
     };
     ends(json!({}), ["ROLLOUT", "-"]);
+    let mutual = Component::decode(Api::V1, r#"{"spec": {"trust": {"mutual": true}}}"#).unwrap();
+    assert!(table(&[Line::of(&mutual, &[], NOW.parse().unwrap())], false).trim_end().ends_with(" mutual"));
     ends(json!({"connections": connections}), ["ROLLOUT CONNECTIONS", "- to:1/2,from:1"]);
     ends(json!({"rotation": {"phase": "Use"}}), ["ROLLOUT ROTATION", "- Use"]);
 }

@@ -123,8 +123,8 @@ pub fn plan(draft: &mut Draft, probe: &Probe, own: Option<&Leaf>) -> Step<Survey
 fn listed_roots(draft: &mut Draft, source: &Key) -> Step<Result<Vec<RootMark>, Knowledge>> {
     let live = draft.world.lookup(source)?;
     let config_map = live.as_deref().and_then(Live::config_map).ok_or("does not exist".to_owned());
-    let unused = config_map.as_ref().ok().and_then(|it| it.unused_block("ca.crt"));
-    let roots = config_map.and_then(|it| it.roots("ca.crt")).map(<[_]>::to_vec);
+    let unused = config_map.as_ref().ok().and_then(|it| it.files.unused_block("ca.crt"));
+    let roots = config_map.and_then(|it| it.files.roots("ca.crt")).map(<[_]>::to_vec);
     if let (Ok(_), Some(unused)) = (&roots, unused) {
         draft.warn(Reason::RootUnknown, format!("ConfigMap {source} {unused}. That block is not trusted"));
     }

@@ -19,7 +19,7 @@ mod source;
 mod stall;
 mod tls;
 
-use std::rc::Rc;
+use std::{rc::Rc, time::Duration};
 
 pub use expiries::note_expiries;
 pub use foreign_names::Order;
@@ -47,7 +47,7 @@ use super::{
     },
     world::Step,
 };
-use crate::{certs::RootId, json};
+use crate::{certs::RootId, json, time::later};
 
 pub fn plan(draft: &mut Draft, trust: &trust::Facts) -> Step<Tls> {
     let (app, running) = (draft.app, draft.running()?);
@@ -64,9 +64,7 @@ pub fn plan(draft: &mut Draft, trust: &trust::Facts) -> Step<Tls> {
     let is_delivered = delivery.is_ok();
     // Pods that started now would get a password that opens none of the stores, in the Secret or in a copy.
     let lacks_stores = !is_delivered && matches!(stores, None | Some(KeyStores::Outdated(_)));
-    let awaits_stores = lacks_stores
-        && stores.is_some()
-        && own_certificate(draft).is_some_and(|live| live.certificate().is_some_and(|it| it.failure.is_none()));
+    let awaits_stores = lacks_stores && stores.is_some() && is_issuer_answering(draft);
     let offered = match mount(draft, delivery, former)? {
         Mount::Interim(it) if lacks_stores => Mount::Unusable(Some(it.name)),
         mount => mount,
@@ -155,6 +153,14 @@ pub fn reissue_stores(draft: &mut Draft, tls: &Tls) -> Step {
 }
 
 /// Any trouble with reading it is left for its own step to report.
+/// Its CA may have gone, and the next one may be waiting for this app.
+fn is_issuer_answering(draft: &mut Draft) -> bool {
+    const PATIENCE: Duration = Duration::from_mins(10);
+    let live = own_certificate(draft);
+    let state = live.as_deref().and_then(Live::certificate).filter(|it| it.failure.is_none());
+    state.is_some_and(|it| !it.issuance.as_ref().is_some_and(|it| draft.has_reached(later(it.since, PATIENCE))))
+}
+
 fn own_certificate(draft: &Draft) -> Option<Rc<Live>> {
     draft.child(Kind::Certificate, &draft.app.certificate_name()).ok().flatten()
 }

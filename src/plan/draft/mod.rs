@@ -263,7 +263,7 @@ impl<'a> Draft<'a> {
         self.plan.verdicts.0.extend(verdicts.0.iter().cloned());
     }
 
-    /// `expires` is the end of the certificate that the rollout would replace.
+    /// `expires` is the end of the certificate that the rollout would replace. The soonest goes first.
     pub fn ask_for_slot(&mut self, expires: Option<Timestamp>) {
         let limit = self.settings.max_concurrent_rollouts;
         self.plan.slot_request = Some(SlotRequest { expires: expires.unwrap_or(Timestamp::MAX) });

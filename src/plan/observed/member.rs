@@ -20,7 +20,7 @@ pub struct Member {
     pub admitted: Box<[Admitted]>,
     pub address: Address,
     pub signing: Signing,
-    /// It has `trust.configMaps`, and so may trust a certificate that comes without its root.
+    /// It lists roots, and so may trust a certificate that comes without its root.
     pub lists_roots: bool,
     pub runtime: Option<&'static Runtime>,
     pub is_mutual: bool,
@@ -95,7 +95,7 @@ impl Member {
                 },
             },
             signing: Signing::of(app),
-            lists_roots: app.spec.trust.as_ref().is_some_and(|trust| !trust.config_maps.is_empty()),
+            lists_roots: app.listed_roots().next().is_some(),
             runtime: app.component.runtime(),
             is_mutual: app.component.is_mutual(),
             application: app.application_name().to_owned(),

@@ -1,5 +1,7 @@
 //! Turns the decision into writes, and into what the status says.
 
+use k8s_openapi::jiff::Timestamp;
+
 use super::{
     cause::Cause,
     decision::{Decision, Facts, Outcome},
@@ -120,7 +122,8 @@ fn act_on_wait(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, outcome: &Out
         Wait::RateLimit(_) => draft.warn(Reason::RolloutRateLimited, wait.to_string()),
         Wait::Slot => {
             let is_renewal = outcome.next.is_some_and(|next| matches!(next.restart, Some((Cause::Renewal { .. }, _))));
-            draft.ask_for_slot(if is_renewal { trust.expires } else { None });
+            let deadline = if is_renewal { trust.expires } else { None };
+            draft.ask_for_slot(if trust.lacks_listed_root() { Some(Timestamp::MIN) } else { deadline });
         }
         Wait::KeyStore => certificate::reissue_stores(draft, tls)?,
         _ => draft.plan.remarks.push(wait.to_string()),

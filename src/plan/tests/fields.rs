@@ -21,7 +21,7 @@ const NAMED: &[&str] =
 const ABOUT_TIMING: &[&str] = &["suspend", "rollout.onCertificateRenewal", "serviceAccount.skipPullSecretValidation"];
 
 /// Fields that say where a value is read from, for which a preview has only a placeholder. Other tests cover them.
-const ABOUT_SOURCES: &[&str] = &["service.provides.auth", "trust.configMaps"];
+const ABOUT_SOURCES: &[&str] = &["service.provides.auth", "trust.configMaps", "trust.secrets"];
 
 /// Fields that need a second component. The tests of connections cover them.
 const ABOUT_PEERS: &[&str] = &["connections.to"];

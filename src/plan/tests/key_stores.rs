@@ -155,13 +155,17 @@ fn in_a_secret_of_the_users_every_byte_counts() {
 }
 
 #[test]
-fn a_member_is_still_waited_for_while_its_store_is_reissued() {
+fn a_member_is_waited_for_while_its_store_is_reissued_unless_that_never_ends() {
     let mut cluster = java_app();
     cluster.edit(json!({"trust": {}}));
     cluster.settle();
     set_password(&mut cluster, "second");
     cluster.put_ca("rco-custom-ca-tls", Ca::Custom);
     cluster.run_until_quiet(Cluster::run_operator);
-    let is_stuck = |copy| Copy::read(cluster.json(copy)).unwrap().notes.is_stuck;
-    assert_eq!(Vec::from_iter(cluster.keys(&[Kind::Copy]).iter().map(is_stuck)), [false]);
+    for expected in [false, true] {
+        let is_stuck = |copy| Copy::read(cluster.json(copy)).unwrap().notes.is_stuck;
+        assert_eq!(Vec::from_iter(cluster.keys(&[Kind::Copy]).iter().map(is_stuck)), [expected]);
+        cluster.wait(601);
+        cluster.run_until_quiet(Cluster::run_operator);
+    }
 }

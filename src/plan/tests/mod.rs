@@ -22,6 +22,7 @@ mod holds;
 mod key_stores;
 mod left_out;
 mod legacy_bindings;
+mod listed_secrets;
 mod meaning;
 mod model;
 mod order;

@@ -143,6 +143,17 @@ fn a_bad_list_is_named_and_takes_nothing_from_an_app_that_runs() {
 }
 
 #[test]
+fn no_store_is_made_from_a_list_that_has_changed_since_the_cache_saw_it() {
+    let mut cluster = running("python", &[FIRST]);
+    let store = store(&cluster, APP).unwrap();
+    cluster.delete(&store);
+    cluster.deliver_events(Kind::Copy);
+    cluster.delete(&list());
+    cluster.round(&member(APP), &mut || None);
+    assert!(!cluster.has(&store));
+}
+
+#[test]
 fn a_distrusted_public_root_goes_at_once() {
     for runtime in RUNTIMES {
         let mut cluster = running(runtime, &[FIRST, SECOND]);

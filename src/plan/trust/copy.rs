@@ -100,7 +100,7 @@ pub fn files(
     if is_too_long || files.values().map(Vec::len).sum::<usize>() > SECRET_LIMIT {
         let message = format!(
             "The roots to trust are over the limit of {MOST_ROOTS_KIB} KiB, in which those for callers count twice; \
-             list fewer in spec.trust.configMaps"
+             list fewer in spec.trust"
         );
         return Err(Need::Unavailable(Reason::DependencyMissing.because(message)));
     }

@@ -46,7 +46,7 @@ pub struct Facts {
     pub unlisted_callers: Vec<Unlisted>,
     pub sharers: Sharers,
     pub unmanaged: Unmanaged,
-    /// The roots of `trust.configMaps`, as far as they can be read.
+    /// The roots of `trust.configMaps` and `trust.secrets`, as far as they can be read.
     pub listed: Vec<Root>,
     /// Those of them that may verify callers too.
     pub listed_for_callers: Vec<Root>,
@@ -157,6 +157,12 @@ impl Facts {
         let is_current = |served: RootId| self.origin.roots.iter().any(|root| self.is_served(root.mark.id, served));
         self.newer_root.is_some()
             || (!self.origin.roots.is_empty() && self.served_root.is_some_and(|it| !is_current(it)))
+    }
+
+    /// Nobody can hold back the switch to such a root, so its rollout goes first.
+    pub fn lacks_listed_root(&self) -> bool {
+        self.held_notes()
+            .is_some_and(|held| self.listed.iter().any(|it| self.can_load(&it.mark) && !held.trusts(it.mark.id)))
     }
 
     pub fn has_lost_copy(&self) -> bool {

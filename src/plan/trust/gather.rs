@@ -2,6 +2,7 @@
 
 use super::{
     facts::Facts,
+    listed,
     origin::Origin,
     peers, public, room,
     roots::{self, Root},
@@ -12,12 +13,10 @@ use crate::{
     api::runtime::{JAVA, Library},
     certs::RootId,
     plan::{
-        app::is_on,
         draft::Draft,
         kind::Kind,
         observed::{Bundle, Group, Live, Member, Signing, UNKNOWN_SPAN, Workload},
         policy::{self, Urgency, Wait},
-        reason::Reason,
         world::Step,
     },
     time::{earlier, later, until},
@@ -90,7 +89,7 @@ pub fn gather(draft: &mut Draft) -> Step<Facts> {
         facts.unlisted_callers = peers::unlisted_callers(draft, &facts.spec)?;
         facts.callees = peers::callees(draft, &facts, workload)?;
         facts.callers = peers::callers(draft, &facts)?;
-        add_listed_roots(draft, &mut facts)?;
+        listed::add(draft, &mut facts)?;
         facts.unmanaged = unmanaged(draft, &facts)?;
     }
     if is_member || !facts.client_waits.is_empty() || facts.is_moving() || is_bundle_changing(&facts) {
@@ -197,46 +196,4 @@ fn unmanaged(draft: &Draft, facts: &Facts) -> Step<Unmanaged> {
 
 fn is_bundle_changing(facts: &Facts) -> bool {
     facts.in_bundle.iter().any(|root: &RootId| !roots::has(&facts.origin.roots, *root))
-}
-
-fn add_listed_roots(draft: &mut Draft, facts: &mut Facts) -> Step {
-    // An edit that has not passed validation may hold any name.
-    if draft.is_frozen() && (facts.is_edited || facts.held.is_none()) {
-        facts.lacks_listed = true;
-        return Ok(());
-    }
-    let listed = draft.app.spec.trust.as_ref().map_or(&[][..], |trust| &trust.config_maps);
-    draft.prefetch(listed.iter().map(|it| (Kind::ConfigMap, it.name.as_str())))?;
-    for reference in listed {
-        let (name, key) = (&reference.name, draft.key(Kind::ConfigMap, &reference.name));
-        let live = draft.attempt(|draft| draft.require(Kind::ConfigMap, name, "spec.trust.configMaps"))?.flatten();
-        let config_map = live.as_deref().and_then(Live::config_map);
-        match config_map.map(|it| it.roots(reference.key())) {
-            Some(Ok(marks)) => {
-                let roots = marks.iter().map(|mark| Root::held_in(&key, *mark));
-                if is_on(reference.callers) {
-                    facts.listed_for_callers.extend(roots.clone());
-                }
-                facts.listed.extend(roots);
-                if let Some(why) = config_map.and_then(|it| it.unloadable(reference.key(), facts.spec.loader())) {
-                    let message = format!("ConfigMap {name}, named by spec.trust.configMaps, {why}");
-                    draft.warn(Reason::DependencyMissing, message);
-                }
-                if let Some(unused) = config_map.and_then(|it| it.unused_block(reference.key())) {
-                    draft.warn(
-                        Reason::DependencyMissing,
-                        format!("ConfigMap {name} {unused}. That block is not trusted"),
-                    );
-                }
-            }
-            Some(Err(defect)) => {
-                draft.wait_for(Kind::ConfigMap, name);
-                let message = format!("ConfigMap {name}, named by spec.trust.configMaps, {defect}");
-                draft.block(Reason::DependencyMissing, message);
-                facts.lacks_listed = true;
-            }
-            None => facts.lacks_listed = true,
-        }
-    }
-    Ok(())
 }

@@ -4,6 +4,7 @@
 
 use super::{
     facts::{Facts, Peer, Pods},
+    listed,
     origin::Origin,
     room::{self, FOR_NEWCOMERS, Room, SHARE, Shortage},
 };
@@ -124,9 +125,11 @@ pub fn report(draft: &mut Draft, facts: &Facts) {
     let crowded = facts.listed_for_callers.iter().find(|root| facts.crowded_out.contains(&root.mark.id));
     if let Some(list) = crowded.and_then(|root| root.holder()) {
         let message = format!(
-            "ConfigMap {}, named by spec.trust.configMaps, has roots that let no caller in, because a Java server has \
+            "{} {}, named by {}, has roots that let no caller in, because a Java server has \
              only {} KiB for its roots' names. List fewer with `callers: true`",
+            list.kind,
             list.name,
+            listed::field_of(list.kind),
             FOR_NEWCOMERS >> 10
         );
         draft.warn(Reason::DependencyMissing, message);

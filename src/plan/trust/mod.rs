@@ -17,6 +17,7 @@ mod gather;
 mod imports;
 mod java_options;
 mod left_out;
+mod listed;
 pub mod origin;
 pub mod peers;
 pub mod public;

@@ -254,7 +254,7 @@ impl Origin {
         let (name, data_key) = SERVICE_CA;
         let key = Key::new(Kind::ConfigMap, namespace, name);
         let live = world.lookup(&key)?;
-        let marks = live.as_deref().and_then(|live| live.config_map()?.roots(data_key).ok()).unwrap_or_default();
+        let marks = live.as_deref().and_then(|live| live.config_map()?.files.roots(data_key).ok()).unwrap_or_default();
         let roots = marks.iter().map(|mark| Root::held_in(&key, *mark)).collect();
         Ok(Self { roots, is_known: !marks.is_empty(), ..Self::default() })
     }

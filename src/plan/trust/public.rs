@@ -87,10 +87,10 @@ fn configured(draft: &Draft, loader: Loader) -> Step<(PublicStore, Source)> {
     let is_watched = draft.world.watches(&key.namespace);
     let live = if is_watched { draft.world.lookup(&key)? } else { None };
     let config_map = live.as_deref().and_then(Live::config_map);
-    let defect = match config_map.map(|it| it.roots(KEY)) {
+    let defect = match config_map.map(|it| it.files.roots(KEY)) {
         Some(Ok(marks)) if marks.len() <= MOST_ROOTS => {
             let loadable: Vec<_> = marks.iter().copied().filter(|root| root.obstacle(loader).is_none()).collect();
-            let left_out = config_map.and_then(|it| it.unloadable(KEY, loader));
+            let left_out = config_map.and_then(|it| it.files.unloadable(KEY, loader));
             return Ok((describe(&loadable), Source::ConfigMap { key, loader, left_out }));
         }
         Some(Ok(_)) => format!("has more than the limit of {MOST_ROOTS} roots"),
@@ -122,6 +122,12 @@ impl Public {
         };
         let mut roots = read(draft, source)?;
         roots.retain(|root| list.roots.contains(&root.mark.id.without_key_id()));
+        // A store is never changed, so it must not get part of a list that has been edited since the cache saw it.
+        if !list.roots.iter().all(|id| roots.iter().any(|root| root.mark.id.without_key_id() == *id)) {
+            return Err(Need::Unavailable(
+                Reason::TrustPending.because("The list of public roots has only just changed"),
+            ));
+        }
         Ok(Some((list, roots)))
     }
 }

@@ -51,7 +51,7 @@ pub fn provide(draft: &mut Draft, facts: &Facts, copy: &Stored) -> Step {
     let format = PublicStore::format_of(&name);
     let file = if format == Format::Pem { pem.into() } else { certs::trust_store(pem.as_bytes()) };
     if file.len() > SECRET_LIMIT {
-        let message = "The public roots and those in spec.trust.configMaps do not fit in one Secret; list fewer";
+        let message = "The public roots and those that spec.trust lists do not fit in one Secret; list fewer";
         return unavailable(Reason::DependencyMissing, message.to_owned());
     }
     let metadata = ObjectMeta {

@@ -120,7 +120,7 @@ pub fn doubt(facts: &Facts) -> Option<Wait> {
     let unlisted = facts.unlisted_peers().map(|(peer, _)| &peer.namespace).next();
     Some(Wait::Doubt(match facts.sharers.unreadable.as_ref().or(facts.unmanaged.unreadable.as_ref()).or(unlisted) {
         Some(namespace) => format!("the operator can list namespace {namespace}"),
-        None if facts.lacks_listed => "the spec and its trust.configMaps can be read".to_owned(),
+        None if facts.lacks_listed => "the spec and the roots that it lists can be read".to_owned(),
         None if !facts.origin.is_known => "the issuer has a known root that is not in distrustedRoots".to_owned(),
         None => return None,
     }))

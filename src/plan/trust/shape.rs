@@ -26,8 +26,8 @@ pub struct Shape {
 impl Shape {
     /// A field that earlier editions did not have takes effect in them too, so that setting it is an edit.
     pub fn of_spec(app: App, edition: Edition, has_roots: bool) -> Self {
-        let (runtime, mut listed) = (app.component.runtime(), app.spec.trust.iter().flat_map(|it| &it.config_maps));
-        let has_callers = edition.has(Correction::CallersRoots) || listed.any(|it| is_on(it.callers));
+        let (runtime, mut listed) = (app.component.runtime(), app.listed_roots());
+        let has_callers = edition.has(Correction::CallersRoots) || listed.any(|(_, it)| is_on(it.callers));
         Self {
             is_mutable: app.component.reloads_certificate(),
             has_identity_store: runtime.is_some_and(Runtime::takes_java_options),

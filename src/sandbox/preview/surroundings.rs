@@ -56,6 +56,10 @@ impl<'a> Surroundings<'a> {
             let mut secret = issued.map(|it| it.secret()).unwrap_or_default();
             let credentials = self.component.legacy.provides.iter().flat_map(|it| it.credentials());
             add_values(&mut secret, credentials.map(|(_, selector)| selector.key.as_str()));
+            let root = secret.at("/data").get("ca.crt").cloned().unwrap_or_default();
+            for entry in self.component.spec.trust.iter().flat_map(|trust| &trust.secrets) {
+                json::set_below(&mut secret, ["data", &entry.key().replace('*', "any")], root.clone());
+            }
             object(Kind::Secret, secret)
         })
     }

@@ -47,6 +47,19 @@ async fn a_config_map_of_roots_that_is_missing_or_bad() {
 }
 
 #[tokio::test]
+async fn a_secret_of_roots_that_is_missing_or_matches_nothing() {
+    let scene = Scene::with(json!({"trust": {"secrets": [{"name": "pg-ca", "key": "*.crt"}]}})).await;
+    scene.ns.roll_out_automatically();
+    scene.is_blocked_by("Secret pg-ca", "does not exist", "spec.trust.secrets").await;
+    let [old, new] = ["old", "new"].map(|name| Identity::authority(name, pki::VALID).certificate);
+    scene.ns.apply(object(SECRET, "pg-ca", json!({"stringData": {"ca.pem": old}}))).await;
+    scene.is_blocked_by("Secret pg-ca", "has no key \"*.crt\"", "spec.trust.secrets").await;
+    scene.ns.patch(SECRET, "pg-ca", json!({"stringData": {"ca.crt": new, "ca-old.crt": old}})).await;
+    scene.finds("ok", "Secret pg-ca", "holds 2 roots under *.crt", "").await;
+    scene.finds("ok", "Secret app-tls-", "with 3 roots to trust, 1 of them for callers", "").await;
+}
+
+#[tokio::test]
 async fn public_roots_that_have_no_list_and_then_no_store() {
     let scene = Scene::new().await;
     scene.ns.roll_out_automatically();

@@ -179,7 +179,7 @@ impl History {
             self.cluster.change_secret(&secret.name, |it| it.lacks_root = true);
             self.note("that Secret lacks the root".to_owned());
         }
-        if *secret == company() && self.rng.bool() {
+        if *secret == company() && (self.rng.bool() || self.is_ending) {
             self.list_roots([ca]);
         }
     }

@@ -220,7 +220,15 @@ impl Observation<'_> {
         let may_lack_workload = workload.is_null() && !self.can_start(app);
         // Rule 1 comes first, where the certificate or the roots that it had are lost.
         let is_held_up = self.connected_with(app).any(|other| self.is_stuck(other)) || self.admits_unseen(app);
-        if !it.has_run || it.has_lost_account() || may_lack_workload || is_held_up || !self.is_within_reach(app) {
+        // Inherent: a store of public roots that is lost together with the list cannot be made again.
+        let may_lack_store = self.history.lacks_public_roots() && self.template(app).is_none();
+        if !it.has_run
+            || it.has_lost_account()
+            || may_lack_workload
+            || may_lack_store
+            || is_held_up
+            || !self.is_within_reach(app)
+        {
             return None;
         }
         let serving = self.of(app).filter(|it| it.is_serving()).count();
