@@ -19,6 +19,7 @@ mod members;
 mod mesh;
 mod namespaces;
 mod options;
+mod others_certificates;
 mod progress;
 mod public_roots;
 mod results;
@@ -108,6 +109,7 @@ async fn run(options: &Options, part: Part, contender: Contender, round: usize) 
         (Part::Namespaces, _) => namespaces::trial(options).await,
         (Part::Members, _) => members::trial(options).await,
         (Part::PublicRoots, _) => public_roots::trial(options).await,
+        (Part::Certificates, _) => others_certificates::trial(options).await,
         (Part::Rotation, _) => rotation::trial(options).await,
     }
 }

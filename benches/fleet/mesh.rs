@@ -17,7 +17,7 @@ pub const PER_NAMESPACE: usize = 20;
 const STRIDES: [usize; 3] = [1, 7, PER_NAMESPACE + 3];
 /// In a smaller ring, a member could call itself.
 pub const LEAST_SIZE: u64 = STRIDES[2] as u64 + 1;
-const COMPANY: &str = "company";
+pub const COMPANY: &str = "company";
 
 pub struct Mesh {
     pub stage: Stage,

@@ -34,6 +34,8 @@ pub enum Part {
     Members,
     /// Creates --members without public roots, and again with them. The Go operator sits this out.
     PublicRoots,
+    /// Adds unrelated Certificates from the issuer of --few-members. The Go operator sits this out.
+    Certificates,
     /// Replaces the CA behind serviceIssuer under --few-members, then under --members. The Go operator sits this out.
     Rotation,
 }
@@ -56,7 +58,7 @@ pub struct Options {
     #[arg(
         long,
         value_delimiter = ',',
-        default_value = "fleet,latency,trouble,secrets,others,large,namespaces,spread,largest,scale,members,public-roots,rotation"
+        default_value = "fleet,latency,trouble,secrets,others,large,namespaces,spread,largest,scale,members,public-roots,certificates,rotation"
     )]
     pub parts: Vec<Part>,
     /// Whom to measure. The peers need --peer.
@@ -71,7 +73,7 @@ pub struct Options {
     /// The size of the fleet of members.
     #[arg(long, default_value_t = 1_000, value_parser = mesh_size())]
     pub members: usize,
-    /// The size of the smaller fleet in the part rotation.
+    /// The size of the smaller fleet in the part rotation, and of the fleet in the part certificates.
     #[arg(long, default_value_t = 100, value_parser = mesh_size())]
     pub few_members: usize,
     /// What signs the certificates in the parts members and public-roots.
@@ -80,7 +82,7 @@ pub struct Options {
     /// maxConcurrentRollouts in the parts members and rotation.
     #[arg(long, default_value_t = 10)]
     pub concurrent_rollouts: usize,
-    /// How many unrelated Secrets to add. Each other kind gets a fifth as many, and large Deployments a fiftieth.
+    /// How many unrelated Secrets or Certificates to add. Each other kind gets a fifth as many, and large Deployments a fiftieth.
     #[arg(long, default_value_t = 5_000)]
     pub unrelated: usize,
     /// How many namespaces to list.
@@ -136,7 +138,7 @@ impl Options {
             (Contender::Operator, Part::Fleet | Part::Latency | Part::Trouble | Part::Spread) => self.repeats,
             (Contender::Floor, Part::Scale) | (Contender::Operator, _) => 1,
             (Contender::Floor, _)
-            | (_, Part::Members | Part::PublicRoots | Part::Rotation)
+            | (_, Part::Members | Part::PublicRoots | Part::Certificates | Part::Rotation)
             | (_, Part::Trouble | Part::Scale | Part::Namespaces | Part::Spread | Part::Largest) => 0,
             _ if self.peer.is_none() => 0,
             (_, Part::Fleet) => self.peer_repeats,

@@ -66,6 +66,12 @@ fn rows(results: &Results) -> Vec<(String, Part, Figure)> {
             AddedMib,
         ),
         (
+            format!("Memory added by {secrets} unrelated Certificates from the fleet's issuer, MiB"),
+            Certificates,
+            AddedMib,
+        ),
+        ("Requests in a minute at rest beside those".into(), Certificates, RestRequestsPerMinute),
+        (
             format!("Memory added by {} unrelated Deployments of 1 MB, MiB", setup.unrelated / LARGE_DIVISOR),
             Large,
             AddedMib,
@@ -222,6 +228,8 @@ const TARGETS: [Target; 45] = [
     at_most(40.0, "MB in etcd for public roots", PublicRoots, AddedEtcdMb),
     at_most(8.0, "MiB for public roots", PublicRoots, AddedMib),
     at_most(0.0, "Requests at rest with public roots", PublicRoots, RestRequestsPerMinute),
+    at_most(8.0, "MiB for unrelated Certificates", Certificates, AddedMib),
+    at_most(0.0, "Requests at rest beside unrelated Certificates", Certificates, RestRequestsPerMinute),
     at_most(12.0, "CPU for a new CA, over the smaller fleet's", Rotation, CpuMillisEach).over(Rotation, FewCpuMillisEach, Operator),
     at_most(12.0, "Requests for a new CA, over the smaller fleet's", Rotation, RequestsEach).over(Rotation, FewRequestsEach, Operator),
     at_most(64.0, "MiB for a new CA", Rotation, PeakMib),

@@ -503,6 +503,24 @@ spec:
           - patch
           - watch
         - apiGroups:
+          - batch
+          resources:
+          - cronjobs
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - batch
+          resources:
+          - jobs
+          verbs:
+          - delete
+          - list
+        - apiGroups:
           - cert-manager.io
           resources:
           - certificates
@@ -541,6 +559,7 @@ spec:
           resources:
           - backendtlspolicies
           - httproutes
+          - listenersets
           verbs:
           - create
           - delete
@@ -638,6 +657,17 @@ spec:
           - serving.knative.dev
           resources:
           - services
+          verbs:
+          - create
+          - delete
+          - get
+          - list
+          - patch
+          - watch
+        - apiGroups:
+          - traefik.io
+          resources:
+          - serverstransports
           verbs:
           - create
           - delete

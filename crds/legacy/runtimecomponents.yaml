@@ -4176,6 +4176,23 @@ spec:
               imageReference:
                 description: The image in use, after any image stream lookup.
                 type: string
+              lastRun:
+                description: The latest run that a CronJob's schedule has started.
+                properties:
+                  job:
+                    description: Name of its Job.
+                    type: string
+                  message:
+                    description: Why it failed.
+                    type: string
+                  result:
+                    description: "`Running`, `Succeeded` or `Failed`."
+                    type: string
+                  scheduleTime:
+                    description: When it was due.
+                    format: date-time
+                    type: string
+                type: object
               observedGeneration:
                 description: The generation that the conditions describe, or -1 until an operator has looked.
                 format: int64
@@ -4201,6 +4218,23 @@ spec:
               rotation:
                 description: Present while a root that this member follows is being replaced or dropped.
                 properties:
+                  authorities:
+                    description: What is known of the first ten roots in `roots` and `retiring`.
+                    items:
+                      properties:
+                        id:
+                          description: The root's ID.
+                          type: string
+                        issuer:
+                          description: >-
+                            The issuer that signs or signed under it. Absent for a root that only a peer
+                            uses.
+                          type: string
+                        subject:
+                          description: The name in its certificate.
+                          type: string
+                      type: object
+                    type: array
                   certificates:
                     description: >-
                       Certificates that are no component's, and that keep a root from going. At most
@@ -4217,6 +4251,13 @@ spec:
                           format: date-time
                           type: string
                       type: object
+                    type: array
+                  jobs:
+                    description: >-
+                      This member's Jobs that began before its latest roots or certificate, and hold
+                      the phase up.
+                    items:
+                      type: string
                     type: array
                   message:
                     description: What it waits for.

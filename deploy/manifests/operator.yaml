@@ -92,6 +92,24 @@ rules:
     - patch
     - watch
   - apiGroups:
+    - batch
+    resources:
+    - cronjobs
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - batch
+    resources:
+    - jobs
+    verbs:
+    - delete
+    - list
+  - apiGroups:
     - cert-manager.io
     resources:
     - certificates
@@ -130,6 +148,7 @@ rules:
     resources:
     - backendtlspolicies
     - httproutes
+    - listenersets
     verbs:
     - create
     - delete
@@ -227,6 +246,17 @@ rules:
     - serving.knative.dev
     resources:
     - services
+    verbs:
+    - create
+    - delete
+    - get
+    - list
+    - patch
+    - watch
+  - apiGroups:
+    - traefik.io
+    resources:
+    - serverstransports
     verbs:
     - create
     - delete

@@ -59,7 +59,7 @@ blocks! {
         pub path: Option<String>,
         /// How a path is matched: `Exact`, `Prefix` or `ImplementationSpecific` (the default).
         pub path_type: Option<String>,
-        /// Several paths that lead to the app, in place of `path`.
+        /// Several paths that lead to the app, in place of `path`. On OpenShift each gets a Route.
         pub paths: Vec<RoutePath>,
         /// Annotations for the Ingress, Route or HTTPRoute.
         pub annotations: BTreeMap<String, String>,
@@ -69,6 +69,9 @@ blocks! {
         /// Route, and a BackendTLSPolicy if it serves TLS.
         #[schemars(length(max = 32))]
         pub parent_refs: Vec<ParentReference>,
+        /// If present, even as `{}`, a ListenerSet adds an HTTPS listener with the public host's
+        /// certificate to the one Gateway in `parentRefs`, and the HTTPRoute attaches to that.
+        pub listener: Option<Listener>,
         /// Where an OpenShift Route ends TLS: `edge`, `reencrypt` or `passthrough`.
         pub termination: Option<String>,
         /// What an OpenShift Route does with plain HTTP: `Allow`, `Redirect` or `None`.
@@ -79,6 +82,12 @@ blocks! {
         /// Asks cert-manager for the public host's certificate, in place of
         /// `certificateSecretRef`.
         pub certificate: Option<CertificateSpec>,
+    }
+
+    pub struct Listener {
+        /// The Gateway's port to listen on. Defaults to 443.
+        #[schemars(range(min = 1, max = 65535))]
+        pub port: Option<i32>,
     }
 
     #[schemars(extend("required" = ["path"]))]

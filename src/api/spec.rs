@@ -9,8 +9,8 @@ use k8s_openapi::api::core::v1::{
 
 use super::block::blocks;
 use super::{
-    Affinity, Autoscaling, Connections, Deployment, DisruptionBudget, Dns, Monitoring, NetworkPolicy, Probes, Rollout,
-    Route, Service, ServiceAccount, StatefulSet, TopologySpreadConstraints, Trust,
+    Affinity, Autoscaling, Connections, CronJob, Deployment, DisruptionBudget, Dns, Monitoring, NetworkPolicy, Probes,
+    Rollout, Route, Service, ServiceAccount, StatefulSet, TopologySpreadConstraints, Trust,
 };
 
 blocks! {
@@ -63,6 +63,8 @@ blocks! {
         pub deployment: Option<Deployment>,
         /// If present, even as `{}`, the app runs as a StatefulSet with a headless Service.
         pub stateful_set: Option<StatefulSet>,
+        /// If present, the app runs on a schedule, as a CronJob. It may call others, and has no Service.
+        pub cron_job: Option<CronJob>,
         /// The Service in front of the pods, and its certificate.
         pub service: Option<Service>,
         /// How an exposed app is reached: by an Ingress, an OpenShift Route or an HTTPRoute.

@@ -38,6 +38,8 @@ blocks! {
         pub connections: Vec<ConnectionStatus>,
         /// Present while a root that this member follows is being replaced or dropped.
         pub rotation: Option<RotationStatus>,
+        /// The latest run that a CronJob's schedule has started.
+        pub last_run: Option<LastRun>,
         /// Number of pods that the workload has.
         pub replicas: Option<i32>,
         /// Label selector of those pods, for autoscalers.
@@ -116,6 +118,18 @@ blocks! {
         pub message: Option<String>,
     }
 
+    pub struct LastRun {
+        /// Name of its Job.
+        pub job: String,
+        /// When it was due.
+        pub schedule_time: Option<Time>,
+        /// `Running`, `Succeeded` or `Failed`.
+        #[schemars(with = "String")]
+        pub result: RunResult,
+        /// Why it failed.
+        pub message: Option<String>,
+    }
+
     pub struct RotationStatus {
         /// `Trust` while stores gain the new root, `Use` while certificates move to it, and `Retire` while
         /// stores drop the old one.
@@ -129,10 +143,23 @@ blocks! {
         pub retiring: Vec<String>,
         /// Components that hold the phase up, as `namespace/name`. Of many that share an issuer, one is named.
         pub waiting_for: Vec<String>,
+        /// What is known of the first ten roots in `roots` and `retiring`.
+        pub authorities: Vec<RootDescription>,
+        /// This member's Jobs that began before its latest roots or certificate, and hold the phase up.
+        pub jobs: Vec<String>,
         /// Certificates that are no component's, and that keep a root from going. At most five are named.
         pub certificates: Vec<AwaitedCertificate>,
         /// What it waits for.
         pub message: Option<String>,
+    }
+
+    pub struct RootDescription {
+        /// The root's ID.
+        pub id: String,
+        /// The name in its certificate.
+        pub subject: Option<String>,
+        /// The issuer that signs or signed under it. Absent for a root that only a peer uses.
+        pub issuer: Option<String>,
     }
 
     pub struct AwaitedCertificate {
@@ -202,4 +229,5 @@ words! {
     Direction { To as to, From as from }
     ConnectionState { Live, Allowed, AwaitingConsent, AwaitingRoot, AwaitingTrust, Lost, Moved, Unverifiable, Unwatched }
     Phase { Trust, Use, Retire }
+    RunResult { Running, Succeeded, Failed }
 }

@@ -32,6 +32,37 @@ blocks! {
         pub storage: Option<Storage>,
     }
 
+    #[schemars(extend("required" = ["schedule"]))]
+    pub struct CronJob {
+        /// When to run, as five cron fields such as `0 3 * * *`, or a word such as `@hourly`.
+        pub schedule: String,
+        /// The zone in which to read the schedule, such as `Europe/Lisbon`. Defaults to that of
+        /// kube-controller-manager.
+        pub time_zone: Option<String>,
+        /// What happens if the last run has not ended: `Allow` (the default) starts another beside it,
+        /// `Forbid` holds the new one back, and `Replace` stops the old one.
+        pub concurrency_policy: Option<String>,
+        /// Starts no further runs. Unlike with `spec.suspend`, edits and renewals go on.
+        pub suspend: Option<bool>,
+        /// How late a run may start before it is skipped.
+        #[schemars(range(min = 0))]
+        pub starting_deadline_seconds: Option<i64>,
+        /// How long a run may last, with its retries, before it is stopped.
+        #[schemars(range(min = 1))]
+        pub active_deadline_seconds: Option<i64>,
+        /// How often a run gets a new pod after one has failed. Kubernetes' default is 6.
+        #[schemars(range(min = 0))]
+        pub backoff_limit: Option<i32>,
+        /// How many Jobs that succeeded are kept, with their logs. Kubernetes' default is 3.
+        #[schemars(range(min = 0))]
+        pub successful_jobs_history_limit: Option<i32>,
+        /// How many Jobs that failed are kept. Kubernetes' default is 1.
+        #[schemars(range(min = 0))]
+        pub failed_jobs_history_limit: Option<i32>,
+        /// Annotations for the CronJob and its pods.
+        pub annotations: BTreeMap<String, String>,
+    }
+
     pub struct Autoscaling {
         /// The most pods to run. Needed.
         #[schemars(range(min = 1))]

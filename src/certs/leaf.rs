@@ -77,6 +77,19 @@ impl Authority {
         pem.certificates.iter().filter_map(parse).map(|certificate| Self::of(&certificate)).collect()
     }
 
+    /// For people to read, so a long one is cut short.
+    pub fn subject(&self) -> Option<String> {
+        const LONGEST: usize = 200;
+        Some(
+            parse(Pem::read(self.pem.as_bytes()).certificates.first()?)?
+                .subject()
+                .to_string()
+                .chars()
+                .take(LONGEST)
+                .collect(),
+        )
+    }
+
     pub(super) fn from_der(der: &[u8]) -> Option<Self> {
         Some(Self::of(&x509_parser::parse_x509_certificate(der).ok()?.1))
     }

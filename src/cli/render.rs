@@ -1,14 +1,13 @@
 //! `render`: prints the children that components would get, with no cluster.
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use serde_json::Value;
 
-use super::manifest::{Admitted, Fault, Manifest};
+use super::manifest::{self, Admitted, Fault, Manifest};
 use crate::api::Component;
 use crate::certs::Version;
 use crate::sandbox::preview::{Peers, Preview, PreviewOptions, preview_among};
@@ -39,7 +38,7 @@ pub struct Args {
 /// acts on half of its input.
 pub fn run(args: Args) -> anyhow::Result<()> {
     // A callee may come after its caller, or in another file.
-    let manifests: Vec<_> = args.files.iter().map(|path| (path, read(path))).collect();
+    let manifests: Vec<_> = args.files.iter().map(|path| (path, Manifest::open(path))).collect();
     let mut rendering = Rendering::default();
     for admitted in manifests.iter().flat_map(|(_, manifest)| &manifest.components) {
         placed(admitted, &args).iter().for_each(|component| rendering.peers.add(component));
@@ -75,7 +74,7 @@ struct Rendering {
 
 impl Rendering {
     fn add_file(&mut self, path: &Path, mut manifest: Manifest, args: &Args) {
-        let name = if is_stdin(path) { "<stdin>".into() } else { path.to_string_lossy() };
+        let name = manifest::name_of(path);
         let options =
             PreviewOptions { cert_manager: Version::named(&args.cert_manager_version), openshift: args.openshift };
         for admitted in manifest.components {
@@ -90,12 +89,7 @@ impl Rendering {
 
         self.objects_read += manifest.valid_objects;
         manifest.faults.sort_by_key(|fault| fault.line);
-        for Fault { line, message } in manifest.faults {
-            self.errors.push(match line {
-                Some(line) => format!("{name}:{line}: {message}"),
-                None => format!("{name}: {message}"),
-            });
-        }
+        self.errors.extend(manifest.faults.iter().map(|fault| fault.in_file_named(&name)));
     }
 
     /// What a namespace shares, such as its CA, is printed once.
@@ -108,30 +102,6 @@ impl Rendering {
     }
 }
 
-fn is_stdin(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-fn read(path: &Path) -> Manifest {
-    let manifest =
-        if is_stdin(path) { Ok(Manifest::read(io::stdin().lock())) } else { File::open(path).map(Manifest::read) };
-    manifest.unwrap_or_else(|error| Manifest {
-        faults: vec![Fault::in_file(format!("cannot be read: {error}"))],
-        ..Manifest::default()
-    })
-}
-
-/// The component, with its namespace filled in.
 fn placed(admitted: &Admitted, args: &Args) -> Result<Component, String> {
-    let mut component = admitted.decode().map_err(|problem| problem.to_string())?;
-    let written = component.metadata.namespace.filter(|name| !name.is_empty());
-    let namespace = match (written, &args.namespace) {
-        (Some(written), Some(asked)) if written != *asked => {
-            return Err(format!("metadata.namespace: {written:?} differs from --namespace {asked}"));
-        }
-        (Some(written), _) => written,
-        (None, asked) => asked.as_deref().unwrap_or("default").to_owned(),
-    };
-    component.metadata.namespace = Some(namespace);
-    Ok(component)
+    admitted.placed(args.namespace.as_deref(), "default")
 }

@@ -6,7 +6,7 @@ use anyhow::{anyhow, bail, ensure};
 use serde_json::value::RawValue;
 
 use crate::{
-    api::{Api, Component, is_lower_case_dns_name},
+    api::{Api, Component, given, is_lower_case_dns_name},
     cluster::{Client, ClientOptions, Destination, Error, Reply, Resource, if_found},
 };
 
@@ -61,6 +61,15 @@ impl Selection {
             _ if self.all_namespaces => String::new(),
             given => given.unwrap_or_else(|| client.default_namespace()),
         }
+    }
+
+    pub fn named_namespace(&self) -> Option<&str> {
+        given(&self.namespace)
+    }
+
+    /// Whether it asks for components, and does not merely name a namespace.
+    pub fn is_explicit(&self) -> bool {
+        self.all_namespaces || self.selector.is_some()
     }
 
     pub fn has_blank_selector(&self) -> bool {

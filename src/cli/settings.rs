@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{anyhow, bail};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     cli::selection::ensure_namespace,
     cluster::{Client, Error, Resource},
     controller::{LEASE, SETTINGS_ON_LEASE},
-    json::Json,
+    json::{self, Json},
     plan::{Reading, Settings, SettingsReader},
 };
 
@@ -27,9 +27,17 @@ pub struct Found {
     pub complaints: Vec<String>,
 }
 
+/// Reads the argument of `--set`.
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, such as serviceIssuer=ClusterIssuer/company")?;
+    Settings::check(key, value.trim()).map(|()| (key.to_owned(), value.to_owned()))
+}
+
+/// `tried` takes the place of what the ConfigMap says.
+///
 /// It would rather fail than guess: with other settings than the operator's, a plan could miss the reissue of
 /// every certificate.
-pub async fn find(client: &Client, namespace: Option<&str>) -> anyhow::Result<Found> {
+pub async fn find(client: &Client, namespace: Option<&str>, tried: &BTreeMap<String, String>) -> anyhow::Result<Found> {
     let config_map = match namespace {
         Some(namespace) => (client.get(CONFIG_MAPS, namespace, NAME).await)
             .map_err(|error| anyhow!("cannot read the operator's settings: {error}"))?,
@@ -54,7 +62,10 @@ pub async fn find(client: &Client, namespace: Option<&str>) -> anyhow::Result<Fo
         )),
         _ => None,
     };
-    let reading = read(config_map.as_ref(), lease);
+    let reading = match tried.is_empty() {
+        true => read(config_map.as_ref(), lease),
+        false => read(Some(&edited(config_map.as_ref(), lease, tried)), lease),
+    };
     let complaints = reading.complaints.iter().map(|it| format!("a bad setting in ConfigMap {NAME}: {it}"));
     Ok(Found {
         settings: reading.settings,
@@ -82,6 +93,13 @@ pub async fn complaints(client: &Client, namespace: &str) -> Result<Vec<String>,
 fn read(config_map: Option<&Value>, lease: Option<&Value>) -> Reading {
     let memory = lease.and_then(|lease| lease.annotation(SETTINGS_ON_LEASE));
     SettingsReader::resume(memory.unwrap_or_default()).read(config_map.unwrap_or(&Value::Null))
+}
+
+fn edited(config_map: Option<&Value>, lease: Option<&Value>, tried: &BTreeMap<String, String>) -> Value {
+    let remembered = || serde_json::from_str::<Value>(lease?.annotation(SETTINGS_ON_LEASE)?).ok();
+    let mut config_map = config_map.cloned().unwrap_or_else(|| json!({"data": remembered()}));
+    json::merge(&mut config_map, json!({"data": tried}));
+    config_map
 }
 
 fn remembers_settings(lease: &Value) -> bool {

@@ -39,7 +39,6 @@ pub(super) struct Heading<'a> {
 pub struct Reply(pub(super) Bytes);
 
 impl Reply {
-    #[cfg(test)]
     pub fn of(object: &Value) -> Self {
         Self(object.to_string().into())
     }

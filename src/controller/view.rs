@@ -99,11 +99,19 @@ impl<'a> View<'a> {
                 let query = [("fieldSelector", selector.as_str())];
                 client.list(apis.resource(Kind::Event), &key.namespace, &query).await.map(Value::from)
             }
+            Query::Jobs(_) => {
+                let selector = PodQuery::ThisComponent.label_selector(&key.name);
+                let query = [("labelSelector", selector.as_str())];
+                client.list(apis.resource(Kind::Job), &key.namespace, &query).await.map(Value::from)
+            }
             Query::PodEvents(_, uid) => events::about(client, &key.namespace, uid).await.map(Value::from),
             Query::Events(_) => events::about(client, &key.namespace, &uid()).await.map(Value::from),
             Query::IssuerKinds(_, group) => discovery::kinds(client, group).await.map(Value::from),
         };
-        let answer = reply.map(Rc::new).map_err(|error| unreadable(key, &error));
+        let answer = reply.map(Rc::new).map_err(|error| match query {
+            Query::Jobs(_) => failure(&error, format!("Cannot list the Jobs: {error}")),
+            _ => unreadable(key, &error),
+        });
         self.answers.borrow_mut().insert(query, answer);
     }
 
@@ -155,6 +163,9 @@ impl World for View<'_> {
     }
 
     fn serving(&self, kind: Kind) -> Step<Serving> {
+        if kind.is_optional() {
+            self.operator.apis.check_rights(kind, &self.component.namespace)?;
+        }
         self.operator.apis.serving(kind)
     }
 

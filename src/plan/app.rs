@@ -62,9 +62,19 @@ impl<'a> App<'a> {
         is_on(self.spec.create_knative_service)
     }
 
+    pub fn is_scheduled(self) -> bool {
+        self.spec.cron_job.is_some()
+    }
+
+    /// Whether the operator makes one. Knative makes its own.
+    pub fn has_service(self) -> bool {
+        !self.is_knative() && !self.is_scheduled()
+    }
+
     pub fn workload_kind(self) -> Kind {
         match self.spec.stateful_set {
             _ if self.is_knative() => Kind::KnativeService,
+            _ if self.is_scheduled() => Kind::CronJob,
             Some(_) => Kind::StatefulSet,
             None => Kind::Deployment,
         }
@@ -176,6 +186,7 @@ impl<'a> App<'a> {
     pub fn workload_annotations(self) -> Strings {
         let annotations = match self.workload_kind() {
             Kind::StatefulSet => self.spec.stateful_set.as_ref().map(|block| &block.annotations),
+            Kind::CronJob => self.spec.cron_job.as_ref().map(|block| &block.annotations),
             Kind::Deployment => self.spec.deployment.as_ref().map(|block| &block.annotations),
             _ => None,
         };

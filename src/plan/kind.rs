@@ -72,6 +72,8 @@ kinds! {
     ReplicaSet:       "apps",                  V1,      "ReplicaSet",              "replicasets",              Queried(&["delete"]);
     Deployment:       "apps",                  V1,      "Deployment",              "deployments",              Child;
     StatefulSet:      "apps",                  V1,      "StatefulSet",             "statefulsets",             Child;
+    CronJob:          "batch",                 V1,      "CronJob",                 "cronjobs",                 Child;
+    Job:              "batch",                 V1,      "Job",                     "jobs",                     Queried(&["delete", "list"]);
     Autoscaler:       "autoscaling",           &["v2"], "HorizontalPodAutoscaler", "horizontalpodautoscalers", Child;
     DisruptionBudget: "policy",                V1,      "PodDisruptionBudget",     "poddisruptionbudgets",     Child;
     NetworkPolicy:    "networking.k8s.io",     V1,      "NetworkPolicy",           "networkpolicies",          Child;
@@ -87,12 +89,14 @@ kinds! {
     Gateway:          GATEWAY,        &["v1", "v1beta1"],  "Gateway",              "gateways",                 Queried(&["get"]);
     HttpRoute:        GATEWAY,        &["v1", "v1beta1"],  "HTTPRoute",            "httproutes",               Child;
     BackendTlsPolicy: GATEWAY,        &["v1", "v1alpha3"], "BackendTLSPolicy",     "backendtlspolicies",       Child;
+    ListenerSet:      GATEWAY,                 V1,      "ListenerSet",             "listenersets",             Child;
+    ServersTransport: "traefik.io",     &["v1alpha1"],  "ServersTransport",        "serverstransports",        Child;
 }
 
 impl Kind {
-    pub const WORKLOADS: [Self; 3] = [Self::Deployment, Self::StatefulSet, Self::KnativeService];
-    /// The workloads whose pods can serve our certificates.
-    pub const SERVING: [Self; 2] = [Self::Deployment, Self::StatefulSet];
+    pub const WORKLOADS: [Self; 4] = [Self::Deployment, Self::StatefulSet, Self::CronJob, Self::KnativeService];
+    /// The workloads whose pods can present our certificates.
+    pub const PRESENTING: [Self; 3] = [Self::Deployment, Self::StatefulSet, Self::CronJob];
 
     pub fn of_component(api: Api) -> Self {
         match api {
@@ -121,6 +125,16 @@ impl Kind {
     /// The label that the watch on a kind of child selects by. Of all Secrets, only members' copies are listed.
     pub fn watched_label(self) -> &'static str {
         if self == Self::Copy { COPY } else { INSTANCE }
+    }
+
+    /// Only a component that uses one of these needs the operator to have rights on it.
+    pub fn is_optional(self) -> bool {
+        matches!(self, Self::CronJob | Self::ListenerSet | Self::ServersTransport)
+    }
+
+    /// Where a workload has its pod template.
+    pub fn template_pointer(self) -> &'static str {
+        if self == Self::CronJob { "/spec/jobTemplate/spec/template" } else { "/spec/template" }
     }
 
     pub fn is_namespaced(self) -> bool {

@@ -36,8 +36,8 @@ pub use kind::{Kind, Role};
 pub use links::Links;
 pub use names::INSTANCE as INSTANCE_LABEL;
 pub use observed::{
-    Bundle, Census, ConfigMap, Facts, Live, Member, Owner, Pod, Progress, Provenance, PublicStore, Question, Record,
-    RootFiles, Signing, Stage, Strategy, Symptom, Tally, Topic, Topics,
+    Bundle, CONTROLLER_LAG, Census, ConfigMap, Facts, Live, Member, Owner, Pod, Progress, Provenance, PublicStore,
+    Question, Record, RootFiles, Signing, Stage, Strategy, Symptom, Tally, Topic, Topics,
 };
 pub use outcome::{Discard, Expiries, Plan, Reissue, SlotRequest, Write};
 pub use readiness::{

@@ -4,7 +4,10 @@ use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
 use super::{key::Key, observed::Record, policy::Verdicts, reason::Notice};
-use crate::{api::Status, json};
+use crate::{
+    api::{AwaitedCertificate, Status},
+    json,
+};
 
 /// A child that is neither written nor removed stays as it is.
 #[derive(Debug, Default, PartialEq)]
@@ -20,6 +23,8 @@ pub struct Plan {
     pub warnings: Vec<Notice>,
     /// What has been put off on purpose, although nothing is wrong.
     pub remarks: Vec<String>,
+    /// The Certificates of others that a change of root waits for, or will.
+    pub other_certificates: Vec<AwaitedCertificate>,
     /// Each wait that the rules found, and what overrode it.
     pub verdicts: Verdicts,
     /// `None` if the workload could not be looked at.
@@ -162,6 +167,7 @@ impl Plan {
             blockers,
             warnings,
             remarks,
+            other_certificates,
             verdicts,
             readiness,
             status,
@@ -179,6 +185,7 @@ impl Plan {
         self.blockers.extend(blockers);
         self.warnings.extend(warnings);
         self.remarks.extend(remarks);
+        self.other_certificates.extend(other_certificates);
         self.readiness = readiness.or(self.readiness.take());
         (self.status, self.follows_go_operator) = (status, follows_go_operator);
         self.follow_up.join(follow_up);
@@ -194,6 +201,11 @@ impl FollowUp {
 }
 
 impl Write {
+    /// Whether this is sent only after the server has refused another write of the same child.
+    pub fn is_second_choice(&self) -> bool {
+        self.after.iter().any(|it| matches!(it, Prerequisite::Refused(key) if *key == self.key))
+    }
+
     /// All that a create would send.
     pub fn in_full(&self) -> Value {
         let mut object = self.object.clone();

@@ -63,7 +63,7 @@ reasons! {
         ReissueUnsupported, RenewalFailing, RolloutRateLimited, StorageUnchanged, TemplateRestored;
     // Why pods are not ready, and what that or an update strategy leads to.
     Warning: CrashLooping, ImagePullFailed, PodConfigMissing, PodNotStarted, PodStuck, PodUnschedulable, ProbeFailing,
-        ProgressDeadlineExceeded, OldPodsKept;
+        ProgressDeadlineExceeded, OldPodsKept, JobFailed;
     Routine:
         /// Issuance is under way, and nothing suggests that it is stuck.
         CertificatePending as CertificateNotReady,
@@ -79,7 +79,7 @@ reasons! {
         NothingMissing;
     // The condition ResourcesReady.
     Normal: MinimumReplicasAvailable, MinimumReplicasUnavailable, NotCreated, ReplicaSetUpdating, ServiceNotCreated,
-        ServiceNotReady, ServiceReady, ServiceStatusNotFound;
+        ServiceNotReady, ServiceReady, ServiceStatusNotFound, Scheduled;
     // A pod runs, and has not had all its time to become ready.
     Normal: Starting;
     // Events.

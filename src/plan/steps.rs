@@ -4,8 +4,8 @@ use super::{
     app::{App, given, is_on},
     certificate::{self, Tls},
     children::{
-        autoscaler, binding, disruption_budget, exposure, ineffective, interruptions, legacy_bindings, monitor,
-        network_policy, ports, service,
+        autoscaler, binding, disruption_budget, exposure, ineffective, ingress_controller, interruptions,
+        legacy_bindings, monitor, network_policy, ports, servers_transport, service,
         service_account::{self, AccountState},
         verification,
     },
@@ -21,7 +21,7 @@ use super::{
         self,
         upkeep::{self, Upkeep},
     },
-    world::{Step, World},
+    world::{Step, World, unless_unavailable},
 };
 use crate::api::Component;
 
@@ -99,10 +99,14 @@ fn certificate_and_roots(draft: &mut Draft) -> Step {
 
 /// The children that no pod needs in order to start.
 fn after_workload(draft: &mut Draft, tls: &Tls) -> Step {
+    let has_transport = unless_unavailable(ingress_controller::report_transport(draft, tls))?;
+    let verification = draft.attempt(|draft| verification::plan(draft, tls, has_transport == Some(true)))?.flatten();
+    if let Some(is_wanted) = has_transport {
+        draft.attempt(|draft| servers_transport::plan(draft, is_wanted, verification.as_ref()))?;
+    }
     draft.attempt(|draft| service::main(draft, tls))?;
     draft.attempt(autoscaler::plan)?;
     draft.attempt(disruption_budget::plan)?;
-    let verification = draft.attempt(|draft| verification::plan(draft, tls))?.flatten();
     let is_refused = draft
         .attempt(|draft| Ok(!lacks_host(draft)? && exposure::plan(draft, tls, verification.as_ref())?))?
         == Some(true);

@@ -53,7 +53,9 @@ pub enum Query {
     Owned(Key),
     /// A list of the Events in which a workload says that it cannot create pods.
     CreateFailures(Key),
-    /// A list of the Events about the pod that has this UID.
+    /// A list of the Jobs that have been made from a CronJob, by its schedule or by hand.
+    Jobs(Key),
+    /// A list of the Events about the pod or Job that has this UID.
     PodEvents(Key, Box<str>),
     /// A list of the Events about a Certificate.
     Events(Key),
@@ -66,6 +68,7 @@ impl Query {
         let (Self::Object(key)
         | Self::Owned(key)
         | Self::CreateFailures(key)
+        | Self::Jobs(key)
         | Self::PodEvents(key, _)
         | Self::Events(key)
         | Self::IssuerKinds(key, _)) = self;

@@ -1,4 +1,4 @@
-//! Workloads that replace their pods at once.
+//! Workloads that replace their pods at once, and Jobs that end at once.
 
 use serde_json::json;
 
@@ -18,6 +18,11 @@ impl Sandbox {
             let Some(progress) = self.store.get(&key).and_then(|it| Some(&it.live.workload()?.progress)) else {
                 continue;
             };
+            if progress.strategy == Strategy::LetsFinish && !self.rolled_out.contains(component) {
+                self.set_status(&key, json!({}));
+                has_finished = true;
+                continue;
+            }
             if !progress.is_moving() || progress.strategy != Strategy::ReplacesAll {
                 continue;
             }

@@ -155,6 +155,7 @@ impl World for View<'_> {
         match (query, self.sandbox.store.get(query.key())) {
             (Query::Object(_), Some(object)) => Ok(object.json()),
             (Query::Owned(_), Some(object)) => Ok(object.owned(self.outside.takeover()).into()),
+            (Query::Jobs(_), _) if self.sandbox.rolled_out.contains(self.component) => Ok(Rc::default()),
             _ => self.outside.read(query),
         }
     }

@@ -32,6 +32,8 @@ pub const SERVICE_ACCOUNT: Kind = Kind::new("v1", "ServiceAccount");
 pub const DEPLOYMENT: Kind = Kind::new("apps/v1", "Deployment");
 pub const REPLICA_SET: Kind = Kind::new("apps/v1", "ReplicaSet");
 pub const STATEFUL_SET: Kind = Kind::new("apps/v1", "StatefulSet");
+pub const CRON_JOB: Kind = Kind::new("batch/v1", "CronJob");
+pub const JOB: Kind = Kind::new("batch/v1", "Job");
 pub const AUTOSCALER: Kind = Kind::new("autoscaling/v2", "HorizontalPodAutoscaler");
 pub const DISRUPTION_BUDGET: Kind = Kind::new("policy/v1", "PodDisruptionBudget");
 pub const INGRESS: Kind = Kind::new("networking.k8s.io/v1", "Ingress");
@@ -50,6 +52,8 @@ pub const KNATIVE_SERVICE: Kind = Kind::new("serving.knative.dev/v1", "Service")
 pub const GATEWAY: Kind = Kind::new("gateway.networking.k8s.io/v1", "Gateway");
 pub const HTTP_ROUTE: Kind = Kind::new("gateway.networking.k8s.io/v1", "HTTPRoute");
 pub const BACKEND_TLS_POLICY: Kind = Kind::new("gateway.networking.k8s.io/v1", "BackendTLSPolicy");
+pub const LISTENER_SET: Kind = Kind::new("gateway.networking.k8s.io/v1", "ListenerSet");
+pub const SERVERS_TRANSPORT: Kind = Kind::new("traefik.io/v1alpha1", "ServersTransport");
 
 /// The resource name of a kind, by the rules of English that all of ours follow.
 pub fn plural(kind: &str) -> String {
@@ -62,9 +66,11 @@ pub fn plural(kind: &str) -> String {
 }
 
 pub fn is_cluster_scoped(kind: &str) -> bool {
-    const OTHERS: [&str; 7] = [
+    const OTHERS: [&str; 9] = [
         "APIService",
         "CustomResourceDefinition",
+        "GatewayClass",
+        "IngressClass",
         "Namespace",
         "Node",
         "PriorityClass",

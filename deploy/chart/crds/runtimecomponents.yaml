@@ -903,6 +903,62 @@ spec:
               createKnativeService:
                 description: Runs the app as a Knative Service, in place of a workload and a Service.
                 type: boolean
+              cronJob:
+                description: >-
+                  If present, the app runs on a schedule, as a CronJob. It may call others, and
+                  has no Service.
+                properties:
+                  activeDeadlineSeconds:
+                    description: How long a run may last, with its retries, before it is stopped.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the CronJob and its pods.
+                    type: object
+                  backoffLimit:
+                    description: How often a run gets a new pod after one has failed. Kubernetes' default is 6.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  concurrencyPolicy:
+                    description: "What happens if the last run has not ended: `Allow` (the default) starts another beside it, `Forbid` holds the new one back, and `Replace` stops the old one."
+                    type: string
+                  failedJobsHistoryLimit:
+                    description: How many Jobs that failed are kept. Kubernetes' default is 1.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  schedule:
+                    description: >-
+                      When to run, as five cron fields such as `0 3 * * *`, or a word such as
+                      `@hourly`.
+                    type: string
+                  startingDeadlineSeconds:
+                    description: How late a run may start before it is skipped.
+                    format: int64
+                    minimum: 0
+                    type: integer
+                  successfulJobsHistoryLimit:
+                    description: >-
+                      How many Jobs that succeeded are kept, with their logs. Kubernetes' default is
+                      3.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  suspend:
+                    description: Starts no further runs. Unlike with `spec.suspend`, edits and renewals go on.
+                    type: boolean
+                  timeZone:
+                    description: >-
+                      The zone in which to read the schedule, such as `Europe/Lisbon`. Defaults to
+                      that of kube-controller-manager.
+                    type: string
+                required:
+                - schedule
+                type: object
               deployment:
                 description: Settings of the Deployment. Not used when `statefulSet` is present.
                 properties:
@@ -3352,6 +3408,19 @@ spec:
                   insecureEdgeTerminationPolicy:
                     description: "What an OpenShift Route does with plain HTTP: `Allow`, `Redirect` or `None`."
                     type: string
+                  listener:
+                    description: >-
+                      If present, even as `{}`, a ListenerSet adds an HTTPS listener with the public
+                      host's certificate to the one Gateway in `parentRefs`, and the HTTPRoute attaches
+                      to that.
+                    properties:
+                      port:
+                        description: The Gateway's port to listen on. Defaults to 443.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    type: object
                   parentRefs:
                     description: >-
                       Gateways to attach to. With any, the app gets an HTTPRoute in place of an
@@ -3393,7 +3462,9 @@ spec:
                     description: "How a path is matched: `Exact`, `Prefix` or `ImplementationSpecific` (the default)."
                     type: string
                   paths:
-                    description: Several paths that lead to the app, in place of `path`.
+                    description: >-
+                      Several paths that lead to the app, in place of `path`. On OpenShift each gets
+                      a Route.
                     items:
                       properties:
                         path:
@@ -5928,6 +5999,23 @@ spec:
               imageReference:
                 description: The image in use, after any image stream lookup.
                 type: string
+              lastRun:
+                description: The latest run that a CronJob's schedule has started.
+                properties:
+                  job:
+                    description: Name of its Job.
+                    type: string
+                  message:
+                    description: Why it failed.
+                    type: string
+                  result:
+                    description: "`Running`, `Succeeded` or `Failed`."
+                    type: string
+                  scheduleTime:
+                    description: When it was due.
+                    format: date-time
+                    type: string
+                type: object
               observedGeneration:
                 description: The generation that the conditions describe, or -1 until an operator has looked.
                 format: int64
@@ -5948,6 +6036,23 @@ spec:
               rotation:
                 description: Present while a root that this member follows is being replaced or dropped.
                 properties:
+                  authorities:
+                    description: What is known of the first ten roots in `roots` and `retiring`.
+                    items:
+                      properties:
+                        id:
+                          description: The root's ID.
+                          type: string
+                        issuer:
+                          description: >-
+                            The issuer that signs or signed under it. Absent for a root that only a peer
+                            uses.
+                          type: string
+                        subject:
+                          description: The name in its certificate.
+                          type: string
+                      type: object
+                    type: array
                   certificates:
                     description: >-
                       Certificates that are no component's, and that keep a root from going. At most
@@ -5964,6 +6069,13 @@ spec:
                           format: date-time
                           type: string
                       type: object
+                    type: array
+                  jobs:
+                    description: >-
+                      This member's Jobs that began before its latest roots or certificate, and hold
+                      the phase up.
+                    items:
+                      type: string
                     type: array
                   message:
                     description: What it waits for.
@@ -6893,6 +7005,62 @@ spec:
               createKnativeService:
                 description: Runs the app as a Knative Service, in place of a workload and a Service.
                 type: boolean
+              cronJob:
+                description: >-
+                  If present, the app runs on a schedule, as a CronJob. It may call others, and
+                  has no Service.
+                properties:
+                  activeDeadlineSeconds:
+                    description: How long a run may last, with its retries, before it is stopped.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the CronJob and its pods.
+                    type: object
+                  backoffLimit:
+                    description: How often a run gets a new pod after one has failed. Kubernetes' default is 6.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  concurrencyPolicy:
+                    description: "What happens if the last run has not ended: `Allow` (the default) starts another beside it, `Forbid` holds the new one back, and `Replace` stops the old one."
+                    type: string
+                  failedJobsHistoryLimit:
+                    description: How many Jobs that failed are kept. Kubernetes' default is 1.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  schedule:
+                    description: >-
+                      When to run, as five cron fields such as `0 3 * * *`, or a word such as
+                      `@hourly`.
+                    type: string
+                  startingDeadlineSeconds:
+                    description: How late a run may start before it is skipped.
+                    format: int64
+                    minimum: 0
+                    type: integer
+                  successfulJobsHistoryLimit:
+                    description: >-
+                      How many Jobs that succeeded are kept, with their logs. Kubernetes' default is
+                      3.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  suspend:
+                    description: Starts no further runs. Unlike with `spec.suspend`, edits and renewals go on.
+                    type: boolean
+                  timeZone:
+                    description: >-
+                      The zone in which to read the schedule, such as `Europe/Lisbon`. Defaults to
+                      that of kube-controller-manager.
+                    type: string
+                required:
+                - schedule
+                type: object
               deployment:
                 description: Settings of the Deployment. Not used when `statefulSet` is present.
                 properties:
@@ -9342,6 +9510,19 @@ spec:
                   insecureEdgeTerminationPolicy:
                     description: "What an OpenShift Route does with plain HTTP: `Allow`, `Redirect` or `None`."
                     type: string
+                  listener:
+                    description: >-
+                      If present, even as `{}`, a ListenerSet adds an HTTPS listener with the public
+                      host's certificate to the one Gateway in `parentRefs`, and the HTTPRoute attaches
+                      to that.
+                    properties:
+                      port:
+                        description: The Gateway's port to listen on. Defaults to 443.
+                        format: int32
+                        maximum: 65535
+                        minimum: 1
+                        type: integer
+                    type: object
                   parentRefs:
                     description: >-
                       Gateways to attach to. With any, the app gets an HTTPRoute in place of an
@@ -9383,7 +9564,9 @@ spec:
                     description: "How a path is matched: `Exact`, `Prefix` or `ImplementationSpecific` (the default)."
                     type: string
                   paths:
-                    description: Several paths that lead to the app, in place of `path`.
+                    description: >-
+                      Several paths that lead to the app, in place of `path`. On OpenShift each gets
+                      a Route.
                     items:
                       properties:
                         path:
@@ -11918,6 +12101,23 @@ spec:
               imageReference:
                 description: The image in use, after any image stream lookup.
                 type: string
+              lastRun:
+                description: The latest run that a CronJob's schedule has started.
+                properties:
+                  job:
+                    description: Name of its Job.
+                    type: string
+                  message:
+                    description: Why it failed.
+                    type: string
+                  result:
+                    description: "`Running`, `Succeeded` or `Failed`."
+                    type: string
+                  scheduleTime:
+                    description: When it was due.
+                    format: date-time
+                    type: string
+                type: object
               observedGeneration:
                 description: The generation that the conditions describe, or -1 until an operator has looked.
                 format: int64
@@ -11938,6 +12138,23 @@ spec:
               rotation:
                 description: Present while a root that this member follows is being replaced or dropped.
                 properties:
+                  authorities:
+                    description: What is known of the first ten roots in `roots` and `retiring`.
+                    items:
+                      properties:
+                        id:
+                          description: The root's ID.
+                          type: string
+                        issuer:
+                          description: >-
+                            The issuer that signs or signed under it. Absent for a root that only a peer
+                            uses.
+                          type: string
+                        subject:
+                          description: The name in its certificate.
+                          type: string
+                      type: object
+                    type: array
                   certificates:
                     description: >-
                       Certificates that are no component's, and that keep a root from going. At most
@@ -11954,6 +12171,13 @@ spec:
                           format: date-time
                           type: string
                       type: object
+                    type: array
+                  jobs:
+                    description: >-
+                      This member's Jobs that began before its latest roots or certificate, and hold
+                      the phase up.
+                    items:
+                      type: string
                     type: array
                   message:
                     description: What it waits for.

@@ -89,6 +89,24 @@ components:
   - patch
   - watch
 - apiGroups:
+  - batch
+  resources:
+  - cronjobs
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - delete
+  - list
+- apiGroups:
   - cert-manager.io
   resources:
   - certificates
@@ -127,6 +145,7 @@ components:
   resources:
   - backendtlspolicies
   - httproutes
+  - listenersets
   verbs:
   - create
   - delete
@@ -224,6 +243,17 @@ components:
   - serving.knative.dev
   resources:
   - services
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - traefik.io
+  resources:
+  - serverstransports
   verbs:
   - create
   - delete

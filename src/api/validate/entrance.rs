@@ -30,8 +30,7 @@ impl Component {
         if route.paths.is_empty() {
             report.check("spec.route.path", path(given(&route.path), default_type, entrance));
         }
-        let used = if entrance == Entrance::Route { 1 } else { usize::MAX };
-        for (index, entry) in route.paths.iter().enumerate().take(used) {
+        for (index, entry) in route.paths.iter().enumerate() {
             let verdict = path(Some(&entry.path), given(&entry.path_type).or(default_type), entrance);
             report.check(format_args!("spec.route.paths[{index}].path"), verdict);
         }

@@ -6,6 +6,7 @@ mod bindings;
 mod certificate;
 mod connections;
 mod contradictions;
+mod cron_job;
 mod entrance;
 mod mutual;
 mod network;
@@ -43,6 +44,7 @@ impl Component {
         bindings::check(self, &mut report);
         contradictions::check(self, &mut report);
         connections::check(self, &mut report);
+        cron_job::check(self, &mut report);
         mutual::check(self, &mut report);
         workload::check_container(&self.spec, &mut report);
         pod::check_app(&self.spec, &mut report);

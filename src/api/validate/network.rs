@@ -78,8 +78,11 @@ fn check_extra_ports(service: &Service, report: &mut Report) {
 /// to the server, and to `entrance` where there is none.
 fn check_route(route: &Route, report: &mut Report) {
     report.annotations("spec.route", &route.annotations);
+    if route.listener.is_some() {
+        check_listener(route, report);
+    }
     // An HTTPRoute ignores it.
-    if route.parent_refs.is_empty() {
+    if route.parent_refs.is_empty() || route.listener.is_some() {
         report.text("spec.route.certificateSecretRef", &route.certificate_secret_ref, syntax::reference);
     }
     report.text("spec.route.ingressClassName", &route.ingress_class_name, syntax::object_name);
@@ -93,5 +96,16 @@ fn check_route(route: &Route, report: &mut Report) {
         report.check(format_args!("{at}.name"), syntax::object_name(&parent.name));
         report.text(format_args!("{at}.namespace"), &parent.namespace, syntax::dns_label);
         report.text(format_args!("{at}.sectionName"), &parent.section_name, syntax::object_name);
+    }
+}
+
+fn check_listener(route: &Route, report: &mut Report) {
+    const FIELD: &str = "spec.route.listener";
+    match &route.parent_refs[..] {
+        [only] if given(&only.kind).is_none_or(|kind| kind == "Gateway") => {}
+        _ => report.refuse(FIELD, "needs exactly one Gateway in spec.route.parentRefs"),
+    }
+    if route.certificate.is_none() && given(&route.certificate_secret_ref).is_none() {
+        report.refuse(FIELD, "needs spec.route.certificate or spec.route.certificateSecretRef");
     }
 }

@@ -8,13 +8,14 @@ use crate::api::{Component, Trust};
 use crate::certs::{Authority, SecretFacts, secret_value};
 use crate::cli::reader::Reader;
 use crate::json::Json;
-use crate::plan::{Kind, PublicStore};
+use crate::plan::{self, Kind, PublicStore};
 
 const REMADE: &str = "The operator makes a new one. Check that it is running, and read its log.";
 
 pub(super) async fn links(reader: &Reader, component: &Component, workload: &Value) -> Vec<Link> {
+    let template = workload.at(plan::workload_kind(component).template_pointer());
     let source = |name| {
-        let mut volumes = workload.items("/spec/template/spec/volumes").iter();
+        let mut volumes = template.items("/spec/volumes").iter();
         volumes
             .find(|volume| volume.text("/name") == name && component.is_member())
             .map_or(&Value::Null, |it| it.at("/secret"))

@@ -1,4 +1,4 @@
-//! The link of the Deployment, StatefulSet or Knative Service.
+//! The link of the workload, of any kind.
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
@@ -7,7 +7,8 @@ use super::report::{Link, State, Subject};
 use super::{copy, pods};
 use crate::api::Component;
 use crate::cli::reader::Reader;
-use crate::plan::{self, Kind, Progress, Stage};
+use crate::json::Json;
+use crate::plan::{self, Kind, Progress, Stage, status};
 
 /// A member's copy, the workload, then its pods.
 pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
@@ -19,6 +20,7 @@ pub(super) async fn links(reader: &Reader, component: &Component) -> Vec<Link> {
     let (progress, copies) = (Progress::read(kind, found), copy::links(reader, component, found).await);
     let own = match workload {
         Ok(Some(_)) if kind == Kind::KnativeService => knative(&subject, &progress),
+        Ok(Some(cron_job)) if kind == Kind::CronJob => schedule(&subject, component, &cron_job),
         Ok(Some(_)) if let Some(end) = end_of_old_certificate(component).filter(|end| *end <= reader.now) => {
             subject.is(State::Blocked, format!("has pods whose certificate expired at {end}")).advise(
                 "The Secret holds a later one. Delete the pods that were started before it, or let the rollout finish.",
@@ -76,6 +78,23 @@ async fn rollout(reader: &Reader, subject: &Subject<'_, Kind>, workload: &Value,
     subject
         .is(State::Waiting, counts)
         .advise("Wait for the rollout. If it does not move, look at the workload's Events.")
+}
+
+/// Only the operator looks at the Jobs, so this repeats what it has found.
+fn schedule(subject: &Subject<'_, Kind>, component: &Component, cron_job: &Value) -> Link {
+    let status = &component.status;
+    let unready = status::find(&status.conditions, status::RESOURCES_READY).filter(|it| it.status == "False");
+    if let Some(message) = unready.and_then(|it| it.message.as_ref()) {
+        return subject
+            .is(State::Blocked, format!("cannot start a run: {message}"))
+            .advise("Look at the Job's Events.");
+    }
+    let when = match cron_job.at("/spec/suspend") {
+        Value::Bool(true) => "is suspended".to_owned(),
+        _ => format!("runs at {}", cron_job.at("/spec/schedule")),
+    };
+    let last = status.last_run.as_ref().map(|run| format!("last run: {}, {}", run.job, run.result));
+    subject.is(State::Ok, format!("{when}; {}", last.as_deref().unwrap_or("no run yet")))
 }
 
 fn knative(subject: &Subject<'_, Kind>, progress: &Progress) -> Link {

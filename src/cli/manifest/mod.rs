@@ -5,7 +5,10 @@ mod fault;
 mod text;
 mod tree;
 
-use std::io::Read;
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
 use std::sync::LazyLock;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
@@ -20,6 +23,7 @@ static V1_SCHEMA: LazyLock<Value> = LazyLock::new(|| api::component_schema(Api::
 static LEGACY_SCHEMA: LazyLock<Value> = LazyLock::new(|| api::component_schema(Api::Legacy));
 static OPERATION_SCHEMA: LazyLock<Value> = LazyLock::new(api::operation_schema);
 
+const STDIN: &str = "-";
 const MOST_OBJECTS: usize = 5_000;
 
 /// What one file holds.
@@ -43,9 +47,45 @@ impl Admitted {
         let component = Component::decode(self.api, &self.json).map_err(|error| error.problem)?;
         Ok(Component { metadata: as_written(component.metadata), ..component })
     }
+
+    /// As the API server would store it.
+    pub fn object(&self) -> Value {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    /// The component, with its namespace filled in. `asked` is the value of `--namespace`.
+    pub fn placed(&self, asked: Option<&str>, default: &str) -> Result<Component, String> {
+        let mut component = self.decode().map_err(|problem| problem.to_string())?;
+        let written = component.metadata.namespace.filter(|name| !name.is_empty());
+        component.metadata.namespace = Some(match (written, asked) {
+            (Some(written), Some(asked)) if written != asked => {
+                return Err(format!("metadata.namespace: {written:?} differs from --namespace {asked}"));
+            }
+            (Some(written), _) => written,
+            (None, asked) => asked.unwrap_or(default).to_owned(),
+        });
+        Ok(component)
+    }
+}
+
+/// What messages call a file.
+pub fn name_of(path: &Path) -> Cow<'_, str> {
+    if path == Path::new(STDIN) { "<stdin>".into() } else { path.to_string_lossy() }
 }
 
 impl Manifest {
+    pub fn open(path: &Path) -> Self {
+        let manifest = if path == Path::new(STDIN) {
+            Ok(Self::read(io::stdin().lock()))
+        } else {
+            File::open(path).map(Self::read)
+        };
+        manifest.unwrap_or_else(|error| Self {
+            faults: vec![Fault::in_file(format!("cannot be read: {error}"))],
+            ..Self::default()
+        })
+    }
+
     pub fn read(input: impl Read) -> Self {
         let refused = |fault| Self { faults: vec![fault], ..Self::default() };
         let documents = match text::read(input).and_then(|text| tree::parse(&text)) {

@@ -1,6 +1,9 @@
 //! The result, which is printed as text or as JSON.
 
-use std::fmt;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
 
 use serde::Serialize;
 use serde_json::Value;
@@ -17,6 +20,8 @@ pub struct Report {
     /// Pods would restart, a certificate would be reissued, or something would be refused.
     pub disruptive: bool,
     pub settings_from: Option<String>,
+    /// The settings that were tried in place of the operator's.
+    pub set: BTreeMap<String, String>,
     pub warnings: Vec<String>,
     pub components: Vec<Forecast>,
 }
@@ -32,9 +37,11 @@ impl fmt::Display for Report {
             lines.iter().try_for_each(|(mark, text)| writeln!(f, "  {mark:<10} {}", one_line(text)))?;
             writeln!(f)?;
         }
+        self.write_holdups(f)?;
+        let tried: String = self.set.iter().map(|(key, value)| one_line(&format!(", and {key}={value}"))).collect();
         match &self.settings_from {
-            Some(config_map) => writeln!(f, "Planned with the settings in ConfigMap {config_map}.")?,
-            None => writeln!(f, "Planned with the default settings.")?,
+            Some(config_map) => writeln!(f, "Planned with the settings in ConfigMap {config_map}{tried}.")?,
+            None => writeln!(f, "Planned with the default settings{tried}.")?,
         }
         let count = |test: fn(&Forecast) -> bool| self.components.iter().filter(|it| test(it)).count();
         writeln!(
@@ -46,6 +53,22 @@ impl fmt::Display for Report {
             count(|it| !it.reissues.is_empty()),
             count(|it| !it.refusals.is_empty()),
         )
+    }
+}
+
+impl Report {
+    fn write_holdups(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let members: BTreeSet<_> = self.components.iter().flat_map(|it| it.held_up_by.clone()).collect();
+        let awaited = self.components.iter().flat_map(|it| &it.awaited_certificates);
+        let certificates: BTreeSet<_> = awaited.map(|it| format!("{}: {}", it.name, it.way_out)).collect();
+        for (heading, lines) in [("these members", members), ("these Certificates of others", certificates)] {
+            if !lines.is_empty() {
+                writeln!(f, "The change of root would wait for {heading}:")?;
+                lines.iter().try_for_each(|line| writeln!(f, "  {}", one_line(line)))?;
+                writeln!(f)?;
+            }
+        }
+        Ok(())
     }
 }
 

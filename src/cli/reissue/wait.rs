@@ -114,6 +114,9 @@ async fn look(reader: &Reader, order: &Order<'_>) -> Result<&'static str, Unfini
             "the mounted Secret has the new certificate. The kubelet updates the pods' files, and no pod restarts",
         );
     }
+    if let Some(run) = workload.schedule.iter().flat_map(|schedule| schedule.earlier()).next() {
+        return Err(Unfinished::Pending(format!("Job {} still has the old key", run.job)));
+    }
     let progress = &workload.progress;
     if !progress.is_complete() {
         let plan::Progress { ready, desired, updated, .. } = progress;

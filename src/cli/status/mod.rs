@@ -1,5 +1,6 @@
 //! `status`: a line for each component, the worst first. It takes one list for each kind.
 
+mod estimate;
 mod graph;
 mod line;
 mod outsiders;
@@ -7,14 +8,14 @@ mod rotation;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::HashMap, rc::Rc};
+use std::{collections::HashMap, rc::Rc, time::Duration};
 
 use anyhow::Context;
-use futures::future::join_all;
+use futures::future::{join_all, try_join_all};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
 
-use self::{graph::Graph, line::Line, rotation::Rotation};
+use self::{estimate::Pace, graph::Graph, line::Line, rotation::Rotation};
 use super::{
     selection::{self, Cluster, Selected, Selection},
     settings,
@@ -70,10 +71,10 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
         Err(error) if error.is_forbidden() && args.operator_namespace.is_none() => {}
         Err(error) => terminal::note(&format!("warning: cannot check the operator's settings: {error}")),
     }
-    let workloads = match workloads {
+    let (workloads, rollout_times) = match workloads {
         Err(error) if error.is_forbidden() => {
             terminal::note(&format!("warning: the expiry and running rollouts are left out: {error}"));
-            Workloads::new()
+            Default::default()
         }
         listed => listed.context("cannot list the workloads")?,
     };
@@ -86,7 +87,12 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
     };
     let mut lines = components.iter().map(line).collect::<Result<Vec<_>, Error>>()?;
     line::sort(&mut lines);
-    let (rotations, outsiders) = (Rotation::all(&lines), outsiders::all(&lines));
+    let mut known = None;
+    if lines.iter().any(|line| line.rotation.is_some()) {
+        known = settings::find(&client, args.operator_namespace.as_deref(), &Default::default()).await.ok();
+    }
+    let pace = Pace::new(&known.map(|found| found.settings).unwrap_or_default(), rollout_times, now);
+    let (rotations, outsiders) = (Rotation::all(&lines, &pace), outsiders::all(&lines));
     let text = match args.output {
         Format::Json => {
             serde_json::to_string_pretty(
@@ -119,24 +125,28 @@ async fn print_graph(client: &Client, selection: &Selection, progress: &Progress
     terminal::print(graph.to_string().as_bytes())
 }
 
-/// A Knative Service is left out: its pods get no certificate from us.
-async fn workloads(client: &Client, namespace: &str) -> Result<Workloads, Error> {
+/// Also returns how long the last rollout of each Deployment took. Knative's pods get no certificate from us.
+async fn workloads(client: &Client, namespace: &str) -> Result<(Workloads, Vec<Duration>), Error> {
     let list = async |kind: Kind| {
         let keep = |reply: Reply| {
             let body = reply.parse().map_or(Value::Null, |object: Object| object.body);
-            Ok(Rc::new(Live::read(kind, &body, &Provenance::UNKNOWN)))
+            let live = Live::read(kind, &body, &Provenance::UNKNOWN);
+            Ok((estimate::last_rollout(&body, &live), Rc::new(live)))
         };
         let resource = Resource { group: kind.info().group, version: "v1", plural: kind.info().plural };
-        client.list_as(resource, namespace, &[("labelSelector", INSTANCE_LABEL)], keep).await
+        match client.list_as(resource, namespace, &[("labelSelector", INSTANCE_LABEL)], keep).await {
+            Err(error) if kind.is_optional() && (error.is_forbidden() || error.is_not_found()) => Ok(Vec::new()),
+            listed => listed,
+        }
     };
-    let (deployments, stateful_sets) = tokio::try_join!(list(Kind::Deployment), list(Kind::StatefulSet))?;
-    let mut workloads = Workloads::new();
-    for live in deployments.into_iter().chain(stateful_sets) {
+    let (mut workloads, mut rollout_times) = (Workloads::new(), Vec::new());
+    for (took, live) in try_join_all(Kind::PRESENTING.map(list)).await?.into_iter().flatten() {
         if let Owner::Component { uid, .. } = &*live.owner {
+            rollout_times.extend(took);
             workloads.entry(uid.clone()).or_default().push(live);
         }
     }
-    Ok(workloads)
+    Ok((workloads, rollout_times))
 }
 
 fn table(lines: &[Line], shows_namespace: bool) -> String {

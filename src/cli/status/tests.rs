@@ -145,22 +145,62 @@ fn a_rotation_shows_its_phases_in_order_and_who_holds_each() {
         member("d", ready, "new", rotation("other", "Use", NOW, &crowd, "unsaid")),
         member("e", ready, "new", json!({})),
     ];
-    let rotations = Rotation::all(&lines);
+    let rotations = Rotation::all(&lines, &pace());
     let expected = format!(
-        "Rotation away from old: 3 members, 2 still signed under it
+        "Change of CA: 3 members, 2 still signed under an old root
+  Roots that go:
+    old
   Trust: 2 members, since {NOW}
     waits for far/away
     waits for shop/c (Suspended, Suspended)
     waits for shop/a (Ready, ApplicationReady)
   Retire: 1 member, since {LATE}
     Held by an administrator
+  Time left: unknown until the waits above end
 "
     );
     assert_eq!((rotations.len(), rotations[0].to_string()), (2, expected));
-    assert!(rotations[1].to_string().ends_with("waits for x/5\n    and 2 more\n"), "{}", rotations[1]);
+    assert!(rotations[1].to_string().contains("waits for x/5\n    and 2 more\n"), "{}", rotations[1]);
     let json = json!(rotations);
     assert_eq!(json[1]["phases"][0]["waitingFor"].as_array().unwrap().len(), crowd.len());
     assert_eq!((&json[0]["onRetiringRoot"], &json[0]["phases"][0]["since"]), (&json!(2), &json!(NOW)));
+}
+
+/// The default settings, and rollouts that mostly take a minute.
+fn pace() -> Pace {
+    Pace::new(&Default::default(), [10, 60, 900].map(Duration::from_secs).into(), NOW.parse().unwrap())
+}
+
+#[test]
+fn a_move_to_one_issuer_is_one_block_with_its_roots_and_the_time_left() {
+    let moving = |namespace: &str, others: &[&str], jobs: &[&str]| {
+        let authorities = json!([
+            {"id": "new", "subject": "CN=Company", "issuer": "ClusterIssuer/company"},
+            {"id": namespace, "subject": "CN=Generated", "issuer": format!("Issuer/rco-ca-issuer in {namespace}")},
+        ]);
+        let rotation = json!({
+            "phase": "Trust", "since": NOW, "roots": ["new"], "retiring": ([&[namespace], others].concat()),
+            "authorities": authorities, "waitingFor": ["shop/back"], "jobs": jobs,
+        });
+        member(namespace, "Reconciled=True Ready=True", namespace, json!({"rotation": rotation}))
+    };
+    let lines = [moving("front", &["back"], &[]), moving("lab", &[], &[]), moving("back", &[], &[])];
+    let expected = format!(
+        r#"Change of CA: 3 members, 3 still signed under an old root
+  Roots that go:
+    back "CN=Generated" of Issuer/rco-ca-issuer in back
+    front "CN=Generated" of Issuer/rco-ca-issuer in front
+    lab "CN=Generated" of Issuer/rco-ca-issuer in lab
+  Roots that stay:
+    new "CN=Company" of ClusterIssuer/company
+  Trust: 3 members, since {NOW}
+    waits for shop/back (Ready)
+  Time left: about 6 min
+"#
+    );
+    assert_eq!(Vec::from_iter(Rotation::all(&lines, &pace()).iter().map(Rotation::to_string)), [expected]);
+    let held = Rotation::all(&[moving("back", &[], &["back-1"])], &pace())[0].to_string();
+    assert!(held.contains("shop/back (Job back-1 is still running)\n  Time left: unknown"), "{held}");
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub struct Actor<'a> {
     pub(super) permit: Option<Permit<'a>>,
     /// The UIDs of what this pass has discarded.
     pub(super) discarded: BTreeSet<Box<str>>,
+    /// The children whose write the server has turned down for what it said, so that another might pass.
+    pub(super) refused: BTreeSet<Key>,
     /// A write has to wait for others like it, so the pass ends without a conclusion.
     pub is_put_off: bool,
     /// Children that are not tried again in this pass.
@@ -50,6 +52,7 @@ impl<'a> Actor<'a> {
             started: Instant::now(),
             permit: None,
             discarded: BTreeSet::new(),
+            refused: BTreeSet::new(),
             is_put_off: false,
             failures: BTreeMap::new(),
             postponed: Vec::new(),

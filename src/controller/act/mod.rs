@@ -33,6 +33,9 @@ impl Actor<'_> {
             let key = action.child().unwrap_or(self.view.component);
             let live = planned_on.iter().find(|(other, _)| *other == key).map(|(_, entry)| &**entry);
             let result = match (action, live) {
+                (Action::Write(write), _) if write.is_second_choice() && self.refused.remove(key) => {
+                    self.apply(write, live).await
+                }
                 _ if self.failures.contains_key(key) => Ok(Effect::Failed),
                 (Action::Write(write), _) => self.apply(write, live).await,
                 (Action::Remove(_), Some(live)) => self.remove(key, live).await,
@@ -128,6 +131,9 @@ impl Actor<'_> {
             apis.rediscovery.after_change(key.kind.info().group);
         }
         self.is_in_doubt |= error.is_ambiguous();
+        if matches!(error.code(), Some(400 | 403 | 422)) && !self.failures.contains_key(key) {
+            self.refused.insert(key.clone());
+        }
         let detail = match (action, &error) {
             (Action::Write(write), Error::Refused { code, .. } | Error::Denied { code, .. })
                 if write.is_sensitive && !error.is_missing_right() && !error.is_over_quota() =>

@@ -182,15 +182,36 @@ impl Apis {
         if self.version(kind).is_none() {
             return self.serving(kind).map(|_| false);
         }
-        let watches = self.watches.borrow();
-        let own = watches.get_key_value(&Watched::Objects(kind, namespace.clone()));
-        match own.or_else(|| watches.get_key_value(&Watched::Objects(kind, self.everywhere.clone()))) {
+        match self.watch_in(&self.watches.borrow(), kind, namespace) {
             None | Some((_, WatchState { is_synced: true, .. })) => Ok(true),
+            Some((_, WatchState { is_waived: true, .. })) if kind.is_optional() => Ok(false),
             Some((watched, WatchState { failure: Some((error, _)), .. })) => {
                 Err(unavailable(format!("Cannot list {watched}: {error}")))
             }
             Some(_) => Err(Need::Sync),
         }
+    }
+
+    /// Reads of an optional kind find nothing without the rights on it. This is what tells a component that needs it.
+    pub fn check_rights(&self, kind: Kind, namespace: &Rc<str>) -> Step {
+        match self.watch_in(&self.watches.borrow(), kind, namespace) {
+            Some((watched, WatchState { is_waived: true, .. })) => {
+                Err(Need::Unavailable(Reason::Forbidden.because(format!(
+                    "The operator lacks the right to list and watch {watched}. Its `rbac` command prints the rules"
+                ))))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn watch_in<'w>(
+        &self,
+        watches: &'w BTreeMap<Watched, WatchState>,
+        kind: Kind,
+        namespace: &Rc<str>,
+    ) -> Option<(&'w Watched, &'w WatchState)> {
+        let within = |namespace: &Rc<str>| watches.get_key_value(&Watched::Objects(kind, namespace.clone()));
+        within(namespace).or_else(|| within(&self.everywhere))
     }
 
     pub fn sees_crds(&self) -> bool {

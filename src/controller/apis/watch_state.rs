@@ -32,6 +32,14 @@ impl Watched {
         !matches!(self, Self::Objects(kind, _) if kind.api().is_none() && !Kind::WORKLOADS.contains(kind))
     }
 
+    fn is_dispensable(&self) -> bool {
+        match self {
+            Self::Objects(kind, _) => *kind == Kind::ClusterIssuer || kind.is_optional(),
+            Self::Crds => true,
+            Self::Settings => false,
+        }
+    }
+
     pub fn is_of_components(&self) -> bool {
         matches!(self, Self::Objects(kind, _) if kind.is_component())
     }
@@ -52,8 +60,7 @@ impl WatchState {
     pub fn fail(&mut self, watched: &Watched, error: &Error) -> bool {
         let (former, since) = self.failure.take().unzip();
         self.failure = Some((error.clone(), since.unwrap_or_else(Instant::now)));
-        self.is_waived =
-            error.is_forbidden() && matches!(watched, Watched::Crds | Watched::Objects(Kind::ClusterIssuer, _));
+        self.is_waived = error.is_forbidden() && watched.is_dispensable();
         match error.code() {
             _ if is_about_kind(error) && !former.as_ref().is_some_and(is_about_kind) => {
                 tracing::warn!(%error, "the API server cannot serve {watched}; retrying");

@@ -34,6 +34,17 @@ pub struct Forecast {
     pub remarks: Vec<String>,
     /// Others' autoscalers that would work differently, or not at all.
     pub autoscalers: Vec<Consequence>,
+    /// The members at which its change of root would stop, as `namespace/name`.
+    pub held_up_by: Vec<String>,
+    /// The Certificates of others for which it would keep an old root.
+    pub awaited_certificates: Vec<Awaited>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Awaited {
+    pub name: String,
+    pub way_out: String,
 }
 
 #[derive(Serialize)]

@@ -30,7 +30,7 @@ use super::{
 use crate::{
     api::Api,
     cluster::{Client, Reply, discovery},
-    plan::{Kind, Settings},
+    plan::{CONTROLLER_LAG, Kind, Settings},
     time::later,
 };
 
@@ -99,8 +99,11 @@ pub async fn forecast(
 
     let mut others = Vec::new();
     let selected = HashSet::<_>::from_iter(subjects.iter().map(|it| it.key.clone()));
-    for (subject, reply) in neighbours.components {
-        snapshot.learn(&subject.key, Ok(Some(reply)))?;
+    // The first answer stands, and a subject's may be an edit that the cluster does not have.
+    for subject in subjects.iter().chain(&neighbours.components) {
+        snapshot.learn(&subject.key, Ok(Some(subject.reply.clone())))?;
+    }
+    for subject in neighbours.components {
         // One whose own peers cannot be seen stays as it is.
         if !selected.contains(&subject.key) && !subject.peer_namespaces().any(|it| neighbours.hidden.contains(&it)) {
             others.push(subject);
@@ -138,7 +141,8 @@ impl Fleet<'_> {
                 idle_waits += 1;
                 self.all().for_each(|it| it.log.is_deferred = true);
                 let sandbox = &mut *self.snapshot.sandbox.borrow_mut();
-                let longest_wait = sandbox.settings.trust_bundle_delay.max(sandbox.settings.min_rollout_interval);
+                let longest_wait =
+                    sandbox.settings.trust_bundle_delay.max(sandbox.settings.min_rollout_interval).max(CONTROLLER_LAG);
                 sandbox.now = later(sandbox.now, longest_wait + Duration::from_secs(1));
             }
             if self.settle(&|_| {}).await? {

@@ -7,14 +7,9 @@ use std::{collections::BTreeMap, rc::Rc};
 use anyhow::{Context, bail};
 
 use super::{snapshot::Namespaces, subject::Subject};
-use crate::{
-    api::Api,
-    cluster::{Error, Reply},
-    controller::operator::Operator,
-    plan::Kind,
-};
+use crate::{api::Api, cluster::Error, controller::operator::Operator, plan::Kind};
 
-type Components = Vec<(Subject, Reply)>;
+type Components = Vec<Subject>;
 
 #[derive(Default)]
 pub struct Neighbours {
@@ -29,6 +24,8 @@ impl Neighbours {
     pub async fn gather(operator: &Operator, selected: &[Subject], unwatched: &Namespaces) -> anyhow::Result<Self> {
         let (mut all, mut everywhere) = (Self::default(), None);
         let mut pending: Namespaces = selected.iter().map(|it| it.key.namespace.clone()).collect();
+        // An edit that is being tried may name peers that the cluster's component does not.
+        pending.extend(selected.iter().flat_map(Subject::peer_namespaces).filter(|it| !unwatched.contains(it)));
         while let Some(namespace) = pending.pop_last() {
             // One list for the whole cluster serves for all further namespaces, if the user may make it.
             if everywhere.is_none() && !(all.namespaces.is_empty() && pending.is_empty()) {
@@ -41,11 +38,11 @@ impl Neighbours {
                     .map(|mut listed| listed.remove(&namespace)),
             };
             if components.is_some() { &mut all.namespaces } else { &mut all.hidden }.insert(namespace);
-            for (subject, reply) in components.flatten().unwrap_or_default() {
+            for subject in components.flatten().unwrap_or_default() {
                 let is_new =
                     |it: &Rc<str>| [&all.namespaces, &all.hidden, unwatched].iter().all(|set| !set.contains(it));
                 pending.extend(subject.peer_namespaces().filter(is_new));
-                all.components.push((subject, reply));
+                all.components.push(subject);
             }
         }
         for subject @ Subject { key, .. } in selected {
@@ -74,7 +71,7 @@ async fn list(
     let mut listed = BTreeMap::<_, Components>::new();
     for reply in replies? {
         if let Some(subject) = Subject::read(Api::V1, &reply)? {
-            listed.entry(subject.key.namespace.clone()).or_default().push((subject, reply));
+            listed.entry(subject.key.namespace.clone()).or_default().push(subject);
         }
     }
     Ok(Some(listed))

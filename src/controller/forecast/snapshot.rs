@@ -1,7 +1,7 @@
 //! Filling the sandbox from a real cluster.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::RefCell,
     collections::{BTreeSet, HashMap},
     rc::Rc,
 };
@@ -30,7 +30,8 @@ pub struct Snapshot {
     pub sandbox: RefCell<Sandbox>,
     /// Each object as it was found. `None` for one that was asked for by name, and does not exist.
     pub found: RefCell<HashMap<Key, Option<Found>>>,
-    pub are_cluster_issuers_hidden: Cell<bool>,
+    /// The kinds that the user may not list, and that the operator too can do without.
+    pub hidden: RefCell<BTreeSet<Kind>>,
     /// Those whose children have all been listed. Any other object is read by name.
     pub namespaces: Namespaces,
     /// Those that some member's status says the operator does not watch.
@@ -63,9 +64,8 @@ impl Snapshot {
             matches!(kind, Kind::Secret | Kind::Request) || (kind == Kind::Copy && !self.finishes_rollouts);
         match listed {
             Err(error) if error.is_forbidden() && is_dispensable => {}
-            // The operator too can do without these.
-            Err(error) if error.is_forbidden() && kind == Kind::ClusterIssuer => {
-                self.are_cluster_issuers_hidden.set(true)
+            Err(error) if error.is_forbidden() && (kind == Kind::ClusterIssuer || kind.is_optional()) => {
+                self.hidden.borrow_mut().insert(kind);
             }
             listed => listed.with_context(|| format!("cannot list {}", kind.info().plural))?,
         }
@@ -76,9 +76,9 @@ impl Snapshot {
     /// passes. Returns a warning if they cannot be seen.
     pub async fn add_distant_pods(&self, operator: &Operator) -> anyhow::Result<Option<String>> {
         let is_distant = |key: &Key| !self.namespaces.contains(&key.namespace);
-        let kinds = [Kind::Copy, Kind::Deployment, Kind::StatefulSet, Kind::Certificate].into_iter();
-        let lists =
-            kinds.filter(|it| operator.apis.version(*it).is_some()).map(|it| self.list(operator, it, "", &is_distant));
+        let is_listable = |kind: &Kind| operator.apis.version(*kind).is_some() && !self.hidden.borrow().contains(kind);
+        let kinds = Kind::PRESENTING.into_iter().chain([Kind::Copy, Kind::Certificate]).filter(is_listable);
+        let lists = kinds.map(|kind| self.list(operator, kind, "", &is_distant));
         match try_join_all(lists).await {
             Err(error) if error.is_forbidden() => {
                 Ok(Some(format!("other namespaces on the same issuer may hold a change of CA up, unseen: {error}")))
@@ -152,7 +152,7 @@ impl Snapshot {
 
     /// Whether it is known what the cluster has under this key.
     pub fn check(&self, key: &Key) -> Step {
-        if key.kind == Kind::ClusterIssuer && self.are_cluster_issuers_hidden.get() {
+        if key.kind == Kind::ClusterIssuer && self.hidden.borrow().contains(&key.kind) {
             return Err(Need::Unavailable(Reason::Forbidden.because("Cannot list the ClusterIssuers")));
         }
         let was_listed = is_listed(key.kind) && (!key.kind.is_namespaced() || self.namespaces.contains(&key.namespace));

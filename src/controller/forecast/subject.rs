@@ -9,11 +9,11 @@ use serde_json::Value;
 use super::{
     autoscalers::{self, Autoscalers},
     diff,
-    findings::{Change, Consequence, Forecast, Message},
+    findings::{Awaited, Change, Consequence, Forecast, Message},
     snapshot::Snapshot,
 };
 use crate::{
-    api::{Api, Component, ConnectionState, is_lower_case_dns_name},
+    api::{Api, AwaitedCertificate, Component, ConnectionState, is_lower_case_dns_name},
     certs::Issuer,
     cluster::{
         Error, Reply,
@@ -38,6 +38,8 @@ const TEMPLATE: &str = "/spec/template";
 
 pub struct Subject {
     pub key: Key,
+    /// As the cluster has it, or would after an edit that is being tried.
+    pub reply: Reply,
     component: Component,
     /// As it was found. The status that ends a takeover comes only after the writes.
     takeover: Takeover,
@@ -70,6 +72,7 @@ impl Subject {
         Ok((!entry.live.is_terminating).then(|| Self {
             log: Log { forecast: Forecast::new(api, &key), ..Log::default() },
             takeover: takeover(&component),
+            reply: reply.clone(),
             key,
             component,
             has_put_something_off: false,
@@ -118,6 +121,9 @@ impl Subject {
         if let Some(failure) = plan.blockers.iter().find(|it| it.reason.severity() == Severity::Failed) {
             bail!("cannot plan for {key}: {}", failure.message);
         }
+        if let Some(write) = plan.writes.iter().find(|write| snapshot.hidden.borrow().contains(&write.key.kind)) {
+            bail!("cannot plan for {key}: you may not list {}", write.key.kind.info().plural);
+        }
         self.conclude(plan, snapshot.sandbox.borrow().now, snapshot.finishes_rollouts);
         Ok(std::mem::take(&mut self.log.has_acted))
     }
@@ -131,6 +137,10 @@ impl Subject {
         let counts = finishes_rollouts || !self.log.is_deferred;
         self.has_put_something_off = counts && (plan.warnings.iter().any(is_timed) || rotation.is_some());
         if counts {
+            let issuer = self.component.status.certificate.as_ref().and_then(|it| it.issuer.as_deref());
+            let awaited = |it: &AwaitedCertificate| Awaited { name: it.name.clone(), way_out: it.way_out(issuer) };
+            self.log.forecast.awaited_certificates = plan.other_certificates.iter().map(awaited).collect();
+            self.log.forecast.held_up_by = rotation.map(|it| it.waiting_for.clone()).unwrap_or_default();
             self.log.forecast.take_notices(plan);
             self.log.forecast.remarks.extend(rotation.map(|it| {
                 let (phase, message) = (&it.phase, it.message.as_deref().unwrap_or_default());
@@ -241,7 +251,8 @@ impl Outside for RealCluster<'_> {
     fn admit(&mut self, write: &Write, before: &Value, after: &mut Value) {
         let key = &write.key;
         let (Some((entry, _)), false) = (self.snapshot.original(key), before.is_null()) else { return };
-        if Kind::WORKLOADS.contains(&key.kind) {
+        // A CronJob's new template restarts nothing.
+        if Kind::WORKLOADS.contains(&key.kind) && key.kind != Kind::CronJob {
             let template = json::nest(TEMPLATE, write.object.at(TEMPLATE).clone());
             let is_repair = self.log.touched.iter().all(|(other, _)| other != key)
                 && !entry.owned_fields.are_intact_in(&Wanted::new(&template))

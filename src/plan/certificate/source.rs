@@ -50,7 +50,8 @@ impl<'a> Source<'a> {
             _ if !is_managed => users_secret.map_or(Self::NoTls, Self::UsersSecret),
             Some((annotation, secret)) if !app.is_legacy() => Self::ServiceCa { annotation, secret: secret.clone() },
             _ if draft.world.serves(Kind::Certificate)? => Self::CertManager { users_secret },
-            _ if !asks_issuer && draft.is_openshift()? => {
+            // OpenShift issues a certificate only for a Service.
+            _ if !asks_issuer && app.has_service() && draft.is_openshift()? => {
                 let [annotation, _] = SERVICE_CA_ANNOTATIONS;
                 Self::ServiceCa { annotation, secret: format!("{}-svc-tls-ocp", app.name) }
             }

@@ -1,11 +1,11 @@
 //! What the controller of an Ingress needs in order to reach the pods. That API cannot say that they serve TLS, so
 //! each controller has an annotation of its own.
 
-use super::ports;
+use super::{ports, servers_transport};
 use crate::{
     json,
     plan::{
-        app::{Strings, given},
+        app::{App, Strings, given},
         certificate::Tls,
         draft::Draft,
         kind::Kind,
@@ -31,6 +31,7 @@ enum Value {
     Text(&'static str),
     ServiceName,
     PortNames,
+    Transport,
     ProtocolByPortName,
 }
 
@@ -44,6 +45,13 @@ const NGINX: Controller = Controller::new(
     ],
 );
 
+const TRAEFIK_SCHEME: &str = "traefik.ingress.kubernetes.io/service.serversscheme";
+const TRAEFIK: Controller = Controller::new(
+    "traefik",
+    Kind::Service,
+    &[(TRAEFIK_SCHEME, Value::Text("https")), (servers_transport::ANNOTATION, Value::Transport)],
+);
+
 #[rustfmt::skip]
 const CONTROLLERS: [Controller; 9] = {
     use {Kind::{Ingress, Service}, Value::*};
@@ -55,10 +63,12 @@ const CONTROLLERS: [Controller; 9] = {
         Controller::new("alb", Ingress, &[("alb.ingress.kubernetes.io/backend-protocol", Text("HTTPS"))]).outside(),
         Controller::new("gce", Service, &[("cloud.google.com/app-protocols", ProtocolByPortName)]).outside(),
         Controller::new("azure", Ingress, &[("appgw.ingress.kubernetes.io/backend-protocol", Text("https"))]).outside().verifying(),
-        Controller::new("traefik", Service, &[("traefik.ingress.kubernetes.io/service.serversscheme", Text("https"))]).verifying(),
+        TRAEFIK,
         Controller::new("openshift", Ingress, &[("route.openshift.io/termination", Text("reencrypt"))]).verifying(),
     ]
 };
+
+const EFFECT: &str = "tells the ingress controller to call the pods over HTTPS";
 
 /// The ends of other annotations that settle the matter, under any controller's prefix.
 const OTHER_HINTS: [&str; 5] =
@@ -99,6 +109,7 @@ impl Controller {
         let text = |value| match value {
             Value::Text(text) => text.to_owned(),
             Value::ServiceName => draft.app.name.to_owned(),
+            Value::Transport => servers_transport::reference(draft.app),
             Value::PortNames => names.join(","),
             Value::ProtocolByPortName => {
                 json::encode(&Strings::from_iter(names.iter().map(|it| (it.clone(), "HTTPS".into()))))
@@ -124,17 +135,59 @@ pub fn calls_from_outside(draft: &mut Draft) -> Step<bool> {
 /// What the Ingress or the Service must say so that the controller calls the pods over HTTPS.
 pub fn annotations(draft: &mut Draft, tls: &Tls, kind: Kind) -> Step<Strings> {
     let (app, controller) = (draft.app, Controller::of(draft, kind)?);
-    let serves_https = if tls.is_switching { !tls.mount.is_wanted() && !app.is_legacy() } else { app.assumes_https() };
-    let effect = "tells the ingress controller to call the pods over HTTPS";
     match controller {
+        Some(it) if it.word == TRAEFIK.word => {
+            let is_annotated = kind == Kind::Service && transport(draft, tls)? == Transport::Ours;
+            return Ok(if is_annotated { it.annotations(draft) } else { Strings::new() });
+        }
         _ if is_stated(draft) => {}
-        Some(it) if serves_https && !it.needs_roots && draft.corrects(it.reads, app.name, effect)? => {
+        Some(it) if serves_https(app, tls) && !it.needs_roots && draft.corrects(it.reads, app.name, EFFECT)? => {
             return Ok(if it.reads == kind { it.annotations(draft) } else { Strings::new() });
         }
         _ if kind == Kind::Ingress && tls.mount.is_wanted() => warn_of_plain_text(draft, controller),
         _ => {}
     }
     Ok(Strings::new())
+}
+
+fn serves_https(app: App, tls: &Tls) -> bool {
+    if tls.is_switching { !tls.mount.is_wanted() && !app.is_legacy() } else { app.assumes_https() }
+}
+
+/// What becomes of the ServersTransport that Traefik needs.
+#[derive(PartialEq)]
+enum Transport {
+    Needless,
+    Ours,
+    /// With the reason.
+    Missing(String),
+}
+
+fn transport(draft: &mut Draft, tls: &Tls) -> Step<Transport> {
+    let app = draft.app;
+    let stated = |key| app.service.annotations.get(key).or(draft.metadata.annotations.get(key));
+    let is_users =
+        stated(servers_transport::ANNOTATION).is_some() || stated(TRAEFIK_SCHEME).is_some_and(|it| it != "https");
+    if is_users || Controller::of(draft, Kind::Service)?.is_none_or(|it| it.word != TRAEFIK.word) {
+        return Ok(Transport::Needless);
+    }
+    Ok(match servers_transport::obstacle(draft)? {
+        _ if app.is_legacy() && tls.mount.is_wanted() => Transport::Missing("The legacy API gets none".to_owned()),
+        _ if !serves_https(app, tls) => Transport::Needless,
+        Some(obstacle) => Transport::Missing(obstacle),
+        None if draft.corrects(Kind::Service, app.name, EFFECT)? => Transport::Ours,
+        None => Transport::Missing("It comes with the next edit of the spec".to_owned()),
+    })
+}
+
+/// Returns whether the app gets a ServersTransport of ours.
+pub fn report_transport(draft: &mut Draft, tls: &Tls) -> Step<bool> {
+    let transport = transport(draft, tls)?;
+    if let Transport::Missing(why) = &transport {
+        let message = format!("Traefik needs a ServersTransport in order to verify the pods. {why}");
+        draft.warn(Reason::PlainTextIngress, message);
+    }
+    Ok(transport == Transport::Ours)
 }
 
 /// Any value counts, which leaves a way to say that this port is plain on purpose.
@@ -147,8 +200,8 @@ fn is_stated(draft: &Draft) -> bool {
 
 fn warn_of_plain_text(draft: &mut Draft, controller: Option<Controller>) {
     let app = draft.app;
-    let may_be_traefik = controller.is_none_or(|controller| controller.word == "traefik");
-    if may_be_traefik && (app.port() == 443 || app.port_name().starts_with("https")) {
+    // A controller that we do not know may go by the port, as Traefik does.
+    if controller.is_none() && (app.port() == 443 || app.port_name().starts_with("https")) {
         return;
     }
     let controller = controller.unwrap_or(NGINX);

@@ -16,9 +16,14 @@ pub fn warn(draft: &mut Draft) -> Step {
     let Some(serving) = running.serving().filter(|it| app.has_pending_edit() && it.progress.may_have_pods()) else {
         return Ok(());
     };
+    if serving.kind == Kind::CronJob {
+        return Ok(());
+    }
     let mut causes = Vec::new();
     if (serving.kind == Kind::KnativeService) != app.is_knative() {
         causes.push("while Knative and the operator hand over the Service's name".to_owned());
+    } else if app.is_scheduled() {
+        causes.push("from when the Service goes, since a CronJob has none".to_owned());
     } else if serving.tls_secret().is_some() != wants_tls(app) {
         let state = if wants_tls(app) { "on" } else { "off" };
         causes.push(format!("while TLS is turned {state}, until every pod and every caller has changed"));

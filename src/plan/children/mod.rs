@@ -11,6 +11,7 @@ pub mod legacy_bindings;
 pub mod monitor;
 pub mod network_policy;
 pub mod ports;
+pub mod servers_transport;
 pub mod service;
 pub mod service_account;
 pub mod verification;

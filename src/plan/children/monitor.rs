@@ -24,6 +24,9 @@ use crate::{
     },
 };
 
+/// By default the Prometheus Operator watches no ConfigMap outside its own namespaces. A new label has it read ours again.
+const ROOTS_LABEL: &str = "rc.app.stacks/roots";
+
 #[derive(Serialize)]
 struct MonitorSpec {
     selector: LabelSelector,
@@ -58,6 +61,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
     let trust = secret.zip(verification).map(|(secret, verification)| trust(secret, verification));
 
     let completes_own = verification::completes_tls_configs(draft)?;
+    let client_secret = verification::client_secret(draft)?;
     let default = [MonitoringEndpoint::default()];
     let endpoints = if monitoring.endpoints.is_empty() { &default[..] } else { &monitoring.endpoints };
     let spec = MonitorSpec {
@@ -65,17 +69,20 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
         endpoints: endpoints
             .iter()
             .map(|endpoint| complete(app, trust.as_ref(), completes_own, endpoint.clone()))
+            .map(|endpoint| identify(endpoint, client_secret.as_deref()))
             .collect(),
     };
     let mut monitor = spec.into_child();
-    monitor.metadata.labels.insert(monitoring.labels.clone()).remove(INSTANCE);
+    let labels = monitor.metadata.labels.insert(monitoring.labels.clone());
+    labels.remove(INSTANCE);
+    labels.extend(verification.and_then(|it| Some((ROOTS_LABEL.to_owned(), it.change.clone()?))));
     let roots = verification.and_then(|verification| verification.roots.as_ref());
     draft.write(app.name, monitor)?.after.extend(roots.and_then(Roots::prerequisite));
     Ok(())
 }
 
 /// Where no root is known, the certificate's own chain has to do.
-fn trust(secret: &str, Verification { host, roots }: &Verification) -> ScrapeTls {
+fn trust(secret: &str, Verification { host, roots, .. }: &Verification) -> ScrapeTls {
     let config_map =
         |roots: &Roots| ConfigMapKeySelector { name: roots.name().into(), key: ROOTS_KEY.into(), optional: None };
     let chain = || SecretKeySelector { name: secret.to_owned(), key: "tls.crt".to_owned(), optional: None };
@@ -108,6 +115,19 @@ fn complete(
             }
         }
         _ => {}
+    }
+    endpoint
+}
+
+/// Has Prometheus present the certificate in this Secret, unless the endpoint names another.
+fn identify(mut endpoint: MonitoringEndpoint, secret: Option<&str>) -> MonitoringEndpoint {
+    if let Some((name, tls)) = secret.zip(endpoint.tls_config.as_mut())
+        && tls.cert.is_none()
+        && tls.cert_file.is_none()
+    {
+        let file = |key: &str| Some(SecretKeySelector { name: name.to_owned(), key: key.to_owned(), optional: None });
+        tls.cert = Some(KeySource { secret: file("tls.crt"), config_map: None });
+        tls.key_secret = file("tls.key");
     }
     endpoint
 }

@@ -55,6 +55,9 @@ pub fn plan(draft: &mut Draft, trust: &trust::Facts) -> Step {
     let mut ingress = vec![NetworkPolicyIngressRule { ports: Some(targets(draft, |_, _| true)), from: Some(from) }];
     ingress.extend(from_outside(draft, &asked)?);
     ingress.extend(from_prometheus(draft, is_open_to_all_pods)?);
+    if app.is_scheduled() {
+        ingress.clear();
+    }
     ingress.extend(asked.ingress.iter().cloned());
     let mut egress = asked.egress.clone();
     if let Some(rules) = &mut egress {
@@ -77,7 +80,7 @@ pub fn plan(draft: &mut Draft, trust: &trust::Facts) -> Step {
     let spec = NetworkPolicySpec {
         pod_selector: Some(pods),
         policy_types: Some(types.map(str::to_owned).collect()),
-        ingress: Some(ingress),
+        ingress: non_empty(ingress),
         egress: egress.and_then(non_empty),
     };
     draft.write(app.name, NetworkPolicy { spec: Some(spec), ..NetworkPolicy::default() }).map(drop)

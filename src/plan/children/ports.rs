@@ -33,7 +33,7 @@ pub fn plan(draft: &mut Draft, trust: &trust::Facts) -> Step<Ports> {
     // Without an edit, a Service that lacks the port has drifted, and is only put back.
     let edited = live.filter(|_| app.has_pending_edit());
     let mut former = before.clone();
-    if !app.is_knative() {
+    if app.has_service() {
         keep_pods_reachable(draft, &mut former)?;
         keep_published(draft, trust, edited, &mut former)?;
     }
@@ -42,7 +42,7 @@ pub fn plan(draft: &mut Draft, trust: &trust::Facts) -> Step<Ports> {
     Ok(Ports {
         all: all(app, &former, &uncorrected, live),
         published: published(app, edited),
-        borrowed_name: former.target.clone().or(before.target).filter(|name| *name != own_name && !app.is_knative()),
+        borrowed_name: former.target.clone().or(before.target).filter(|name| *name != own_name && app.has_service()),
         awaits_service: live.is_some() && !former.listening.is_subset(&before.listening),
         former,
         uncorrected,

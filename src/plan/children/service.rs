@@ -26,6 +26,9 @@ pub fn main(draft: &mut Draft, tls: &Tls) -> Step {
         // Knative makes a Service of this name itself.
         return draft.remove(Kind::Service, app.name, When::RevisionReady);
     }
+    if app.is_scheduled() {
+        return draft.remove(Kind::Service, app.name, When::WorkloadReplaced);
+    }
     let mut main = service(draft, given(&app.service.type_).unwrap_or("ClusterIP"));
     let annotations = app.service.annotations.clone().into_iter().chain(tls.service_annotation.clone());
     let annotations = annotations.chain(ingress_controller::annotations(draft, tls, Kind::Service)?);

@@ -5,7 +5,7 @@ use k8s_openapi::api::core::v1::ConfigMap;
 use crate::{
     api::{MonitoringEndpoint, ScrapeTls, is_lower_case_dns_name},
     certs::{Authority, Leaf},
-    json::Json,
+    json::{self, Json},
     plan::{
         app::App,
         certificate::Tls,
@@ -13,7 +13,7 @@ use crate::{
         key::Key,
         kind::Kind,
         names::SERVICE_CA,
-        observed::{Bundle, Workload},
+        observed::{Bundle, Live, Workload},
         outcome::Prerequisite,
         reason::Reason,
         world::{Query, Step, unless_unavailable},
@@ -26,6 +26,8 @@ pub struct Verification {
     pub host: String,
     /// `None` if the certificate came without its root.
     pub roots: Option<Roots>,
+    /// A digest of the roots, while there are several.
+    pub change: Option<String>,
 }
 
 /// A ConfigMap with [`ROOTS_KEY`]. Many gateways take no other kind of object.
@@ -48,9 +50,10 @@ impl Roots {
 }
 
 /// `None` if no child needs it, or while the certificate is in doubt and such children must stay as they are.
-pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Option<Verification>> {
+pub fn plan(draft: &mut Draft, tls: &Tls, has_transport: bool) -> Step<Option<Verification>> {
     let app = draft.app;
-    let (Some(secret), Some(_), true) = (tls.mount.secret_name(), tls.mount.facts(), is_needed(draft)?) else {
+    let is_needed = is_needed(draft)? || has_transport;
+    let (Some(secret), Some(_), true) = (tls.mount.secret_name(), tls.mount.facts(), is_needed) else {
         return Ok(None);
     };
     // Roots of its own would be needed for just one round, and stay for good.
@@ -64,8 +67,23 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Option<Verification>> {
         draft.warn(Reason::CallersShutOut, message);
         app.service_host()
     });
-    let roots = if tls.uses_trust_bundle { Some(Roots::TrustBundle) } else { publish_roots(draft, tls, secret)? };
-    Ok(Some(Verification { host, roots }))
+    let (roots, authorities) = if tls.uses_trust_bundle {
+        let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?;
+        let authorities = bundle.as_deref().and_then(Live::bundle).map(|it| it.authorities.clone());
+        (Some(Roots::TrustBundle), authorities.unwrap_or_default())
+    } else {
+        publish_roots(draft, tls, secret)?.map_or((None, Vec::new()), |(roots, all)| (Some(roots), all))
+    };
+    let digest = || json::digest_of(&Vec::from_iter(authorities.iter().map(|it| it.mark)));
+    Ok(Some(Verification { host, roots, change: (authorities.len() > 1).then(digest) }))
+}
+
+/// Under `trust.mutual`, the Secret with a certificate that every pod lets in. That is the copy in the template: the
+/// one from cert-manager may be under a root that they do not trust yet.
+pub fn client_secret(draft: &Draft) -> Step<Option<String>> {
+    let running = draft.running()?;
+    let workload = running.latest().filter(|it| draft.app.component.is_mutual() && it.mounts_copy_of_certificate());
+    Ok(workload.and_then(Workload::copy).map(str::to_owned))
 }
 
 pub fn is_needed(draft: &mut Draft) -> Step<bool> {
@@ -102,7 +120,7 @@ fn covered_host(app: App, leaf: &Leaf) -> Option<String> {
 }
 
 /// Earlier roots stay until every pod has the present certificate.
-fn publish_roots(draft: &mut Draft, tls: &Tls, secret: &str) -> Step<Option<Roots>> {
+fn publish_roots(draft: &mut Draft, tls: &Tls, secret: &str) -> Step<Option<(Roots, Vec<Authority>)>> {
     let current = match tls.service_annotation {
         Some(_) => roots_in_config_map(draft, SERVICE_CA)?,
         // Such a `ca.crt` is often the CA of the app's clients, and could verify nothing that the pods serve.
@@ -130,7 +148,7 @@ fn publish_roots(draft: &mut Draft, tls: &Tls, secret: &str) -> Step<Option<Root
         return Ok(None);
     }
     let config_map = ConfigMap { data: Some(strings([(ROOTS_KEY, &*roots.pem())])), ..ConfigMap::default() };
-    Ok(Some(Roots::Own(draft.write(&name, config_map)?.key.clone())))
+    Ok(Some((Roots::Own(draft.write(&name, config_map)?.key.clone()), roots.authorities)))
 }
 
 fn roots_in_config_map(draft: &Draft, (name, key): (&str, &str)) -> Step<Vec<Authority>> {

@@ -1,7 +1,10 @@
 //! The types that children are built from, so that a misspelt field does not compile.
 
 use k8s_openapi::{
-    api::{apps::v1 as apps, autoscaling::v2 as autoscaling, core::v1 as core, networking::v1 as networking, policy},
+    api::{
+        apps::v1 as apps, autoscaling::v2 as autoscaling, batch::v1 as batch, core::v1 as core,
+        networking::v1 as networking, policy,
+    },
     apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 use serde::Serialize;
@@ -30,6 +33,7 @@ built_in! {
     apps::Deployment => Deployment,
     apps::StatefulSet => StatefulSet,
     autoscaling::HorizontalPodAutoscaler => Autoscaler,
+    batch::CronJob => CronJob,
     core::ConfigMap => ConfigMap,
     core::Secret => Secret,
     core::Service => Service,

@@ -2,6 +2,7 @@
 
 pub mod child;
 mod corrections;
+mod jobs;
 pub mod metadata;
 pub mod ownership;
 pub mod ports;
@@ -150,10 +151,10 @@ impl<'a> Draft<'a> {
         self.running.get_or_init(|| Running::read(self.app, self.world, &self.component).map(Rc::new)).clone()
     }
 
-    /// Visits the Deployments and StatefulSets of all components in the namespace.
+    /// Visits the workloads, short of Knative's, of all components in the namespace.
     pub fn scan_workloads(&self, mut visit: impl FnMut(&Live, &Workload) -> ControlFlow<()>) -> Step<ControlFlow<()>> {
         let mut visit = |live: &Live| live.workload().map_or(ControlFlow::Continue(()), |it| visit(live, it));
-        for kind in Kind::SERVING {
+        for kind in Kind::PRESENTING {
             if self.world.scan(kind, &mut visit)?.is_break() {
                 return Ok(ControlFlow::Break(()));
             }

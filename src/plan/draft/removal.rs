@@ -83,6 +83,11 @@ impl Draft<'_> {
         if running.all().any(|workload| workload.may_depend_on(dependency)) {
             return Ok(true);
         }
+        if let Some(cron_job) = running.all().find(|it| it.kind == Kind::CronJob)
+            && self.may_a_job_need(cron_job, dependency)?
+        {
+            return Ok(true);
+        }
         // A workload's status leaves out the pods that are terminating, and no watch says when they end.
         let pods = self.world.pods(PodQuery::ThisComponent)?;
         let is_copy = matches!(dependency, Dependency::Copy(_));

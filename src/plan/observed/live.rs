@@ -97,9 +97,7 @@ impl Live {
     pub fn read(kind: Kind, object: &Value, provenance: &Provenance) -> Self {
         let Provenance { is_stamped, last_write, owned } = *provenance;
         let facts = match kind {
-            Kind::Deployment | Kind::StatefulSet | Kind::KnativeService => {
-                Facts::Workload(Workload::read(kind, object, owned).into())
-            }
+            _ if Kind::WORKLOADS.contains(&kind) => Facts::Workload(Workload::read(kind, object, owned).into()),
             Kind::Certificate => Facts::Certificate(CertificateState::read(object, last_write).into()),
             Kind::Request => Facts::Request(RequestState::read(object).into()),
             Kind::Issuer | Kind::ClusterIssuer => Facts::Issuer(IssuerState::read(object).into()),
@@ -114,6 +112,7 @@ impl Live {
             Kind::Ingress => Facts::Ingress(Ingress::read(object).into()),
             Kind::Route => Facts::Route(Route::read(object, &owned()).into()),
             Kind::HttpRoute | Kind::BackendTlsPolicy => Facts::Answers(Answer::read_all(object)),
+            Kind::ListenerSet => Facts::Answers(Answer::to_listener_set(object).into_iter().collect()),
             Kind::ImageStream => Facts::ImageStream(image_stream::tags(object)),
             _ => Facts::None,
         };
@@ -161,9 +160,10 @@ impl Live {
         }
     }
 
-    /// The name by which this is also looked up: a Certificate's Secret, or a request's Certificate.
+    /// The name by which this is also looked up: a Certificate's Secret, a request's Certificate, or a Route's component.
     pub fn link(&self) -> Option<&str> {
         match &self.facts {
+            Facts::Route(_) if let Owner::Component { name, .. } = &*self.owner => Some(name),
             Facts::Certificate(certificate) => Some(&certificate.secret_name),
             Facts::Request(request) => Some(&request.certificate),
             _ => None,

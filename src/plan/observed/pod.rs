@@ -58,7 +58,7 @@ pub struct Pod {
     pub component: Box<str>,
     /// The kind of the component's workload that made it. Other charts' pods may carry the same label.
     pub workload: Option<Kind>,
-    /// Names the template that it was made from, as [`super::Progress::revision`] does.
+    /// Names the template that it was made from, as [`super::Progress::revision`] does, or else its Job.
     pub revision: Box<str>,
     /// The name and UID of the ReplicaSet that made it.
     pub replica_set: Option<(Box<str>, Box<str>)>,
@@ -152,6 +152,8 @@ impl Pod {
         let owner = |kind, name| pod.metadata.owner_references.iter().find(|it| (it.kind, it.name) == (kind, name));
         let (workload, revision) = if owner("StatefulSet", component).is_some() {
             (Some(Kind::StatefulSet), label("controller-revision-hash"))
+        } else if let Some(job) = pod.metadata.owner_references.iter().find(|it| it.kind == "Job") {
+            (job.name.starts_with(component).then_some(Kind::CronJob), job.name)
         } else {
             (owner("ReplicaSet", &replica_set).map(|_| Kind::Deployment), replica_set.as_str())
         };

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{
     excerpt::{Condition, Meta, excerpt, excerpts},
     pod::Pod,
+    schedule::Schedule,
 };
 use crate::{json::Json, plan::kind::Kind};
 
@@ -18,7 +19,7 @@ const DEADLINE_EXCEEDED: &str = "ProgressDeadlineExceeded";
 pub struct Progress {
     pub stage: Stage,
     pub desired: i32,
-    /// These three counts leave out the pods that are terminating. Knative gives none of them.
+    /// These three counts leave out the pods that are terminating. Knative gives none of them, and a CronJob counts Jobs.
     pub total: i32,
     pub ready: i32,
     pub updated: i32,
@@ -42,7 +43,7 @@ pub enum Stage {
     Rolling,
     /// Someone has paused the Deployment before its end.
     Paused,
-    /// Every pod is ready, and a StatefulSet's `OnDelete` or partition keeps some on an earlier template.
+    /// Every pod is ready, and the [`Strategy`] keeps some on an earlier template.
     KeepsOldPods,
     /// Every pod is ready and runs the current template.
     Complete,
@@ -55,6 +56,8 @@ pub enum Strategy {
     /// Those whose ordinal is below this.
     Partition(i32),
     OnDelete,
+    /// A CronJob's run ends on the template that it began with.
+    LetsFinish,
 }
 
 /// The workload's own word on what is wrong.
@@ -106,6 +109,9 @@ excerpts! {
 
 impl Progress {
     pub fn read(kind: Kind, workload: &Value) -> Self {
+        if kind == Kind::CronJob {
+            return Self::of_runs(&Schedule::read(workload));
+        }
         let Object { metadata, spec, status } = excerpt(workload);
         let is_observed = status.observed_generation >= metadata.generation;
         let current = if is_observed { &status.conditions[..] } else { &[] };
@@ -139,6 +145,26 @@ impl Progress {
                     && status.current_revision.is_some()
                     && status.current_revision == status.update_revision),
             is_reported_by_knative: is_knative && !status.conditions.is_empty(),
+        }
+    }
+
+    fn of_runs(schedule: &Schedule) -> Self {
+        let [total, earlier] =
+            [schedule.active.len(), schedule.earlier().count()].map(|count| count.try_into().unwrap_or(i32::MAX));
+        Self {
+            stage: if earlier == 0 { Stage::Complete } else { Stage::KeepsOldPods },
+            desired: 1,
+            total,
+            ready: total,
+            updated: total - earlier,
+            strategy: Strategy::LetsFinish,
+            is_paused: false,
+            revision: None,
+            trouble: None,
+            deadline: PROGRESS_DEADLINE,
+            has_ready_revision: false,
+            was_completed: earlier == 0,
+            is_reported_by_knative: false,
         }
     }
 
@@ -179,8 +205,9 @@ impl Progress {
         self.may_have_pods() || (self.stage != Stage::Unobserved && self.desired > 0)
     }
 
+    /// A CronJob counts as having one, since a run may start at any moment.
     pub fn has_ready_pod(&self) -> bool {
-        self.ready > 0 || self.has_ready_revision
+        self.ready > 0 || self.has_ready_revision || self.strategy == Strategy::LetsFinish
     }
 
     /// Whether the pods that take calls may all run an earlier template.
@@ -203,6 +230,7 @@ impl Strategy {
     pub fn of(workload: &Value) -> Self {
         let UpdateStrategy { type_, rolling_update } = excerpt(workload.at("/spec/updateStrategy"));
         match rolling_update.partition {
+            _ if workload.pointer("/spec/jobTemplate").is_some() => Self::LetsFinish,
             _ if type_ == "OnDelete" => Self::OnDelete,
             first_updated @ 1.. => Self::Partition(first_updated),
             _ => Self::ReplacesAll,
@@ -214,7 +242,7 @@ impl Strategy {
         match self {
             Self::ReplacesAll => 0,
             Self::Partition(first_updated) => first_updated,
-            Self::OnDelete => i32::MAX,
+            Self::OnDelete | Self::LetsFinish => i32::MAX,
         }
     }
 }

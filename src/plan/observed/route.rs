@@ -1,4 +1,4 @@
-//! What is remembered of an OpenShift Route, and what gateways say about an HTTPRoute or its policy.
+//! What is remembered of an OpenShift Route, and what gateways say about an HTTPRoute, its policy or its listener.
 
 use serde_json::Value;
 
@@ -72,6 +72,25 @@ excerpts! {
         parents: Vec<ParentStatus<'a>>,
     }
 
+    struct ListenerSet<'a> {
+        metadata: Meta<'a>,
+        spec: ListenerSetSpec,
+        status: ListenerSetStatus<'a>,
+    }
+
+    struct ListenerSetSpec {
+        parent_ref: ParentReference,
+    }
+
+    struct ListenerSetStatus<'a> {
+        conditions: Vec<Condition<'a>>,
+        listeners: Vec<ListenerStatus<'a>>,
+    }
+
+    struct ListenerStatus<'a> {
+        conditions: Vec<Condition<'a>>,
+    }
+
     struct ParentStatus<'a> {
         #[serde(alias = "ancestorRef")]
         parent_ref: ParentReference,
@@ -116,6 +135,22 @@ impl Answer {
             })
         };
         status.parents.iter().filter_map(answer).collect()
+    }
+
+    /// What its Gateway says. A certificate that is missing for the moment is reported by whoever issues it.
+    pub fn to_listener_set(set: &Value) -> Option<Self> {
+        let ListenerSet { metadata, spec, status } = excerpt(set);
+        let is_current = |it: &&Condition| it.observed_generation.is_none_or(|seen| seen >= metadata.generation);
+        let is_verdict = |it: &&Condition| it.type_ == "Accepted" && it.status != "Unknown";
+        let verdict = status.conditions.iter().filter(is_current).find(is_verdict)?;
+        let of_listeners = status.listeners.iter().flat_map(|listener| &listener.conditions).filter(is_current);
+        let is_refusal =
+            |it: &&Condition| matches!((it.type_, it.status), ("Accepted", "False") | ("Conflicted", "True"));
+        let refusal = of_listeners.chain([verdict]).find(is_refusal);
+        Some(Self {
+            parent: Parent::of(&spec.parent_ref, metadata.namespace),
+            refusal: refusal.map(|it| format!("{}: {}", it.reason, it.message)),
+        })
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{excerpt::excerpt, pod::PodSetup};
 use crate::{
     json::{self, Json},
-    plan::names::OUR_PREFIX,
+    plan::{kind::Kind, names::OUR_PREFIX},
 };
 
 /// Variables that the Go operator added in order to restart pods.
@@ -14,7 +14,7 @@ const RESTART_VARIABLES: &[&str] =
 pub const APP_VARIABLES: &str = "/spec/containers/0/env";
 
 pub fn of(workload: &Value) -> &Value {
-    workload.at("/spec/template")
+    workload.pointer(Kind::CronJob.template_pointer()).unwrap_or(workload.at(Kind::Deployment.template_pointer()))
 }
 
 pub fn tls_secret(template: &Value) -> Option<String> {

@@ -103,11 +103,11 @@ impl Topic {
     pub fn kinds(&self) -> &'static [Kind] {
         match self.subject {
             Subject::Member => &[Kind::Component, Kind::Copy],
-            Subject::Callers => &[Kind::Component, Kind::Copy, Kind::Deployment, Kind::StatefulSet],
-            Subject::Group => &[Kind::Copy, Kind::Deployment, Kind::StatefulSet],
+            Subject::Callers => &[Kind::Component, Kind::Copy, Kind::Deployment, Kind::StatefulSet, Kind::CronJob],
+            Subject::Group => &[Kind::Copy, Kind::Deployment, Kind::StatefulSet, Kind::CronJob],
             Subject::Application | Subject::MembersIn | Subject::Admitting | Subject::PublicStores => &[Kind::Copy],
             Subject::UnmanagedIn | Subject::UnmanagedOf => &[Kind::Certificate],
-            Subject::Cause => &[Kind::Deployment, Kind::StatefulSet],
+            Subject::Cause => &[Kind::Deployment, Kind::StatefulSet, Kind::CronJob],
         }
     }
 

@@ -1,4 +1,4 @@
-//! What is remembered of a Deployment, StatefulSet or Knative Service, and what that says about its pods.
+//! What is remembered of a workload of any kind, and what that says about its pods.
 
 use std::{cell::LazyCell, time::Duration};
 
@@ -9,9 +9,10 @@ use super::{
     claim::ClaimTemplate,
     excerpt::{excerpt, excerpts},
     member::Address,
-    pod::{Dependency, Pod, PodObject, PodSetup},
+    pod::{Dependency, Pod, PodSetup},
     progress::{Progress, Stage, Strategy},
     record::{Record, Served},
+    schedule::Schedule,
     template,
 };
 use crate::{
@@ -41,6 +42,8 @@ pub struct Workload {
     /// Knative sends calls to a revision by its name, so any earlier template may start pods.
     pub is_pinned: bool,
     pub progress: Progress,
+    /// For a CronJob.
+    pub schedule: Option<Box<Schedule>>,
 }
 
 excerpts! {
@@ -50,7 +53,6 @@ excerpts! {
 
     struct Spec<'a> {
         strategy: DeploymentStrategy<'a>,
-        template: PodObject<'a>,
         volume_claim_templates: Vec<PersistentVolumeClaim>,
     }
 
@@ -74,11 +76,12 @@ impl Workload {
             is_rewritten: restart_variables(workload).next().is_some()
                 && restart_variables(workload).ne(restart_variables(&owned)),
             is_from_go_operator: restart_variables(workload).next().is_some(),
-            template: PodSetup::read(&spec.template, kind == Kind::StatefulSet),
+            template: PodSetup::read(&excerpt(template::of(workload)), kind == Kind::StatefulSet),
             claims: spec.volume_claim_templates.iter().map(ClaimTemplate::of).collect(),
             is_exclusive: spec.strategy.type_ == "Recreate",
             is_pinned: workload.items("/spec/traffic").iter().any(|target| !target.text("/revisionName").is_empty()),
             progress: Progress::read(kind, workload),
+            schedule: (kind == Kind::CronJob).then(|| Schedule::read(workload).into()),
         }
     }
 

@@ -119,12 +119,12 @@ fn is_called(app: App) -> bool {
         rules.map(|rule| rule.ports.as_deref().unwrap_or_default()).any(|it| it.is_empty() || it.iter().any(is_main));
     let has_own_port = [app.port(), app.container_port()] != [App::DEFAULT_PORT; 2];
     // Knative has a check and a drain of its own.
-    !app.is_knative() && (has_callers || is_bound || is_published || is_opened || has_own_port)
+    app.has_service() && (has_callers || is_bound || is_published || is_opened || has_own_port)
 }
 
 fn drain_seconds(app: App) -> Option<u64> {
     let seconds = app.drain().map_or(DEFAULT_DRAIN_SECONDS, |it| it.as_secs());
-    (seconds > 0 && !app.has_own_hooks() && !app.is_knative()).then_some(seconds)
+    (seconds > 0 && !app.has_own_hooks() && app.has_service()).then_some(seconds)
 }
 
 fn can_sleep(draft: &Draft) -> bool {

@@ -107,7 +107,20 @@ fn pod(app: App, container: Container, parts: &Parts, edition: Edition) -> PodSp
         container.volume_mounts.get_or_insert_default().push(mount(claim, path));
     }
     pod.containers = [container].into_iter().chain(other_containers(&spec.sidecar_containers, edition)).collect();
+    if app.is_scheduled() {
+        run_once(&mut pod, parts);
+    }
     pod
+}
+
+/// A Job ends when all its containers have. Kubernetes stops a sidecar for it only if that is an init container.
+fn run_once(pod: &mut PodSpec, parts: &Parts) {
+    const FIRST_WITH_SIDECARS: semver::Version = semver::Version::new(1, 29, 0);
+    pod.restart_policy = Some("Never".to_owned());
+    if pod.containers.len() > 1 && parts.kubernetes.as_ref().is_none_or(|release| *release >= FIRST_WITH_SIDECARS) {
+        let sidecars = pod.containers.drain(1..).map(|it| Container { restart_policy: Some("Always".into()), ..it });
+        pod.init_containers.get_or_insert_default().extend(sidecars);
+    }
 }
 
 fn common_pod(app: App) -> PodSpec {
@@ -135,7 +148,7 @@ fn container(app: App, parts: &Parts, variables: &[EnvVar], edition: Edition) ->
         image_pull_policy: Some(given(&spec.pull_policy).unwrap_or("IfNotPresent").to_owned()),
         command: non_empty(spec.command.clone()),
         args: non_empty(spec.args.clone()),
-        ports: Some(vec![port]),
+        ports: (!app.is_scheduled()).then(|| vec![port]),
         env: non_empty(env(app, parts, variables.to_vec(), edition)),
         env_from: non_empty(spec.env_from.clone()),
         resources: spec.resources.clone().filter(|resources| *resources != Default::default()),

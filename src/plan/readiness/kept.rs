@@ -17,7 +17,7 @@ pub fn warn(draft: &mut Draft, live: &Workload) -> Step {
         return Ok(());
     }
     let (strategy, remedy) = match progress.strategy {
-        Strategy::ReplacesAll => return Ok(()),
+        Strategy::ReplacesAll | Strategy::LetsFinish => return Ok(()),
         Strategy::Partition(first) => (format!("partition of {first}"), "Lower the partition to update them"),
         Strategy::OnDelete => ("update strategy OnDelete".to_owned(), "Delete them, one at a time, to update them"),
     };

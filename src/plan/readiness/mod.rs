@@ -5,6 +5,7 @@ mod finding;
 mod hidden;
 mod kept;
 mod pods;
+mod runs;
 
 use k8s_openapi::jiff::Timestamp;
 
@@ -26,21 +27,28 @@ use crate::{
 
 pub fn readiness(draft: &mut Draft) -> Step<Readiness> {
     let (app, running) = (draft.app, draft.running()?);
+    let status = &mut draft.plan.status;
+    (status.replicas, status.selector, status.last_run) = (None, None, None);
+    let not_created = || Reason::NotCreated.because(format!("{} has not been created", app.workload_kind())).into();
     let Finding { mut notice, fails_from } = if app.is_knative() {
-        (draft.plan.status.replicas, draft.plan.status.selector) = (None, None);
         let failed = running.wanted().filter(|live| live.progress.trouble.as_ref().is_some_and(|it| it.is_failure));
         let notice = knative(running.wanted().map(|live| &live.progress));
         Finding { notice, fails_from: failed.map(Workload::rollout_began_at) }
+    } else if app.is_scheduled() {
+        match running.wanted().and_then(|live| Some((live, live.schedule.as_ref()?))) {
+            Some((live, schedule)) => runs::finding(draft, live, schedule)?,
+            None => not_created(),
+        }
     } else {
         draft.plan.status.selector = Some(format!("{INSTANCE}={}", app.name));
         let replicas = running.all().fold(0, |sum: i32, live| sum.saturating_add(live.progress.total));
         draft.plan.status.replicas = Some(replicas);
         match running.wanted() {
             Some(live) => counted(draft, live, running.former().next().is_some())?,
-            None => Reason::NotCreated.because(format!("{} has not been created", app.workload_kind())).into(),
+            None => not_created(),
         }
     };
-    let is_ready = matches!(notice.reason, Reason::ServiceReady | Reason::MinimumReplicasAvailable);
+    let is_ready = matches!(notice.reason, Reason::ServiceReady | Reason::MinimumReplicasAvailable | Reason::Scheduled);
     // Once Knative has a ready revision, the former pods have lost their Service.
     let is_cut_off = running.wanted().is_some_and(|live| live.progress.has_ready_revision);
     if let Some(former) = running.former().find(|it| it.progress.has_ready_pod()).filter(|_| !is_ready && !is_cut_off) {

@@ -26,7 +26,7 @@ const FIRST_LOOK: Duration = Duration::from_secs(5);
 /// Once nothing has moved for as long as the rollout's deadline, the looks back off like any retry.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(10);
 /// A healthy pod may fail a probe or a mount at first, so its Events count only from this age.
-const TIME_TO_START: Duration = Duration::from_secs(15);
+pub const TIME_TO_START: Duration = Duration::from_secs(15);
 
 pub struct Failing {
     pod: Box<str>,
@@ -76,7 +76,7 @@ pub fn relapse(draft: &mut Draft, live: &Workload) -> Step<Option<Failing>> {
     examine(draft, live, pod, symptom)
 }
 
-fn examine(draft: &mut Draft, live: &Workload, pod: &Pod, symptom: &Symptom) -> Step<Option<Failing>> {
+pub fn examine(draft: &mut Draft, live: &Workload, pod: &Pod, symptom: &Symptom) -> Step<Option<Failing>> {
     let query = Query::PodEvents(draft.key(Kind::Pod, &pod.name), pod.uid.clone());
     let events = if_available(draft, draft.world.read(&query))?;
     let failure = Failure::of(draft.app.namespace, &live.progress, (pod, symptom), events.items(""), draft.now);

@@ -62,6 +62,7 @@ impl Cause {
         Some(reason.because(match strategy {
             Strategy::ReplacesAll => format!("Replacing the pods, because {why}"),
             Strategy::Partition(first) => format!("Replacing the pods from ordinal {first} on, because {why}"),
+            Strategy::LetsFinish => format!("The next run's pods will differ, because {why}"),
             Strategy::OnDelete => {
                 format!(
                     "The pods need replacing, because {why}. Under the strategy OnDelete each stays until you delete it"

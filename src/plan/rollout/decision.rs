@@ -13,7 +13,7 @@ pub struct Facts {
     pub edited: Option<Candidate>,
     /// What an edit must wait for.
     pub edit_waits: Vec<Wait>,
-    /// The live template with the newest certificate and roots, for as long as an edit waits.
+    /// The live template with the newest certificate and roots, for as long as an edit waits or is refused.
     pub refreshed: Option<Candidate>,
     /// How to write the workload's other fields while its template stays. Without this, all of it stays.
     pub kept: Option<Version>,
@@ -27,6 +27,13 @@ pub struct Facts {
     pub awaits_stores: bool,
     /// The server refused a write of the last pass.
     pub has_failed_write: bool,
+}
+
+impl Facts {
+    /// A new template goes out in one write with the workload's other fields, so a refusal of any would stop it.
+    pub fn may_have_refused_edit(&self) -> bool {
+        self.has_failed_write && self.edited.as_ref().is_some_and(|edited| edited.restart.is_some())
+    }
 }
 
 /// A template that the workload could have next.
@@ -54,7 +61,9 @@ pub struct Outcome<'a> {
     pub decision: Decision,
     /// The template that the workload is heading for.
     pub next: Option<&'a Candidate>,
-    /// That is what the spec renders to.
+    /// Rule 4: the one that it gets if the server refuses that.
+    pub fallback: Option<&'a Candidate>,
+    /// `next` is what the spec renders to.
     pub follows_spec: bool,
     pub edit: Verdicts,
     pub restart: Verdicts,
@@ -78,7 +87,10 @@ pub fn decide(facts: &Facts) -> Outcome<'_> {
         || (next.is_none() && !facts.awaits_stores)
         || matches!(restart.binding(), Some(Wait::Account | Wait::UnlistedPeer(_) | Wait::Halted(_)))
         || (facts.has_failed_write && decision != Decision::Keep);
-    Outcome { decision, next, follows_spec, edit, restart, is_stuck }
+    let is_due = |it: &&Candidate| it.restart.is_some() && Verdicts::of(it.waits.clone(), &it.urgencies).is_clear();
+    let needs_fallback = follows_spec && decision == Decision::Roll && facts.may_have_refused_edit();
+    let fallback = if needs_fallback { facts.refreshed.as_ref().filter(is_due) } else { None };
+    Outcome { decision, next, fallback, follows_spec, edit, restart, is_stuck }
 }
 
 #[cfg(test)]

@@ -23,7 +23,9 @@ use crate::plan::{
 pub fn emit(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &Facts, outcome: &Outcome) -> Step {
     let wanted = outcome.next.and_then(|next| next.copy.as_ref());
     let is_staging = outcome.decision == Decision::Stage;
-    let upkeep = Upkeep { wanted, is_staging, is_stuck: outcome.is_stuck, has_leaked_key: tls.has_leaked_key };
+    let fallback = outcome.fallback.and_then(|fallback| fallback.copy.as_ref());
+    let upkeep =
+        Upkeep { wanted, fallback, is_staging, is_stuck: outcome.is_stuck, has_leaked_key: tls.has_leaked_key };
     draft.attempt(|draft| trust::upkeep::plan(draft, trust, &upkeep))?;
     draft.attempt(|draft| workload(draft, trust, tls, facts, outcome))?;
 
@@ -59,6 +61,7 @@ fn workload(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &Facts, o
             let write = object::write(draft, &running, next, Some(cause))?;
             write.after.extend(facts.prerequisites.iter().cloned());
             announce(write, tls);
+            fall_back(draft, tls, outcome, running.wanted())?;
         }
         _ => match (edit_on_mounted_copy(trust, outcome, running.wanted()), &facts.kept) {
             (Some((copy, next)), _) => {
@@ -72,6 +75,16 @@ fn workload(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &Facts, o
     }
     let mut former_kinds = Kind::WORKLOADS.into_iter().filter(|other| *other != app.workload_kind());
     former_kinds.try_for_each(|former| draft.remove(former, app.name, When::WorkloadReplaced))
+}
+
+/// An edit that the server refuses must not keep the pods from their certificate and roots.
+fn fall_back(draft: &mut Draft, tls: &Tls, outcome: &Outcome, live: Option<&Workload>) -> Step {
+    let ready = outcome.fallback.filter(|it| !it.lacks_copy).and_then(|it| it.restart.as_ref());
+    let Some((live, (cause, next))) = live.zip(ready) else { return Ok(()) };
+    let write = object::refresh(draft, live, next, cause)?;
+    write.after.push(Prerequisite::Refused(write.key.clone()));
+    announce(write, tls);
+    Ok(())
 }
 
 /// If the server refuses a new copy, as for a quota, an edit that does not need it goes out without it.

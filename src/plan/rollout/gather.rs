@@ -25,7 +25,7 @@ use crate::{
         trust::{
             self, connections, contents::Contents, environment::Sources, public, public_store, rules, shape::Shape,
         },
-        world::Step,
+        world::{Step, unless_unavailable},
     },
     time::later,
 };
@@ -33,9 +33,13 @@ use crate::{
 pub fn gather(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, account: AccountState) -> Step<Facts> {
     let (app, running) = (draft.app, draft.running()?);
     let is_bound = draft.is_frozen() || legacy_bindings::are_in_place(draft);
+    let mut is_stalled = trust.spec.is_suspended;
+    for workload in running.all() {
+        is_stalled = is_stalled || has_stalled(draft, trust, workload)?;
+    }
     let mut facts = Facts {
         prerequisites: prerequisites(draft, &running, tls, account),
-        is_stalled: trust.spec.is_suspended || running.all().any(|workload| is_stalled(draft, workload)),
+        is_stalled,
         awaits_stores: tls.awaits_stores,
         has_failed_write: status::has_failed(&app.component.status),
         ..Facts::default()
@@ -54,7 +58,7 @@ pub fn gather(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, account: Accou
         draft.attempt(|draft| add_edited(draft, trust, tls, &mut facts))?;
     }
     if let Some(live) = running.latest()
-        && (facts.edited.is_none() || !facts.edit_waits.is_empty())
+        && (facts.edited.is_none() || !facts.edit_waits.is_empty() || facts.may_have_refused_edit())
         && !lacks_certificate
     {
         let own_account = Dependency::Account(app.custom_account().unwrap_or(app.name));
@@ -332,14 +336,20 @@ fn candidate(
     Ok(Candidate { copy, lacks_copy, restart, waits, urgencies })
 }
 
-fn is_stalled(draft: &mut Draft, workload: &Workload) -> bool {
+fn has_stalled(draft: &mut Draft, trust: &trust::Facts, workload: &Workload) -> Step<bool> {
     let progress = &workload.progress;
+    if workload.kind == Kind::CronJob {
+        let has_other_copies = trust.pods.copies.len() > 1;
+        return Ok((has_other_copies || !progress.is_complete())
+            && draft.has_reached(later(workload.rollout_began_at(), progress.deadline))
+            && unless_unavailable(draft.earlier_jobs(workload, has_other_copies))?.is_none_or(|it| !it.is_empty()));
+    }
     // Kubernetes gives a StatefulSet no deadline.
     let is_overdue = workload.kind == Kind::StatefulSet
         && progress.has_pods_to_replace()
         && draft.has_reached(later(workload.rollout_began_at(), progress.deadline));
     let keeps_pods = progress.stage == Stage::KeepsOldPods || progress.is_paused || workload.is_pinned;
-    is_overdue || keeps_pods || progress.has_missed_deadline() || !progress.has_ready_pod()
+    Ok(is_overdue || keeps_pods || progress.has_missed_deadline() || !progress.has_ready_pod())
 }
 
 fn wants_renewal(app: App, tls: &Tls) -> bool {

@@ -1,4 +1,4 @@
-//! The Deployment, StatefulSet or Knative Service that runs the pods, and when those restart.
+//! The Deployment, StatefulSet, CronJob or Knative Service that runs the pods, and when those restart.
 
 mod cause;
 mod decision;

@@ -1,8 +1,11 @@
 //! The workload's own fields, around its pod template.
 
 use k8s_openapi::{
-    api::apps::v1::{Deployment, DeploymentSpec, StatefulSet, StatefulSetSpec},
-    apimachinery::pkg::util::intstr::IntOrString,
+    api::{
+        apps::v1::{Deployment, DeploymentSpec, StatefulSet, StatefulSetSpec},
+        batch::v1::{CronJob, CronJobSpec, JobSpec, JobTemplateSpec},
+    },
+    apimachinery::pkg::{apis::meta::v1::ObjectMeta, util::intstr::IntOrString},
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -26,7 +29,6 @@ use crate::{
     },
 };
 
-const TEMPLATE: &str = "/spec/template";
 const REPLICAS: &str = "/spec/replicas";
 /// Kubernetes refuses a change to these, so they are stated once and then left alone.
 const IMMUTABLE: [&str; 2] = ["/spec/selector", "/spec/volumeClaimTemplates"];
@@ -56,7 +58,7 @@ pub fn write<'d>(
     version: &Version,
     cause: Option<&Cause>,
 ) -> Step<&'d mut Write> {
-    let app = draft.app;
+    let (app, pointer) = (draft.app, draft.app.workload_kind().template_pointer());
     let (restarted, record) = match (&version.rendered, cause) {
         (None, Some(_)) => marked(draft, app.workload_kind(), version).map(|(it, record)| (Some(it), record))?,
         _ => (None, version.record.clone()),
@@ -69,13 +71,14 @@ pub fn write<'d>(
     let write = match app.workload_kind() {
         Kind::KnativeService => annotate_and_write(draft, knative(app), annotations)?,
         Kind::StatefulSet => annotate_and_write(draft, stateful_set(draft, replicas), annotations)?,
+        Kind::CronJob => annotate_and_write(draft, cron_job(draft), annotations)?,
         _ => annotate_and_write(draft, deployment(app, replicas), annotations)?,
     };
     if app.is_knative() {
         // Knative takes these on the template only.
         let annotations = json::members_mut(&mut write.object, "/metadata/annotations");
         annotations.into_iter().for_each(|all| all.retain(|key, _| !key.starts_with(KNATIVE_AUTOSCALING)));
-    } else {
+    } else if !app.is_scheduled() {
         if let Replicas::Initial(_) = replicas {
             write.do_not_enforce(REPLICAS);
         }
@@ -91,12 +94,12 @@ pub fn write<'d>(
     match version.template() {
         Some(mut template) => {
             legacy_bindings::set_revision(app, &mut template, record.config_digest.as_deref());
-            json::set(&mut write.object, TEMPLATE, template);
+            json::set(&mut write.object, pointer, template);
         }
         None => {
-            write.preserve(TEMPLATE);
+            write.preserve(pointer);
             if let Some(template) = restarted {
-                json::set(&mut write.unenforced, TEMPLATE, template);
+                json::set(&mut write.unenforced, pointer, template);
             }
         }
     }
@@ -110,12 +113,13 @@ pub fn refresh<'d>(draft: &'d mut Draft, live: &Workload, next: &Version, cause:
     let write = match live.kind {
         Kind::KnativeService => draft.push(name, KnativeSpec.into_child())?,
         Kind::StatefulSet => draft.push(name, StatefulSet::default())?,
+        Kind::CronJob => draft.push(name, CronJob::default())?,
         _ => draft.push(name, Deployment::default())?,
     };
     write.preserve_metadata();
     write.preserve("/spec");
     json::set_below(&mut write.object, ["metadata", "annotations", Record::ANNOTATION], record.encode().into());
-    json::set(&mut write.unenforced, TEMPLATE, template);
+    json::set(&mut write.unenforced, live.kind.template_pointer(), template);
     write.event = cause.notice(live.progress.strategy);
     Ok(write)
 }
@@ -193,6 +197,28 @@ fn stateful_set(draft: &Draft, replicas: Replicas) -> StatefulSet {
         ..StatefulSetSpec::default()
     };
     StatefulSet { spec, ..StatefulSet::default() }
+}
+
+fn cron_job(draft: &Draft) -> CronJob {
+    let asked = draft.app.spec.cron_job.clone().unwrap_or_default();
+    let job = JobSpec {
+        active_deadline_seconds: asked.active_deadline_seconds,
+        backoff_limit: asked.backoff_limit,
+        ..JobSpec::default()
+    };
+    // Its Jobs are found by these labels.
+    let metadata = ObjectMeta { labels: Some(draft.metadata.labels.clone()), ..ObjectMeta::default() };
+    let spec = CronJobSpec {
+        time_zone: given(&asked.time_zone).map(str::to_owned),
+        concurrency_policy: given(&asked.concurrency_policy).map(str::to_owned),
+        schedule: asked.schedule,
+        suspend: asked.suspend,
+        starting_deadline_seconds: asked.starting_deadline_seconds,
+        successful_jobs_history_limit: asked.successful_jobs_history_limit,
+        failed_jobs_history_limit: asked.failed_jobs_history_limit,
+        job_template: JobTemplateSpec { metadata: Some(metadata), spec: Some(job) },
+    };
+    CronJob { spec, ..CronJob::default() }
 }
 
 fn knative(app: App) -> Custom<KnativeSpec> {

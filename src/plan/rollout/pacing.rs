@@ -52,7 +52,8 @@ pub fn changes(
 }
 
 pub fn waits(draft: &Draft, live: &Record, changes: &[String]) -> Step<Vec<Wait>> {
-    let slot = (!draft.world.has_rollout_slot()).then_some(Wait::Slot);
+    // A CronJob's new template restarts nothing.
+    let slot = (!draft.app.is_scheduled() && !draft.world.has_rollout_slot()).then_some(Wait::Slot);
     Ok([halt(draft, changes)?, rate_limit(draft, live), slot].into_iter().flatten().collect())
 }
 

@@ -126,6 +126,14 @@ impl Settings {
         self.distrusted_roots.iter().any(|distrusted| distrusted.fits(root))
     }
 
+    /// Whether the ConfigMap may say this. An empty value means the default.
+    pub fn check(key: &str, value: &str) -> Result<(), String> {
+        match Self::default().set(key, value) {
+            Err(why) if value.is_empty() && why != Self::NO_SUCH_KEY => Ok(()),
+            verdict => verdict,
+        }
+    }
+
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
         match key {
             "defaultHostname" => self.default_hostname = domain(value)?,

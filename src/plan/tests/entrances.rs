@@ -150,10 +150,10 @@ fn tls_pods_behind_any_other_ingress_get_a_warning_that_names_the_annotation() {
     let rows = [
         (json!({}), Some(NGINX)),
         (class("public"), Some(NGINX)),
-        (class("traefik"), Some("service.serversscheme: \"https\"` to spec.service.annotations, and have it trust")),
+        (class("azure"), Some("backend-protocol: \"https\"` to spec.route.annotations, and have it trust")),
         (json!({"route": {"annotations": {"kubernetes.io/ingress.class": "gce"}}}), None),
         (json!({"manageTLS": false}), None),
-        (on_port(class("traefik"), "https"), None),
+        (on_port(class("public"), "https"), None),
         (json!({"route": {"annotations": {"nginx.ingress.kubernetes.io/backend-protocol": "GRPCS"}}}), None),
         (json!({"route": {"annotations": {"nginx.ingress.kubernetes.io/ssl-passthrough": "true"}}}), None),
         (json!({"service": {"annotations": {"konghq.com/protocol": "https"}}}), None),

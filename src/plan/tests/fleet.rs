@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use serde_json::{Value, json};
 
-use super::model::{APP, Ca, Cluster, Holdings, key};
+use super::model::{APP, Ca, Cluster, Holdings, key, template_of};
 use crate::{
     json::{self, Json},
     plan::{Key, Kind, settings::passed_over::PassedOver},
@@ -77,7 +77,8 @@ impl Cluster {
     }
 
     pub fn template_of(&self, name: &str) -> &Value {
-        self.child_of(name, Kind::Deployment).at("/spec/template")
+        let workloads = Kind::PRESENTING.map(|kind| self.child_of(name, kind));
+        template_of(workloads.into_iter().find(|it| !it.is_null()).unwrap_or(&Value::Null))
     }
 
     pub fn variable(&self, name: &str, variable: &str) -> Option<&str> {
@@ -110,8 +111,8 @@ impl Cluster {
     /// Lets forty minutes pass, in steps, and checks the invariant at each. Returns how often each app has rolled.
     pub fn run_its_course(&mut self) -> BTreeMap<String, usize> {
         let templates = |cluster: &Self| -> BTreeMap<_, _> {
-            let template = |key: Key| (key.to_string(), cluster.json(&key).at("/spec/template").clone());
-            cluster.keys(&[Kind::Deployment]).into_iter().map(template).collect()
+            let template = |key: Key| (key.to_string(), template_of(cluster.json(&key)).clone());
+            cluster.keys(&[Kind::Deployment, Kind::CronJob]).into_iter().map(template).collect()
         };
         let (mut rolls, mut before) = (BTreeMap::new(), templates(self));
         for _ in 0..8 {
@@ -133,9 +134,9 @@ impl Cluster {
 
     /// No member's pod can present a certificate whose root is missing from a pod that is connected with it.
     pub fn check_trust(&self) -> Result<(), String> {
-        let (mut instances, workloads) = (Vec::new(), self.keys(&[Kind::Deployment, Kind::StatefulSet]));
+        let (mut instances, workloads) = (Vec::new(), self.keys(&Kind::PRESENTING));
         let pods = self.pods.iter().filter(|pod| !self.is_deserted(pod));
-        let templates = workloads.iter().map(|key| (key, self.json(key).at("/spec/template"), None));
+        let templates = workloads.iter().map(|key| (key, template_of(self.json(key)), None));
         for (workload, template, read) in
             pods.map(|pod| (&pod.workload, &pod.template, pod.holds.clone())).chain(templates)
         {

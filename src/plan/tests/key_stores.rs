@@ -157,6 +157,7 @@ fn in_a_secret_of_the_users_every_byte_counts() {
 #[test]
 fn a_member_is_waited_for_while_its_store_is_reissued_unless_that_never_ends() {
     let mut cluster = java_app();
+    cluster.certificate_events = Some(json!([]));
     cluster.edit(json!({"trust": {}}));
     cluster.settle();
     set_password(&mut cluster, "second");

@@ -7,6 +7,7 @@ mod chain;
 mod connections;
 mod copies;
 mod corrections;
+mod cron_jobs;
 mod entrances;
 mod expiries;
 mod failures;
@@ -35,6 +36,7 @@ mod progress;
 mod properties;
 mod public_roots;
 mod races;
+mod refused_edits;
 mod reissues;
 mod rollouts;
 mod rotation_simulation;
@@ -48,6 +50,7 @@ mod stalls;
 mod strategies;
 mod unlisted;
 mod unmanaged;
+mod ways_in;
 
 use serde_json::{Value, json};
 

@@ -390,3 +390,22 @@ fn a_component_with_its_own_issuer_that_is_no_member_is_only_warned() {
     assert_eq!(cluster.run_its_course().get("shop/own"), None);
     assert_eq!(cluster.condition_of("shop/own", "Warning").0, "IssuerRootChanged");
 }
+
+#[test]
+fn the_status_names_each_root_and_its_issuer_for_as_long_as_the_change_lasts() {
+    let mut cluster = Cluster::empty();
+    cluster.add("shop/web", json!({"trust": {}}));
+    cluster.settle();
+    cluster.put_company_ca(NEW);
+    cluster.settings.service_issuer = "ClusterIssuer/company".parse().ok();
+    for phase in ["Trust", "Use"] {
+        cluster.settle();
+        let rotation = cluster.status_of("shop/web").at("/rotation");
+        let described = rotation.items("/authorities");
+        assert_eq!(rotation["phase"], phase);
+        assert!(described.iter().all(|root| root.text("/subject").contains("CN=")), "{rotation}");
+        let issuers: Vec<_> = described.iter().map(|root| root.text("/issuer")).collect();
+        assert_eq!(issuers, ["ClusterIssuer/company", "Issuer/rco-ca-issuer in shop"]);
+        cluster.wait(130);
+    }
+}

@@ -145,7 +145,7 @@ fn any_workload(draft: &Draft, test: impl Fn(&Workload) -> bool) -> Step<bool> {
 /// A workload's status leaves out the pods that are terminating, and those may still be taking calls.
 fn has_old_pod(draft: &Draft) -> Step<bool> {
     let is_old = |pod: &Pod| {
-        let mut workloads = Kind::SERVING.into_iter().filter_map(|kind| draft.get(kind, &pod.component).ok()?);
+        let mut workloads = Kind::PRESENTING.into_iter().filter_map(|kind| draft.get(kind, &pod.component).ok()?);
         let has_left = |it: &Workload| it.progress.has_only_current_pods() && it.has_outgrown(pod);
         workloads.any(|live| live.workload().is_some_and(has_left))
             && !draft.settings.passed_over.contains(&draft.key(Kind::Component, &pod.component))

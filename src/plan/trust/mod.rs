@@ -10,6 +10,7 @@ pub mod bundle;
 pub mod connections;
 pub mod contents;
 pub mod copy;
+mod descriptions;
 pub mod environment;
 mod facts;
 pub mod flaws;

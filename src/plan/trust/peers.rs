@@ -193,12 +193,12 @@ fn peer(draft: &Draft, key: &Key, spec: Option<&Member>, workloads: &[Rc<Live>])
 }
 
 fn workloads_of(world: &dyn World, member: &Key) -> Step<Vec<Rc<Live>>> {
-    Kind::SERVING.into_iter().filter_map(|kind| world.get(&Key { kind, ..member.clone() }).transpose()).collect()
+    Kind::PRESENTING.into_iter().filter_map(|kind| world.get(&Key { kind, ..member.clone() }).transpose()).collect()
 }
 
 /// The same, with a new pass at each step of their rollouts.
 pub fn follow_workloads(world: &dyn World, member: &Key) -> Step<Vec<Rc<Live>>> {
-    Kind::SERVING.into_iter().filter_map(|kind| follow(world, &Key { kind, ..member.clone() }).transpose()).collect()
+    Kind::PRESENTING.into_iter().filter_map(|kind| follow(world, &Key { kind, ..member.clone() }).transpose()).collect()
 }
 
 /// Another component's child. Looking up one that is not in the cache would cost a request.

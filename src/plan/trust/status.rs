@@ -8,6 +8,7 @@ use k8s_openapi::{apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 
 use super::{
     contents::Contents,
+    descriptions,
     facts::{Facts, Stored},
     roots::{self, Root},
     rules,
@@ -25,14 +26,14 @@ use crate::{
         policy::{Verdicts, Wait},
         reason::Reason,
         status::set_reference,
-        world::Step,
+        world::{Step, unless_unavailable},
     },
     time::whole_seconds,
 };
 
 /// Each root that is still in the store, or in its callers' part, although nobody needs it there, and since when.
 const UNUSED_ROOTS: &str = "unusedRoots";
-const MOST_CERTIFICATES_NAMED: usize = 5;
+const MOST_NAMED: usize = 5;
 
 pub fn unused_since(status: &Status) -> BTreeMap<RootId, Timestamp> {
     let entries = status.references.get(UNUSED_ROOTS).into_iter().flat_map(|text| text.split(' '));
@@ -97,6 +98,7 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         let lacks_peers_root = !store.outgoing.is_empty() && !notes().all(|it| it.trusts_all(&current));
         (lacks_own_root || lacks_peers_root).then(|| Wait::Peers(itself.clone()))
     };
+    draft.plan.other_certificates = awaited_certificates(facts);
     let mut certificates = Vec::new();
     let (phase, message, awaited) = match (trust, wanted.retirement.binding()) {
         (Some(wait), _) => {
@@ -110,7 +112,7 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
             if awaited.is_empty() && !facts.in_bundle.is_empty() {
                 last_on_former_root(draft, facts)?.inspect(|component| awaited.add(component));
             }
-            certificates = awaited_certificates(facts);
+            certificates.clone_from(&draft.plan.other_certificates);
             let message = match rules::doubt(facts) {
                 _ if !awaited.is_empty() => format!("Waiting for every pod of {awaited} to leave the old root"),
                 _ if let Some(first) = certificates.first() => explain(draft, first, certificates.len() > 1),
@@ -123,7 +125,14 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         (_, Some(wait)) => (Phase::Retire, wait.to_string(), Awaited::default()),
         (_, None) => (Phase::Retire, format!("Waiting for every pod of {itself} to drop the old root"), itself),
     };
+    let jobs = earlier_jobs(draft, facts)?;
+    let message = match jobs.first() {
+        Some(job) => format!("{message}. {}", explain_job(facts, job)),
+        None => message,
+    };
     Ok(Some(RotationStatus {
+        authorities: descriptions::of(draft, facts, &retiring)?,
+        jobs,
         phase,
         since: Some(Time(began(draft, facts, phase))),
         roots: names(&facts.origin.roots),
@@ -134,6 +143,19 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
     }))
 }
 
+fn earlier_jobs(draft: &Draft, facts: &Facts) -> Step<Vec<String>> {
+    let running = draft.running()?;
+    let Some(workload) = running.latest() else { return Ok(Vec::new()) };
+    let mut jobs = unless_unavailable(draft.earlier_jobs(workload, facts.pods.copies.len() > 1))?.unwrap_or_default();
+    jobs.truncate(MOST_NAMED);
+    Ok(jobs)
+}
+
+fn explain_job(facts: &Facts, job: &str) -> String {
+    let own = &facts.own;
+    format!("Job {job} is still running. Let it finish, delete it, or add {own} to the setting passOver")
+}
+
 /// Those that need a person come first, and then those that renew last.
 fn awaited_certificates(facts: &Facts) -> Vec<AwaitedCertificate> {
     let awaited = |it: &Dependent| AwaitedCertificate {
@@ -142,7 +164,7 @@ fn awaited_certificates(facts: &Facts) -> Vec<AwaitedCertificate> {
     };
     let mut all: Vec<_> = facts.unmanaged.certificates.iter().map(awaited).collect();
     all.sort_by_key(|it| Reverse(it.renewal_time.as_ref().map_or(Timestamp::MAX, |time| time.0)));
-    all.truncate(MOST_CERTIFICATES_NAMED);
+    all.truncate(MOST_NAMED);
     all
 }
 

@@ -9,7 +9,7 @@ use super::{
 use crate::plan::{
     draft::{Draft, removal::When},
     kind::Kind,
-    observed::{Dependency, Notes, Pod, Stage, Strategy, Topic, Workload},
+    observed::{Dependency, Notes, Pod, Stage, Strategy, Symptom, Topic, Workload},
     outcome::Discard,
     world::{PodQuery, Step},
 };
@@ -18,7 +18,9 @@ use crate::plan::{
 pub struct Upkeep<'a> {
     /// What the next pods should get.
     pub wanted: Option<&'a Contents>,
-    /// That copy is to be written, or to get its new files.
+    /// What they get if the server refuses the template for that.
+    pub fallback: Option<&'a Contents>,
+    /// The wanted copy is to be written, or to get its new files.
     pub is_staging: bool,
     /// The app will not get there without someone's help.
     pub is_stuck: bool,
@@ -28,7 +30,8 @@ pub struct Upkeep<'a> {
 
 impl Upkeep<'_> {
     /// For when nothing could be decided.
-    pub const STUCK: Self = Self { wanted: None, is_staging: false, is_stuck: true, has_leaked_key: false };
+    pub const STUCK: Self =
+        Self { wanted: None, fallback: None, is_staging: false, is_stuck: true, has_leaked_key: false };
 }
 
 pub fn has_copies(draft: &Draft) -> Step<bool> {
@@ -42,6 +45,9 @@ pub fn plan(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep) -> Step {
     if let Some(wanted) = wanted.filter(|wanted| upkeep.is_staging && !wanted.is_in_place(facts)) {
         draft.attempt(|draft| stage(draft, facts, wanted))?;
     }
+    if let Some(fallback) = upkeep.fallback.filter(|fallback| !fallback.is_in_place(facts)) {
+        draft.attempt(|draft| stage(draft, facts, fallback))?;
+    }
     for (key, live) in draft.world.related(&Topic::member(draft.component()))? {
         match Stored::new((key.clone(), live)) {
             _ if key.kind != Kind::Copy || draft.is_writing(&key) => {}
@@ -49,7 +55,7 @@ pub fn plan(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep) -> Step {
             None => draft.remove(Kind::Copy, &key.name, When::Now)?,
             Some(stored) => {
                 let is_outdated = wanted.is_some_and(|wanted| wanted.outdates(&stored));
-                let is_needed = wanted.is_some_and(|wanted| wanted.name == *key.name)
+                let is_needed = wanted.into_iter().chain(upkeep.fallback).any(|it| it.name == *key.name)
                     || running.all().any(|workload| workload.may_start_pod_on(&key.name, is_outdated))
                     || running.wanted().is_some_and(|workload| is_under_old_pods(facts, workload, &stored))
                     || running
@@ -69,6 +75,9 @@ pub fn plan(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep) -> Step {
         }
     }
     match running.latest().zip(wanted) {
+        Some((workload, wanted)) if workload.kind == Kind::CronJob => {
+            draft.attempt(|draft| discard_stranded_jobs(draft, facts, workload, wanted)).map(drop)
+        }
         Some((workload, wanted)) => discard_outdated_pods(draft, facts, workload, wanted),
         None => Ok(()),
     }
@@ -150,6 +159,7 @@ fn is_for_rollback(draft: &mut Draft, facts: &Facts, upkeep: &Upkeep, workload: 
         (root.map(|root| root.id), trusts, groups, callees.iter().map(|callee| callee.key()).collect::<Vec<_>>())
     };
     workload.previous_copy() == Some(&stored.key.name)
+        && workload.kind != Kind::CronJob
         && !(upkeep.is_staging || upkeep.has_leaked_key)
         && essentials(stored) == essentials(mounted)
         && (stored.copy.notes.callers.is_none() || stored.copy.notes.callers == mounted.copy.notes.callers)
@@ -185,6 +195,23 @@ fn discard_outdated_pods(draft: &mut Draft, facts: &Facts, workload: &Workload, 
         if (cannot_start || (is_down && is_outdated(setup.copy.as_deref()))) && !draft.plan.discards.contains(&discard)
         {
             draft.plan.discards.push(discard);
+        }
+    }
+    Ok(())
+}
+
+/// A Job whose copy is lost for good never starts and never ends, and under `Forbid` neither would any later run.
+fn discard_stranded_jobs(draft: &mut Draft, facts: &Facts, workload: &Workload, wanted: &Contents) -> Step {
+    if workload.progress.is_complete() {
+        return Ok(());
+    }
+    let exists = |name: &str| wanted.name == name || facts.pods.copies.iter().any(|it| *it.key.name == *name);
+    for job in draft.unfinished_jobs()?.filter(|job| job.setup.copy.as_deref().is_some_and(|it| !exists(it))) {
+        let has_started = |pod: &Pod| pod.is_active() && pod.symptom(draft.now) != Some(&Symptom::Starting);
+        if draft.world.pods(PodQuery::ThisComponent)?.iter().any(|pod| pod.revision == job.name && has_started(pod)) {
+            draft.plan.follow_up.needs_polling = true;
+        } else {
+            draft.plan.discards.push(Discard { key: draft.key(Kind::Job, &job.name), uid: job.uid });
         }
     }
     Ok(())

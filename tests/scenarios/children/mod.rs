@@ -1,6 +1,7 @@
 //! Each kind of child through its life: created, updated, left alone at rest, and pruned.
 
 mod account;
+mod cron_job;
 mod late_apis;
 mod network;
 mod openshift;
@@ -9,6 +10,7 @@ mod outside;
 mod ports;
 mod third_party;
 mod upkeep;
+mod ways_in;
 mod workload;
 
 use tokio::sync::OnceCell;
@@ -18,12 +20,13 @@ use crate::support::*;
 pub const IMAGE_STREAM: Kind = Kind::new("image.openshift.io/v1", "ImageStream");
 pub const CONTAINER: &str = "/spec/template/spec/containers/0";
 
-/// A cluster that serves the kinds of OpenShift, Knative, the Gateway API and the Prometheus Operator.
+/// A cluster that serves the kinds of OpenShift, Knative, the Gateway API, Traefik and the Prometheus Operator.
 pub async fn extended_cluster() -> &'static Cluster {
     static CLUSTER: OnceCell<Cluster> = OnceCell::const_new();
     let start = || async {
         let builder = Cluster::private().with(Optional::Route).with(Optional::Gateway);
         let builder = builder.with(Optional::Knative).with(Optional::ServiceMonitor);
+        let builder = builder.with(Optional::ListenerSet).with(Optional::Traefik);
         let cluster = builder.start().await;
         cluster.install_crds(vec![crds::schemaless(IMAGE_STREAM)]).await;
         cluster

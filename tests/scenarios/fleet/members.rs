@@ -3,15 +3,15 @@
 use super::{prediction::Prediction, *};
 
 /// `web` in one namespace calls `api` in another, each on its namespace's CA.
-struct Fleet {
-    front: Namespace,
-    back: Namespace,
-    own: Namespace,
+pub struct Fleet {
+    pub front: Namespace,
+    pub back: Namespace,
+    pub own: Namespace,
     operator: Operator,
 }
 
 impl Fleet {
-    async fn start() -> Self {
+    pub async fn start() -> Self {
         let cluster = Cluster::shared().await;
         let (front, back, own) =
             (cluster.namespace("front").await, cluster.namespace("back").await, cluster.namespace("own").await);
@@ -29,7 +29,7 @@ impl Fleet {
     }
 
     /// Waits until all is rolled out, no root is changing, and each member has one copy.
-    async fn rest(&self) {
+    pub async fn rest(&self) {
         eventually_within(secs(120), "the fleet to come to rest", || async {
             self.operator.settle().await;
             for ns in [&self.front, &self.back] {
@@ -53,7 +53,17 @@ impl Fleet {
         .await;
     }
 
-    fn flags(&self, ns: &Namespace) -> String {
+    /// Returns a new ClusterIssuer, as `serviceIssuer` would name it.
+    pub async fn found_company(&self) -> String {
+        let (cluster, company) = (&self.own.cluster, cluster::unique("company"));
+        let ca = Identity::authority("company", -pki::HOUR..900 * pki::DAY).secret(&company);
+        cluster.within(cluster::CLUSTER_RESOURCE_NAMESPACE).create(ca).await;
+        cluster.create(object(CLUSTER_ISSUER, &company, json!({"spec": {"ca": {"secretName": company}}}))).await;
+        cluster.wait_condition(CLUSTER_ISSUER, &company, "Ready", "True").await;
+        format!("ClusterIssuer/{company}")
+    }
+
+    pub fn flags(&self, ns: &Namespace) -> String {
         format!("-n {} --operator-namespace {}", ns.name, self.own.name)
     }
 
@@ -79,15 +89,15 @@ impl Fleet {
     }
 }
 
-fn calls(ns: &Namespace, name: &str) -> Value {
+pub fn calls(ns: &Namespace, name: &str) -> Value {
     json!({"connections": {"to": [{"name": name, "namespace": ns.name}]}, "trust": {"runtime": "node"}})
 }
 
-fn admits(ns: &Namespace) -> Value {
+pub fn admits(ns: &Namespace) -> Value {
     json!({"connections": {"from": [{"namespace": ns.name}]}, "trust": {"runtime": "java", "publicRoots": false}})
 }
 
-fn names(ns: &Namespace, names: &[&str]) -> Vec<String> {
+pub fn names(ns: &Namespace, names: &[&str]) -> Vec<String> {
     names.iter().map(|name| format!("{}/{name}", ns.name)).collect()
 }
 
@@ -163,12 +173,7 @@ async fn plan_foresees_a_new_member_and_a_new_connection() {
 async fn plan_foresees_the_move_to_one_issuer() {
     let mut fleet = Fleet::start().await;
     fleet.operator.terminate().await;
-    let (cluster, company) = (fleet.own.cluster.clone(), cluster::unique("company"));
-    let ca = Identity::authority("company", -pki::HOUR..900 * pki::DAY).secret(&company);
-    cluster.within(cluster::CLUSTER_RESOURCE_NAMESPACE).create(ca).await;
-    cluster.create(object(CLUSTER_ISSUER, &company, json!({"spec": {"ca": {"secretName": company}}}))).await;
-    cluster.wait_condition(CLUSTER_ISSUER, &company, "Ready", "True").await;
-    let issuer = format!("ClusterIssuer/{company}");
+    let (cluster, issuer) = (fleet.own.cluster.clone(), fleet.found_company().await);
     fleet.own.patch(CONFIG_MAP, "runtime-component-operator", json!({"data": {"serviceIssuer": issuer}})).await;
 
     let user = User::with(Rights::Admin, &cluster).await;

@@ -8,6 +8,7 @@ pub mod prediction;
 mod reissue;
 mod settings;
 mod status;
+mod trials;
 
 use std::path::PathBuf;
 

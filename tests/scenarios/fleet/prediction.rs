@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::*;
 
 /// Every kind that the operator writes.
-const KINDS: [Kind; 17] = [
+const KINDS: [Kind; 20] = [
     DEPLOYMENT,
     STATEFUL_SET,
+    CRON_JOB,
     KNATIVE_SERVICE,
     SERVICE,
     SERVICE_ACCOUNT,
@@ -18,6 +19,8 @@ const KINDS: [Kind; 17] = [
     ROUTE,
     HTTP_ROUTE,
     BACKEND_TLS_POLICY,
+    LISTENER_SET,
+    SERVERS_TRANSPORT,
     SERVICE_MONITOR,
     CONFIG_MAP,
     SECRET,

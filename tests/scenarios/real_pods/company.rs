@@ -43,7 +43,11 @@ impl Company {
 
     /// Puts a new CA of the same subject behind the issuer, and returns its root once the issuer signs with it.
     pub async fn replace_ca(&self) -> String {
-        let authority = (self.new_signer)();
+        self.sign_with((self.new_signer)()).await
+    }
+
+    /// The same with a given CA.
+    pub async fn sign_with(&self, authority: Identity) -> String {
         self.api.apply(authority.secret(&self.name)).await;
 
         // Only a certificate can show that cert-manager has seen the change. The operator does not see this one.

@@ -50,9 +50,7 @@ impl Surroundings {
         let roots = |name, ca: &Identity| object(CONFIG_MAP, name, json!({"data": {"ca.crt": ca.certificate}}));
         site.create(roots(PUBLIC_ROOTS, &public)).await;
         for tenant in &site.tenants {
-            let allow_host_paths =
-                json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "privileged"}}});
-            site.cluster.patch(NAMESPACE, tenant, allow_host_paths).await;
+            allow_host_paths(&site, tenant).await;
             site.within(tenant).create(roots(LISTED_ROOTS, &listed)).await;
         }
         for (name, ca) in [("public", &public), ("listed", &listed)] {
@@ -81,23 +79,34 @@ impl Surroundings {
         let callees = std::mem::replace(&mut spec["args"], json!([]));
         let urls: Vec<_> =
             callees.as_array().unwrap().iter().map(|it| text(it).to_owned()).chain(self.urls()).collect();
-        // Its links lead into the folders beside it.
-        let cache = folder().parent().unwrap().to_owned();
         let own = json!({
-            "applicationImage": "localhost/real-pods-frameworks:1",
             "env": [{"name": "URLS", "value": urls.join(" ")}],
             "trust": {"configMaps": [{"name": LISTED_ROOTS}]},
-            "volumes": [{"name": "programs", "hostPath": {"path": cache}}, {"name": "scratch", "emptyDir": {}}],
-            "volumeMounts": [
-                {"name": "programs", "mountPath": cache, "readOnly": true},
-                {"name": "scratch", "mountPath": "/tmp"},
-            ],
         });
-        program.run_in(merged(spec, own))
+        program.run_in(merged(merged(spec, programs_from_the_node()), own))
     }
 }
 
-fn folder() -> PathBuf {
+/// The part of a spec that gives an app the programs in [`folder`]. Its namespace needs [`allow_host_paths`].
+pub fn programs_from_the_node() -> Value {
+    // Its links lead into the folders beside it.
+    let cache = folder().parent().unwrap().to_owned();
+    json!({
+        "applicationImage": "localhost/real-pods-frameworks:1",
+        "volumes": [{"name": "programs", "hostPath": {"path": cache}}, {"name": "scratch", "emptyDir": {}}],
+        "volumeMounts": [
+            {"name": "programs", "mountPath": cache, "readOnly": true},
+            {"name": "scratch", "mountPath": "/tmp"},
+        ],
+    })
+}
+
+pub async fn allow_host_paths(site: &Site, namespace: &str) {
+    let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
+    site.cluster.patch(NAMESPACE, namespace, json!({"metadata": {"labels": labels}})).await;
+}
+
+pub fn folder() -> PathBuf {
     required_path("REAL_PODS_FRAMEWORKS", "the folder that tests/node/frameworks/install prints")
 }
 

@@ -10,6 +10,7 @@ mod healing;
 mod members;
 mod metrics;
 mod migration;
+mod old_rights;
 mod reasons;
 mod release;
 mod settings;

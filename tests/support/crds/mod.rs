@@ -45,6 +45,8 @@ pub enum Optional {
     ServiceMonitor,
     Knative,
     Gateway,
+    ListenerSet,
+    Traefik,
 }
 
 impl Optional {
@@ -54,8 +56,13 @@ impl Optional {
             Self::ServiceMonitor => ("prometheus-operator", &[SERVICE_MONITOR]),
             Self::Knative => ("knative", &[KNATIVE_SERVICE]),
             Self::Gateway => ("gateway-api", &[GATEWAY, HTTP_ROUTE, BACKEND_TLS_POLICY]),
+            Self::ListenerSet => ("gateway-api-rest", &[LISTENER_SET]),
+            Self::Traefik => ("traefik", &[SERVERS_TRANSPORT]),
         };
         let mut crds = upstream().map(|root| read_folder(&root.join(folder))).unwrap_or_default();
+        if matches!(self, Self::ListenerSet | Self::Traefik) {
+            crds.retain(|crd| crd["spec"]["names"]["kind"] == kinds[0].name);
+        }
         // The folder may lack a kind that the operator only reads, such as the Gateway.
         for kind in kinds {
             if crds.iter().all(|crd| crd["spec"]["names"]["kind"] != kind.name) {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{
     entrance::{self, Entrance, paths},
-    listener,
+    listener, listener_set,
 };
 use crate::{
     api::ParentReference,
@@ -98,15 +98,24 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
         value: path.unwrap_or("/"),
     });
     let backend = Backend { name: app.name, port: draft.ports.published.number };
+    let attachment = listener_set::plan(draft, tls, host.as_deref())?;
+    let parents = attachment.as_ref().map_or(&app.route.parent_refs, |it| &it.parents);
     let spec = RouteSpec {
-        parent_refs: &app.route.parent_refs,
+        parent_refs: parents,
         hostnames: host.as_deref().map(|host| [host]),
         rules: [Rule { matches: matches.collect(), backend_refs: [backend] }],
     };
-    let (host, is_secure) = public_address(draft, host.clone(), tls.route_secret.is_some())?;
+    let (host, is_secure) = match &attachment {
+        Some(attachment) => (attachment.address.clone(), true),
+        None => public_address(draft, host.clone(), tls.route_secret.is_some())?,
+    };
     entrance::write(draft, app.name, spec.into_child())?;
     draft.attempt(|draft| backend_policy(draft, tls, verification))?;
-    let objections = objections(draft, tls)?;
+    let objections = match attachment.as_ref().map(|it| &it.objection) {
+        Some(Some(objection)) => vec![objection.clone()],
+        Some(None) => objections(draft, tls, &[listener_set::as_parent(app)])?,
+        None => objections(draft, tls, parents)?,
+    };
     let refusals = objections.iter().filter(|objection| objection.reason == Reason::RouteNotAccepted).count();
     let (may_take_calls, is_refused) = (objections.is_empty(), refusals == app.route.parent_refs.len());
     draft.plan.blockers.extend(objections);
@@ -126,7 +135,7 @@ fn public_address(draft: &mut Draft, host: Option<String>, has_certificate: bool
 
 /// One for each parent that has not accepted the HTTPRoute, or that refuses the BackendTLSPolicy.
 /// Many gateways never report on a policy, so its acceptance is not waited for.
-fn objections(draft: &Draft, tls: &Tls) -> Step<Vec<Notice>> {
+fn objections(draft: &Draft, tls: &Tls, parents: &[ParentReference]) -> Step<Vec<Notice>> {
     let (app, name) = (draft.app, draft.app.name);
     let route = draft.child(Kind::HttpRoute, name)?;
     let policy = draft.child(Kind::BackendTlsPolicy, name).ok().flatten().filter(|_| tls.mount.is_wanted());
@@ -142,7 +151,7 @@ fn objections(draft: &Draft, tls: &Tls) -> Step<Vec<Notice>> {
                 .find_map(|answer| Some(refuses(Kind::BackendTlsPolicy, answer.refusal.as_ref()?))),
         }
     };
-    Ok(app.route.parent_refs.iter().filter_map(objection).collect())
+    Ok(parents.iter().filter_map(objection).collect())
 }
 
 fn backend_policy(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -> Step {
@@ -153,7 +162,7 @@ fn backend_policy(draft: &mut Draft, tls: &Tls, verification: Option<&Verificati
     if tls.mount.secret_name().is_none() {
         return draft.remove(Kind::BackendTlsPolicy, app.name, When::Now);
     }
-    let Some(Verification { host, roots }) = verification else {
+    let Some(Verification { host, roots, .. }) = verification else {
         return Ok(());
     };
     let target = |name| Reference { section_name: Some(name), ..Reference::to(Kind::Service, app.name) };

@@ -4,6 +4,7 @@ mod entrance;
 mod gateway;
 mod ingress;
 mod listener;
+mod listener_set;
 mod route;
 
 use entrance::{Entrance, paths};
@@ -22,7 +23,7 @@ use crate::{
     },
 };
 
-const KINDS: [Kind; 4] = [Kind::HttpRoute, Kind::BackendTlsPolicy, Kind::Route, Kind::Ingress];
+const KINDS: [Kind; 5] = [Kind::HttpRoute, Kind::BackendTlsPolicy, Kind::ListenerSet, Kind::Route, Kind::Ingress];
 
 /// Returns whether the way in has been refused.
 pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -> Step<bool> {
@@ -31,6 +32,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
     if !app.is_exposed() || app.is_knative() {
         draft.plan.status.endpoints = Vec::new();
         let when = if app.is_exposed() { When::RevisionReady } else { When::Now };
+        route::remove_further(draft, &[], when)?;
         return KINDS.into_iter().try_for_each(|kind| draft.remove(kind, app.name, when)).map(|()| false);
     }
 
@@ -46,9 +48,16 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
         let needs_policy = kind == Kind::HttpRoute && tls.mount.secret_name().is_some();
         let successors = [kind].into_iter().chain(needs_policy.then_some(Kind::BackendTlsPolicy));
         let successors: Vec<_> = successors.map(|kind| draft.key(kind, app.name)).collect();
-        let is_former = |other: &Kind| *other != kind && (kind, *other) != (Kind::HttpRoute, Kind::BackendTlsPolicy);
-        for former in KINDS.into_iter().filter(is_former) {
+        let is_in_use = |other: &Kind| match other {
+            Kind::BackendTlsPolicy => kind == Kind::HttpRoute,
+            Kind::ListenerSet => app.route.listener.is_some(),
+            _ => *other == kind,
+        };
+        for former in KINDS.into_iter().filter(|other| !is_in_use(other)) {
             draft.remove(former, app.name, When::InPlace(&successors))?;
+        }
+        if kind != Kind::Route {
+            route::remove_further(draft, &[], When::InPlace(&successors))?;
         }
     }
 
@@ -72,8 +81,10 @@ fn warn_of_unused_fields(draft: &mut Draft, kind: Kind, entrance: &Entrance, tls
             "spec.route.insecureEdgeTerminationPolicy",
         ),
         (kind == Kind::Route && route.path_type.is_some(), "spec.route.pathType"),
-        (kind == Kind::Route && route.paths.len() > 1, "spec.route.paths, beyond the first,"),
-        (kind == Kind::HttpRoute && route.certificate_secret_ref.is_some(), "spec.route.certificateSecretRef"),
+        (
+            kind == Kind::HttpRoute && route.listener.is_none() && route.certificate_secret_ref.is_some(),
+            "spec.route.certificateSecretRef",
+        ),
         (kind != Kind::HttpRoute && tls.route_secret.is_some() && !entrance.is_secure, "The certificate in spec.route"),
     ];
     for (_, field) in unused.into_iter().filter(|(is_unused, _)| *is_unused) {

@@ -1,25 +1,27 @@
-//! OpenShift's Route, which holds its certificates and key inline.
+//! OpenShift's Routes, which hold their certificates and key inline. Each has one path.
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::entrance::{self, Entrance, paths};
 use crate::{
+    api::RoutePath,
     certs::{Pem, secret_pem},
-    json::non_empty,
+    json::{self, non_empty},
     plan::{
         app::given,
         certificate::Tls,
         draft::{Draft, child::CustomSpec, removal::When},
+        key::Key,
         kind::Kind,
         observed::{Bundle, Live, Route},
         reason::Reason,
         status,
-        world::Step,
+        world::{Step, unless_unavailable},
     },
 };
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct RouteSpec<'a> {
     host: Option<String>,
     path: Option<&'a str>,
@@ -28,20 +30,20 @@ struct RouteSpec<'a> {
     tls: Option<Security<'a>>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 struct Target<'a> {
     kind: &'a str,
     name: &'a str,
     weight: i32,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Port {
     target_port: String,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Security<'a> {
     termination: &'a str,
@@ -67,7 +69,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Entrance> {
         host: host.clone().or(live.and_then(|live| non_empty(live.host.clone()))),
         is_secure: termination.is_some(),
         may_take_calls: false,
-        is_refused: live.is_some_and(|live| report_refusals(draft, live)),
+        is_refused: live.is_some_and(|live| report_refusals(draft, app.name, live)),
     };
     status::set_reference(&mut draft.plan.status, status::ROUTE_HOST_REFERENCE, host.clone());
     if tls.is_switching {
@@ -85,7 +87,6 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Entrance> {
         return draft.remove(Kind::Route, app.name, When::Now).map(|()| unwritten);
     }
 
-    let is_sensitive = security.as_ref().is_some_and(|security| security.key.is_some());
     let spec = RouteSpec {
         host,
         path: paths(app).first().and_then(|(path, _)| *path),
@@ -93,18 +94,58 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Entrance> {
         port: Port { target_port: draft.ports.published.name.clone() },
         tls: security,
     };
-    entrance::write(draft, app.name, spec.into_child())?.is_sensitive = is_sensitive;
+    let has_further = app.route.paths.len() > 1
+        && draft.corrects(Kind::Route, app.name, "is joined by a Route for each further path")?;
+    write(draft, app.name, spec.clone())?;
+    match (has_further, &unwritten.host) {
+        (false, _) => remove_further(draft, &[], When::InPlace(&[draft.key(Kind::Route, app.name)]))?,
+        (true, Some(host)) => plan_further(draft, RouteSpec { host: Some(host.clone()), ..spec })?,
+        // They share the host that OpenShift has yet to generate.
+        (true, None) => {}
+    }
     // Even if it is refused: OpenShift makes a Route of a former Ingress, and that one holds the host.
     Ok(Entrance { may_take_calls: true, ..unwritten })
 }
 
+fn write(draft: &mut Draft, name: &str, spec: RouteSpec) -> Step {
+    let is_sensitive = spec.tls.as_ref().is_some_and(|security| security.key.is_some());
+    entrance::write(draft, name, spec.into_child())?.is_sensitive = is_sensitive;
+    Ok(())
+}
+
+/// The Routes for the paths after the first. Each is named after its path, so that other paths can come and go.
+fn plan_further(draft: &mut Draft, first: RouteSpec) -> Step {
+    let app = draft.app;
+    let mut keys = vec![draft.key(Kind::Route, app.name)];
+    for RoutePath { path, .. } in app.route.paths.iter().filter(|it| Some(&*it.path) != first.path) {
+        let key = draft.key(Kind::Route, &format!("{:.54}-{:.8}", app.name, json::digest([app.name, path].concat())));
+        if !keys.contains(&key) {
+            let live = draft.child(Kind::Route, &key.name)?;
+            live.as_deref().and_then(Live::route).inspect(|live| _ = report_refusals(draft, &key.name, live));
+            write(draft, &key.name, RouteSpec { path: Some(path), ..first.clone() })?;
+            keys.push(key);
+        }
+    }
+    remove_further(draft, &keys, When::InPlace(&keys))
+}
+
+/// Removes the Routes for further paths, short of those that are `kept`.
+pub fn remove_further(draft: &mut Draft, kept: &[Key], when: When) -> Step {
+    let first = draft.key(Kind::Route, draft.app.name);
+    for (key, _) in unless_unavailable(draft.world.linked(&first))?.unwrap_or_default() {
+        if key != first && !kept.contains(&key) {
+            draft.remove(Kind::Route, &key.name, when)?;
+        }
+    }
+    Ok(())
+}
+
 /// Returns whether callers are shut out. One router that admits the Route is enough, since the answer
 /// of a router that has been removed stays in the status.
-fn report_refusals(draft: &mut Draft, live: &Route) -> bool {
+fn report_refusals(draft: &mut Draft, name: &str, live: &Route) -> bool {
     let notices = if live.is_admitted { &mut draft.plan.warnings } else { &mut draft.plan.blockers };
     for (router, why) in &live.refusals {
-        notices
-            .push(Reason::RouteNotAccepted.because(format!("Router {router} refuses Route {}: {why}", draft.app.name)));
+        notices.push(Reason::RouteNotAccepted.because(format!("Router {router} refuses Route {name}: {why}")));
     }
     !live.is_admitted && !live.refusals.is_empty()
 }

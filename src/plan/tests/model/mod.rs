@@ -6,6 +6,7 @@
 mod ca;
 mod cert_manager;
 mod issued;
+mod jobs;
 mod operator;
 mod pods;
 mod server;
@@ -24,7 +25,7 @@ pub use operator::{Fault, News, Planned};
 pub use pods::{Files, Holdings, ModelPod, mounted};
 use serde_json::{Value, json};
 use server::Memo;
-pub use workloads::Revision;
+pub use workloads::{Revision, template_of};
 
 use crate::{
     api::{Api, Component},
@@ -45,6 +46,8 @@ pub struct Cluster {
     pub unreadable: BTreeSet<Kind>,
     /// Kinds whose every write is refused.
     pub refused: BTreeSet<Kind>,
+    /// Which workloads the server refuses for what they say.
+    pub is_unacceptable: fn(&Value) -> bool,
     pub unwatched: Option<&'static str>,
     /// A namespace that is watched, and that the operator may not list.
     pub unlistable: Option<&'static str>,
@@ -121,6 +124,7 @@ impl Cluster {
             absent: [Kind::Route, Kind::ImageStream].into(),
             unreadable: BTreeSet::new(),
             refused: BTreeSet::new(),
+            is_unacceptable: |_| false,
             unwatched: None,
             unlistable: None,
             broken: |_, _| false,
@@ -206,7 +210,7 @@ impl Cluster {
     }
 
     pub fn template(&self, kind: Kind) -> Value {
-        self.json(&key(kind, APP)).at("/spec/template").clone()
+        template_of(self.json(&key(kind, APP))).clone()
     }
 
     /// The CAs in the trust bundle.

@@ -141,7 +141,9 @@ impl Cluster {
                 round.record(action, Effect::Unchanged);
                 continue;
             }
-            let effect = match fault().or(self.refused.contains(&target.kind).then_some(Fault::Refusal)) {
+            let is_refused = self.refused.contains(&target.kind)
+                || matches!(action, Action::Write(write) if (self.is_unacceptable)(&write.in_full()));
+            let effect = match fault().or(is_refused.then_some(Fault::Refusal)) {
                 Some(Fault::Crash) => return (changes, None),
                 Some(Fault::Refusal) => {
                     failures.push(Reason::WebhookRefused.because(format!("Cannot write {}", target.kind)));
@@ -299,6 +301,7 @@ impl Outside for Cluster {
         }
         let answer = match query {
             Query::Events(_) => self.check_readable(Kind::Event).map(|()| self.certificate_events.as_ref())?,
+            Query::Jobs(cron_job) => return self.check_readable(Kind::Job).map(|()| self.list_jobs(cron_job).into()),
             Query::IssuerKinds(..) => self.issuer_kinds.as_ref(),
             _ => Some(self.json(query.key())),
         };

@@ -192,6 +192,7 @@ impl Cluster {
     pub(super) fn as_listed(&self, pod: &ModelPod) -> Pod {
         let Revision { workload, workload_uid, name, uid, .. } = &pod.revision;
         let (owner, labels) = match pod.ordinal {
+            _ if workload.kind == Kind::CronJob => (json!({"kind": "Job", "name": name, "uid": uid}), json!({})),
             Some(_) => (
                 json!({"kind": "StatefulSet", "name": *workload.name, "uid": workload_uid}),
                 json!({"controller-revision-hash": name}),

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::{Cluster, ModelPod};
+use super::{Cluster, ModelPod, jobs::Run};
 use crate::{
     json::{self, Json},
     plan::{Key, Kind},
 };
 
-/// A template that a workload has had: a ReplicaSet, or a StatefulSet's ControllerRevision.
+/// A template that a workload has had: a ReplicaSet, a StatefulSet's ControllerRevision, or a Job.
 #[derive(Clone, Debug)]
 pub struct Revision {
     pub workload: Key,
@@ -19,14 +19,19 @@ pub struct Revision {
     pub uid: String,
     pub template: Rc<Value>,
     /// A ReplicaSet has the annotations that its Deployment last had with this template.
-    annotations: Rc<Value>,
+    pub(super) annotations: Rc<Value>,
     /// How many pods a ReplicaSet keeps.
     pub replicas: usize,
+    pub run: Option<Run>,
+}
+
+pub fn template_of(workload: &Value) -> &Value {
+    workload.pointer("/spec/jobTemplate").unwrap_or(workload).at("/spec/template")
 }
 
 impl Cluster {
     pub fn run_workloads(&mut self) -> bool {
-        let workloads = self.keys(&[Kind::Deployment, Kind::StatefulSet]);
+        let workloads = self.keys(&Kind::PRESENTING);
         workloads.iter().fold(false, |moved, key| self.step_workload(key) | moved)
     }
 
@@ -41,6 +46,17 @@ impl Cluster {
             (own.iter().map(|it| it.replicas).collect::<Vec<_>>(), pods.iter().filter(|it| !it.is_terminating).count())
         };
         let before = sizes(&own, &self.pods);
+        let status = match key.kind {
+            Kind::CronJob => self.step_jobs(&workload, &mut own),
+            _ => self.step_rollout(key, &workload, &mut own),
+        };
+        let has_moved = before != sizes(&own, &self.pods);
+        self.revisions.extend(own);
+        self.set_status(key, status) | has_moved
+    }
+
+    /// Returns the workload's status.
+    fn step_rollout(&mut self, key: &Key, workload: &Value, own: &mut Vec<Revision>) -> Value {
         let template = workload.at("/spec/template");
         match own.iter().position(|it| *it.template == *template) {
             Some(index) => own[index..].rotate_left(1),
@@ -53,26 +69,25 @@ impl Cluster {
                 template: template.clone().into(),
                 annotations: Rc::default(),
                 replicas: 0,
+                run: None,
             }),
         }
         if let Some(latest) = own.last_mut().filter(|it| *it.template == *template) {
             latest.annotations = workload.at("/metadata/annotations").clone().into();
         }
         let mut status = match key.kind {
-            Kind::Deployment => self.step_deployment(&workload, &mut own),
-            _ => self.step_stateful_set(&workload, &own),
+            Kind::Deployment => self.step_deployment(workload, own),
+            _ => self.step_stateful_set(workload, own),
         };
         status["observedGeneration"] = workload.at("/metadata/generation").clone();
-        let has_moved = before != sizes(&own, &self.pods);
-        self.revisions.extend(own);
-        self.set_status(key, status) | has_moved
+        status
     }
 
     /// As `kubectl rollout undo`. Returns whether there was an earlier template.
     pub fn undo_rollout(&mut self, key: &Key) -> bool {
         let mut workload = self.json(key).clone();
         let is_earlier = |it: &&Revision| it.workload == *key && *it.template != *workload.at("/spec/template");
-        let Some(earlier) = self.revisions.iter().rfind(is_earlier) else { return false };
+        let Some(earlier) = self.revisions.iter().filter(|it| it.run.is_none()).rfind(is_earlier) else { return false };
         workload["spec"]["template"] = Value::clone(&earlier.template);
         if key.kind == Kind::Deployment {
             workload["metadata"]["annotations"] = Value::clone(&earlier.annotations);

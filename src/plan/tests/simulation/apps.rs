@@ -97,7 +97,7 @@ pub enum Trouble {
     Unwell,
     /// The pods that are ready stay so, and no other turns ready.
     NewPodsFail,
-    /// A Deployment is paused, and a StatefulSet is on `OnDelete`.
+    /// A Deployment is paused, a StatefulSet is on `OnDelete`, and a CronJob's runs do not end.
     KeepsPods,
 }
 
@@ -124,7 +124,9 @@ pub fn choose_apps(rng: &mut Rng) -> Vec<App> {
     let is_one_application = rng.u8(..6) == 0;
     let app = |(name, may_call): (&'static str, &'static [usize])| {
         let (key, reloads) = (member(name), rng.u8(..6) == 0);
+        let is_called = APPS.iter().any(|(_, callees)| callees.iter().any(|it| APPS[*it].0 == name));
         let mut fixed = match rng.u8(..8) {
+            _ if !is_called && rng.u8(..3) == 0 => json!({"cronJob": {"schedule": "* * * * *"}}),
             0 | 1 => json!({"statefulSet": {}}),
             2 => json!({"deployment": {"updateStrategy": {"type": "Recreate"}}}),
             _ => json!({}),
@@ -164,8 +166,21 @@ pub fn choose_apps(rng: &mut Rng) -> Vec<App> {
 
 impl App {
     pub fn workload(&self) -> Key {
-        let kind = if self.fixed.get("statefulSet").is_some() { Kind::StatefulSet } else { Kind::Deployment };
+        let kind = match self.fixed.get("statefulSet") {
+            _ if self.is_scheduled() => Kind::CronJob,
+            Some(_) => Kind::StatefulSet,
+            None => Kind::Deployment,
+        };
         Key { kind, ..self.key.clone() }
+    }
+
+    /// How many it has at rest.
+    pub fn wanted_pods(&self) -> usize {
+        if self.is_scheduled() { 0 } else { self.replicas.into() }
+    }
+
+    pub fn is_scheduled(&self) -> bool {
+        self.fixed.get("cronJob").is_some()
     }
 
     /// Its Certificate, or the Secret that cert-manager fills.
@@ -214,8 +229,10 @@ impl App {
     }
 
     fn spec(&self) -> Value {
-        let mut spec =
-            json!({"applicationImage": self.image(), "replicas": self.replicas, "service": {"port": self.port}});
+        let mut spec = json!({"applicationImage": self.image()});
+        if !self.is_scheduled() {
+            (spec["replicas"], spec["service"]["port"]) = (self.replicas.into(), self.port.into());
+        }
         json::merge(&mut spec, self.fixed.clone());
         if self.has_own_account {
             spec["serviceAccount"] = json!({"name": *self.own_account().name});

@@ -3,7 +3,6 @@
 use super::{
     apps::Past,
     history::{HOUR, History},
-    observation::Instance,
     rules::{LAST_MOMENT, Outcome, Rule, Unmet},
 };
 use crate::plan::{
@@ -46,6 +45,7 @@ impl History {
                 (Rule::BundleAccepts, seen.the_trust_bundle_accepts_what_is_served(app)),
                 (Rule::DistrustApplies, seen.a_distrusted_root_goes_at_once(app)),
                 (Rule::AppsComeBack, seen.an_app_that_has_run_comes_back(app)),
+                (Rule::JobsStart, seen.no_job_waits_for_a_lost_copy(app)),
                 (Rule::NewAppsStart, seen.a_new_app_waits_only_for_those_it_is_connected_with(app)),
                 (Rule::StuckSharersAreNot, seen.a_stuck_app_holds_up_only_those_connected_with_it(app)),
                 (Rule::WaitsEnd, seen.every_wait_ends_or_names_who_can_end_it(app)),
@@ -94,7 +94,7 @@ impl History {
                 .of(app)
                 .any(|it| it.is_expiring(now) || [&it.issuer, &it.chain].iter().any(|it| seen.holds_distrusted(it)))
                 || self.apps[app].last_chain.as_ref().is_some_and(|(due, ca)| now >= *due || seen.holds_distrusted(ca));
-            (app, had_to_move, seen.of(app).any(Instance::is_serving), seen.is_stuck(app))
+            (app, had_to_move, seen.is_up(app), seen.is_stuck(app))
         };
         let on_former_issuer: Vec<_> = seen.existing().filter(|app| seen.must_keep_former_issuer(*app)).collect();
         let stranded: Vec<_> = seen.existing().filter(|app| seen.is_stranded(*app)).collect();

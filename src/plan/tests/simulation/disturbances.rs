@@ -11,7 +11,10 @@ use super::{
 use crate::{
     certs::CertificateState,
     json::Json,
-    plan::{Kind, tests::model::mounted},
+    plan::{
+        Kind,
+        tests::model::{mounted, template_of},
+    },
 };
 
 pub const NAMESPACES: [&str; 3] = ["shop", "back", "lab"];
@@ -74,6 +77,10 @@ impl History {
             Trouble::MissingAccount if app.has_own_account => self.cluster.put(&app.own_account(), json!({})),
             Trouble::KeepsPods if workload.kind == Kind::Deployment && self.cluster.has(&workload) => {
                 self.cluster.set_paused(&workload, begins);
+            }
+            Trouble::KeepsPods if app.is_scheduled() => {
+                let now = self.cluster.now.as_second();
+                self.cluster.end_runs_at(&workload, if begins { i64::MAX } else { now });
             }
             _ if self.cluster.has(&app.key) => app.apply(&mut self.cluster),
             _ => {}
@@ -215,7 +222,7 @@ impl History {
     /// Inherent: the operator may be deleting that template's copy at this moment, and its peers may have moved on.
     pub fn note_return_to_earlier_template(&mut self, index: usize) {
         let (app, workload): (_, &Value) = (&self.apps[index], self.cluster.json(&self.apps[index].workload()));
-        let names = ["rco-trust", "rco-trust-public"].map(|volume| mounted(workload.at("/spec/template"), volume));
+        let names = ["rco-trust", "rco-trust-public"].map(|volume| mounted(template_of(workload), volume));
         self.lost.extend(names.into_iter().flatten().map(|name| app.key.sibling(Kind::Copy, name)));
         self.apps[index].past.was_left_out = true;
     }

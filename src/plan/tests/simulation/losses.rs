@@ -8,10 +8,13 @@ use super::{
 };
 use crate::{
     json::Json,
-    plan::{Key, Kind, tests::model::mounted},
+    plan::{
+        Key, Kind,
+        tests::model::{mounted, template_of},
+    },
 };
 
-const KINDS: [Kind; 7] = [
+const KINDS: [Kind; 8] = [
     Kind::Component,
     Kind::Copy,
     Kind::ConfigMap,
@@ -19,6 +22,7 @@ const KINDS: [Kind; 7] = [
     Kind::Certificate,
     Kind::Deployment,
     Kind::StatefulSet,
+    Kind::CronJob,
 ];
 
 impl History {
@@ -37,7 +41,7 @@ impl History {
             7 | 8 => &|key| key.name.starts_with("rco-probe-"),
             9 | 10 => &|key| key.namespace == own.namespace && &*key.name == "rco-trust-bundle",
             11 => &|key| *key == own,
-            12 | 13 => &|key| Kind::SERVING.contains(&key.kind) && key.name == own.name,
+            12 | 13 => &|key| Kind::PRESENTING.contains(&key.kind) && key.name == own.name,
             14 => &|key| matches!(key.kind, Kind::Secret | Kind::Certificate) && is_own(key),
             15 => &|key| key.name.starts_with("rco-public-"),
             _ => return self.restore_without_secrets(),
@@ -80,7 +84,7 @@ impl History {
         let earlier = self.backup[key].clone();
         match key.kind {
             Kind::Component => self.put_status(key, earlier.at("/status").clone()),
-            Kind::Deployment | Kind::StatefulSet => {
+            Kind::Deployment | Kind::StatefulSet | Kind::CronJob => {
                 // The server keeps the status of a workload that is replaced, and drops that of one that is created.
                 let mut workload = earlier;
                 workload["status"] = self.cluster.json(key).at("/status").clone();
@@ -104,7 +108,7 @@ impl History {
 
     pub fn lose_mounted_copy(&mut self, app: usize) {
         let (mut copies, workload) = (self.copies_of(app), self.cluster.json(&self.apps[app].workload()));
-        copies.retain(|copy| mounted(workload.at("/spec/template"), "rco-trust") == Some(&copy.name));
+        copies.retain(|copy| mounted(template_of(workload), "rco-trust") == Some(&copy.name));
         self.lose(app, copies);
     }
 

@@ -10,6 +10,7 @@ mod coverage;
 mod database;
 mod disturbances;
 mod history;
+mod jobs;
 mod log;
 mod losses;
 mod observation;

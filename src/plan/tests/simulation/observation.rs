@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
 use super::{
-    apps::BAD_IMAGE,
+    apps::{BAD_IMAGE, Trouble},
     authorities::company,
     history::{HOUR, History},
     verifier::{Certificate, Certificates, Verdict, verify},
@@ -15,7 +15,7 @@ use crate::{
     json::Json,
     plan::{
         Key, Kind,
-        tests::model::{Files, ModelPod},
+        tests::model::{Files, ModelPod, template_of},
     },
 };
 
@@ -119,7 +119,7 @@ impl History {
                 let reloaded = if app.reloads { cluster.files(&key, &pod.template) } else { None };
                 add(Some(pod), &pod.template, reloaded.as_ref().unwrap_or(read), read);
             }
-            let template = cluster.json(&key).at("/spec/template");
+            let template = template_of(cluster.json(&key));
             if !template.is_null()
                 && let Some(files) = cluster.files(&key, template)
             {
@@ -189,7 +189,19 @@ impl Observation<'_> {
 
     fn keeps_pods(&self, app: usize) -> bool {
         let workload = self.workload(app);
-        *workload.at("/spec/paused") == true || workload.text("/spec/updateStrategy/type") == "OnDelete"
+        let it = &self.history.apps[app];
+        *workload.at("/spec/paused") == true
+            || workload.text("/spec/updateStrategy/type") == "OnDelete"
+            || (it.is_scheduled() && it.has(Trouble::KeepsPods))
+    }
+
+    pub fn pod_template(&self, app: usize) -> &Value {
+        template_of(self.workload(app))
+    }
+
+    /// Whether it has a ready pod, or could start a run.
+    pub fn is_up(&self, app: usize) -> bool {
+        self.of(app).any(|it| it.is_serving() || (self.history.apps[app].is_scheduled() && it.pod.is_none()))
     }
 
     pub fn workload(&self, app: usize) -> &Value {
@@ -197,12 +209,13 @@ impl Observation<'_> {
     }
 
     pub fn image(&self, app: usize) -> &str {
-        self.workload(app).text("/spec/template/spec/containers/0/image")
+        self.pod_template(app).text("/spec/containers/0/image")
     }
 
     /// Whether it has no ready pod, and nothing else is wrong with it. So it has no call to lose.
     pub fn is_only_down(&self, app: usize) -> bool {
-        !self.of(app).any(Instance::is_serving)
+        !self.is_up(app)
+            && !self.history.apps[app].is_scheduled()
             && !self.history.apps[app].is_frozen()
             && !self.keeps_pods(app)
             && self.is_within_reach(app)

@@ -33,6 +33,7 @@ pub enum Rule {
     CertificatesAreReplaced,
     WaitsEnd,
     AppsComeBack,
+    JobsStart,
     DistrustApplies,
     EditsGoOut,
     UnusedRootsGo,
@@ -173,7 +174,8 @@ impl Observation<'_> {
         if !self.is_within_reach(app) || now < history.disturbed_at + MOMENT {
             return Ok(());
         }
-        let mut replaceable = self.of(app).filter(|it| it.pod.is_none() || self.replaces_pods(app));
+        let replaces_pods = self.replaces_pods(app) && !history.apps[app].is_scheduled();
+        let mut replaceable = self.of(app).filter(|it| it.pod.is_none() || replaces_pods);
         let Some(ending) = replaceable.find(|it| it.ends() <= now + LAST_MOMENT) else { return Ok(()) };
         let (who, chain) = (self.name_of(ending), ending.presents());
         Err(Rule::CertificatesAreReplaced.broken(format!("{who} still has {chain}. {}", self.summary(app))))
@@ -321,7 +323,7 @@ impl Observation<'_> {
     pub fn copies_do_not_pile_up(&self, app: usize) -> Option<Unmet> {
         let cluster = &self.history.cluster;
         let pods = cluster.pods.iter().map(|pod| &pod.template);
-        let templates: Vec<_> = pods.chain([self.workload(app).at("/spec/template")]).collect();
+        let templates: Vec<_> = pods.chain([self.pod_template(app)]).collect();
         let mut copies = self.history.copies_of(app);
         copies.retain(|copy| !templates.iter().any(|it| mounted(it, "rco-trust") == Some(&copy.name)));
         // Inherent: nothing shows which template a paused Deployment with no pods would start.
@@ -361,7 +363,7 @@ impl Observation<'_> {
             let bundle = cluster.json(&it.key.sibling(Kind::ConfigMap, "rco-trust-bundle")).text("/data/ca.crt");
             let flaw = if !self.is_done(app) {
                 "is not Ready, or is in a change of CA".to_owned()
-            } else if self.of(app).filter(|it| it.is_serving()).count() != usize::from(it.replicas) {
+            } else if self.of(app).filter(|it| it.is_serving()).count() != it.wanted_pods() {
                 "has the wrong number of pods".to_owned()
             } else if let Some(behind) = self.of(app).find(|it| !stays(app) && !self.is_on_present_ca(it)) {
                 format!("is on {}", behind.presents())

@@ -28,7 +28,7 @@ pub enum Task {
 }
 
 impl History {
-    fn add(&mut self, task: Task) {
+    pub fn add(&mut self, task: Task) {
         if !self.tasks.contains(&task) {
             self.tasks.push(task);
         }
@@ -38,7 +38,7 @@ impl History {
         self.cluster.keys(&[Kind::Certificate]).into_iter().for_each(|key| self.add(Task::Certificate(key)));
     }
 
-    fn wake_workload(&mut self, workload: Key) {
+    pub fn wake_workload(&mut self, workload: Key) {
         self.add(Task::Workload(workload.clone()));
         self.add(Task::Pods(workload));
     }
@@ -59,6 +59,9 @@ impl History {
         if self.has_faults && self.rng.u8(..25) == 0 {
             let seconds = self.rng.i64(1..20);
             self.advance(self.now() + seconds);
+        }
+        if self.has_faults {
+            self.perhaps_start_runs(30);
         }
         let passes: Vec<_> = self.operator.busy().filter(|key| self.hung.as_ref() != Some(key)).collect();
         // Without faults the operator mostly comes last, which saves plans that would find nothing to do.
@@ -200,6 +203,7 @@ impl History {
             let due = self.operator.next_timer(now).into_iter().chain(self.due().into_iter().map(|(at, _)| at));
             let next = due.map(|at| at.max(earliest)).chain(next_end).chain(self.replacement_due()).chain([end]);
             self.advance(next.filter(|at| *at > now).min().unwrap());
+            self.perhaps_start_runs(8);
         }
     }
 
@@ -228,7 +232,7 @@ impl History {
         true
     }
 
-    /// When cert-manager renews a certificate, and when a Deployment passes its deadline.
+    /// When cert-manager renews a certificate, when a Deployment passes its deadline, and when a Job ends.
     fn due(&self) -> Vec<(i64, Task)> {
         let due = |key: Key| {
             let object = self.cluster.json(&key);
@@ -239,7 +243,12 @@ impl History {
             let progressing = object.condition("Progressing").filter(|it| it.text("/reason") == "ReplicaSetUpdated")?;
             Some((progressing.time("/lastUpdateTime")?.as_second() + 601, Task::Workload(key)))
         };
-        self.cluster.keys(&[Kind::Certificate, Kind::Deployment]).into_iter().filter_map(due).collect()
+        self.cluster
+            .keys(&[Kind::Certificate, Kind::Deployment])
+            .into_iter()
+            .filter_map(due)
+            .chain(self.ends_of_runs())
+            .collect()
     }
 
     /// Inherent: nothing helps against a CA that ends before it has a successor.

@@ -95,7 +95,7 @@ impl Observation<'_> {
 
     pub fn a_runtime_has_public_roots(&self) -> Outcome {
         for it in &self.instances {
-            let template = it.pod.map_or(self.workload(it.app).at("/spec/template"), |pod| &pod.template);
+            let template = it.pod.map_or(self.pod_template(it.app), |pod| &pod.template);
             let has_runtime = template.items("/spec/containers/0/env").iter().any(|it| it["name"] == "SSL_CERT_FILE");
             if has_runtime && !it.public.as_ref().is_some_and(|store| store.iter().any(is_public)) {
                 return Err(Rule::PublicRootsStay.broken(format!("{} has no public root", self.name_of(it))));

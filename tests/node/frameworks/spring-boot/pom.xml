@@ -39,6 +39,19 @@
 
   <profiles>
     <profile>
+      <id>orders</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-jdbc</artifactId>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <id>4</id>
       <properties>
         <spring-boot.version>4.2.0</spring-boot.version>
