@@ -121,6 +121,7 @@ fn a_route_leaves_its_gateway_only_for_a_listener_set_that_has_accepted_it() {
     expect(&mut cluster, json!([gateway]), "ListenerSet (gateway.networking.k8s.io/v1), which this cluster does not");
     cluster.absent.remove(&Kind::ListenerSet);
     expect(&mut cluster, json!([own, gateway]), "Waiting for Gateway gateways/edge to accept ListenerSet app");
+    assert!(!cluster.json(&key(Kind::Component, APP)).text("/status/endpoints/0/uri").ends_with(":8443"));
     let tls = json!({"certificateRefs": [{"name": "public"}]});
     let listener = json!({"name": "https", "protocol": "HTTPS", "port": 8443, "hostname": "shop.example", "tls": tls});
     assert_eq!(cluster.json(&set)["spec"], json!({"parentRef": gateway, "listeners": [listener]}));
@@ -136,6 +137,24 @@ fn a_route_leaves_its_gateway_only_for_a_listener_set_that_has_accepted_it() {
     answer(&mut cluster, &gateway);
     expect(&mut cluster, json!([gateway]), "");
     assert!(!cluster.has(&set));
+}
+
+#[test]
+fn a_certificate_with_no_name_opens_no_way_in_and_widens_none() {
+    let gateway = json!([{"name": "edge"}]);
+    for route in [json!({}), json!({"parentRefs": gateway}), json!({"parentRefs": gateway, "listener": {}})] {
+        let mut cluster = exposed(route.clone());
+        let mut ways_in = |host: Value| {
+            cluster.edit(json!({"route": {"host": host, "certificate": {}}}));
+            cluster.settle();
+            assert_eq!(cluster.condition("Reconciled").0 == "InvalidSpec", host.is_null(), "{route}");
+            let keys = cluster.keys(&[Kind::Ingress, Kind::HttpRoute, Kind::ListenerSet]);
+            Vec::from_iter(keys.iter().map(|key| cluster.json(key)["spec"].clone()))
+        };
+        assert!(ways_in(Value::Null).is_empty(), "{route}");
+        let named = ways_in("shop.example".into());
+        assert!(!named.is_empty() && ways_in(Value::Null) == named, "{route}");
+    }
 }
 
 #[test]

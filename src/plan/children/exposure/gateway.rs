@@ -105,7 +105,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
         hostnames: host.as_deref().map(|host| [host]),
         rules: [Rule { matches: matches.collect(), backend_refs: [backend] }],
     };
-    let (host, is_secure) = match &attachment {
+    let (host, is_secure) = match attachment.as_ref().filter(|it| it.parents == [listener_set::as_parent(app)]) {
         Some(attachment) => (attachment.address.clone(), true),
         None => public_address(draft, host.clone(), tls.route_secret.is_some())?,
     };

@@ -112,8 +112,8 @@ fn objection(draft: &Draft, gateway: &ParentReference) -> Step<Option<Notice>> {
             Some(Reason::RouteNotAccepted.because(format!("{gateway} refuses ListenerSet {name}: {why}")))
         }
         None => Some(Reason::RoutePending.because(format!(
-            "Waiting for {gateway} to accept ListenerSet {name}. Its controller must support that kind, and its \
-             allowedListeners must admit this namespace"
+            "Waiting for {gateway} to accept ListenerSet {name}. The Gateway must exist, its controller must \
+             support that kind, and its allowedListeners must admit this namespace"
         ))),
     })
 }

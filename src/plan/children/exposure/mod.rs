@@ -36,10 +36,14 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
         return KINDS.into_iter().try_for_each(|kind| draft.remove(kind, app.name, when)).map(|()| false);
     }
 
-    let (kind, entrance) = if !app.route.parent_refs.is_empty() {
-        (Kind::HttpRoute, gateway::plan(draft, tls, verification)?)
-    } else if given(&app.route.ingress_class_name).is_none() && draft.is_openshift()? {
+    let has_gateway = !app.route.parent_refs.is_empty();
+    let (kind, entrance) = if !has_gateway && given(&app.route.ingress_class_name).is_none() && draft.is_openshift()? {
         (Kind::Route, route::plan(draft, tls)?)
+    } else if app.route.certificate.is_some() && tls.route_secret.is_none() {
+        // The certificate has no name. Unlike a Route, these would then be open on every host and in plain HTTP.
+        return Ok(false);
+    } else if has_gateway {
+        (Kind::HttpRoute, gateway::plan(draft, tls, verification)?)
     } else {
         (Kind::Ingress, ingress::plan(draft, tls)?)
     };
