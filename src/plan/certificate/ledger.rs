@@ -135,6 +135,7 @@ fn probed_root(source: &Key, answer: &Result<Rc<Live>, NoAnswer>) -> Result<Vec<
     let why = match answer.as_ref().map(|secret| secret.leaf()?.lineage.root()) {
         Ok(Some(root)) => return Ok(vec![root]),
         Err(NoAnswer::Pending) => return Err(Knowledge::Pending),
+        Err(NoAnswer::NoIssuer) => return Err(Knowledge::Lacking("it does not exist".to_owned())),
         Ok(None) => &format!("the ca.crt in Secret {source} is absent, or is an intermediate"),
         Err(NoAnswer::Refused(why)) => why,
     };

@@ -13,7 +13,7 @@ use crate::{
         draft::{Draft, child::CustomSpec},
         observed::{Bundle, Live},
         policy::LONGEST_LAST_CALL,
-        trust::origin::{Probe, issuer_state},
+        trust::origin::{Probe, is_issuer_missing, issuer_state},
         world::Step,
     },
     time::{earlier, later, until},
@@ -32,6 +32,7 @@ const SECOND: Duration = Duration::from_secs(1);
 /// Why there is no probe to read.
 pub enum NoAnswer {
     Pending,
+    NoIssuer,
     /// There will be none until someone acts on this.
     Refused(String),
 }
@@ -63,6 +64,7 @@ pub fn ask(draft: &mut Draft, probe: &Probe, ledger: &Bundle, own: Option<&Leaf>
         draft.plan.follow_up.awaited.extend([key.clone(), probe.secret()]);
         let began = state.issuance.as_ref().map(|it| it.since).or(state.due_since).unwrap_or(draft.now);
         return match &state.failure {
+            _ if is_issuer_missing(draft.world, &probe.namespace, &probe.issuer)? => Ok(Err(NoAnswer::NoIssuer)),
             Some(failure) => {
                 refused(format!("Certificate {key}, ordered to find out, has failed: {}", failure.message))
             }

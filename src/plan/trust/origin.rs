@@ -262,14 +262,23 @@ impl Origin {
 
 /// `None` too for an issuer that we cannot see.
 pub fn issuer_state(world: &dyn World, namespace: &str, issuer: &Issuer) -> Step<Option<IssuerState>> {
+    Ok(look_for_issuer(world, namespace, issuer)?.flatten())
+}
+
+pub fn is_issuer_missing(world: &dyn World, namespace: &str, issuer: &Issuer) -> Step<bool> {
+    Ok(matches!(look_for_issuer(world, namespace, issuer)?, Some(None)))
+}
+
+/// The outer `None` is for an issuer that we cannot see.
+fn look_for_issuer(world: &dyn World, namespace: &str, issuer: &Issuer) -> Step<Option<Option<IssuerState>>> {
     let live = match issuer.kind.as_str() {
-        _ if issuer.external_group.is_some() => None,
+        _ if issuer.external_group.is_some() => return Ok(None),
         "Issuer" => world.get(&Key::new(Kind::Issuer, namespace, &issuer.name))?,
         // The right to see these is optional.
         _ => match world.get(&Key::new(Kind::ClusterIssuer, "", &issuer.name)) {
-            Err(Need::Unavailable(_)) => None,
+            Err(Need::Unavailable(_)) => return Ok(None),
             known => known?,
         },
     };
-    Ok(live.and_then(|live| live.issuer().cloned()))
+    Ok(Some(live.and_then(|live| live.issuer().cloned())))
 }

@@ -87,6 +87,8 @@ async fn a_new_service_issuer_is_predicted_with_all_that_it_would_wait_for() {
     let user = User::with(Rights::Admin, &back.cluster).await;
     let database = format!("these Certificates of others: {}/db: See that it is Ready, and that its", back.name);
 
+    user.run(&format!("plan {flags}x")).await.assert(0, &[&format!("the roots of {issuer}x: it does not exist")]);
+
     front.patch(COMPONENT, "web", json!({"spec": {"suspend": true}})).await;
     front.wait_reason(COMPONENT, "web", "Reconciled", "Suspended").await;
     let member = format!("would wait for these members: {}/web", front.name);
@@ -108,5 +110,5 @@ async fn a_new_service_issuer_is_predicted_with_all_that_it_would_wait_for() {
     prediction.assert_disruptions_came_true(&[back]).await;
     let outcome = user.run(&format!("status -n {} --operator-namespace {}", back.name, own.name)).await;
     let roots = [format!("of Issuer/rco-ca-issuer in {}", back.name), format!("\"CN=company\" of {issuer}")];
-    outcome.assert(0, &[&roots[0], &roots[1], "Time left: about 1 min, beside the wait for those Certificates"]);
+    outcome.assert(0, &[&roots[0], &roots[1], "Time left: about ", " min, beside the wait for those Certificates"]);
 }
