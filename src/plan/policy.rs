@@ -157,7 +157,7 @@ impl fmt::Display for Wait {
             Self::Held | Self::RetirementHeld => f.write_str("Held by the setting holdRotation"),
             Self::UnknownRoot(why) | Self::Unverifiable(why) => f.write_str(why),
             Self::Doubt(until) => write!(f, "The old root stays until {until}"),
-            Self::RetirementDelay(end) => write!(f, "The old root stays until {end}"),
+            Self::RetirementDelay(end) => write!(f, "The old root stays until {end:.0}"),
             Self::Callee(callee) => write!(f, "Waiting for every pod of callee {callee} to trust this app's root"),
             Self::Spec => f.write_str("An edit waits until the spec can be carried out"),
             Self::UnlistedPeer(peer) => {

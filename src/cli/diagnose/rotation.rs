@@ -8,7 +8,7 @@ use crate::plan::Reason;
 pub(super) const KIND: &str = "Rotation";
 
 pub(super) fn link(component: &Component) -> Option<Link> {
-    let RotationStatus { phase, since, retiring, waiting_for, certificates, message, .. } =
+    let RotationStatus { phase, since, retiring, waiting_for, certificates, jobs, message, .. } =
         component.status.rotation.as_ref()?;
     let mut words = match phase {
         Phase::Trust => "stores are gaining the new root",
@@ -35,6 +35,7 @@ pub(super) fn link(component: &Component) -> Option<Link> {
                 "If this lasts, run `diagnose -n {namespace} {name}`. \
              An administrator can go on without a member, by naming it in the setting passOver."
             ),
+            None if !jobs.is_empty() => "It goes on once that Job has ended, or has been deleted.".to_owned(),
             None if waiting_for.is_empty() && !certificates.is_empty() => {
                 "Calls go on meanwhile. An administrator can go on without a Certificate, by naming it in passOver."
                     .to_owned()

@@ -87,14 +87,14 @@ fn schedule(subject: &Subject<'_, Kind>, component: &Component, cron_job: &Value
     if let Some(message) = unready.and_then(|it| it.message.as_ref()) {
         return subject
             .is(State::Blocked, format!("cannot start a run: {message}"))
-            .advise("Look at the Job's Events.");
+            .advise("A Job keeps the template that it was made from. Once the spec is right, delete the Job.");
     }
     let when = match cron_job.at("/spec/suspend") {
         Value::Bool(true) => "is suspended".to_owned(),
         _ => format!("runs at {}", cron_job.at("/spec/schedule")),
     };
     let last = status.last_run.as_ref().map(|run| format!("last run: {}, {}", run.job, run.result));
-    subject.is(State::Ok, format!("{when}; {}", last.as_deref().unwrap_or("no run yet")))
+    subject.is(State::Ok, format!("{when}; {}", last.as_deref().unwrap_or("no scheduled run yet")))
 }
 
 fn knative(subject: &Subject<'_, Kind>, progress: &Progress) -> Link {

@@ -137,6 +137,8 @@ fn a_long_job_keeps_its_copy_and_is_waited_for_by_name_until_it_ends_or_is_passe
         end(&mut cluster);
         cluster.run_its_course();
         assert_eq!(cluster.holds(API).0, Some(NEW));
+        let rotation = cluster.status_of(JOB).at("/rotation");
+        assert!(rotation.get("waitingFor").is_none() && !rotation.text("/message").contains("Let it"), "{rotation}");
     }
 }
 

@@ -118,7 +118,7 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
                 _ if let Some(first) = certificates.first() => explain(draft, first, certificates.len() > 1),
                 Some(doubt) => doubt.to_string(),
                 None if facts.holds_rotation => Wait::RetirementHeld.to_string(),
-                None => "Waiting for the old root to leave the trust bundle".to_owned(),
+                None => format!("Waiting for the old root to leave the trust bundle of {}", facts.own.namespace),
             };
             (Phase::Use, message, awaited)
         }
@@ -130,6 +130,8 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         Some(job) => format!("{message}. {}", explain_job(facts, job)),
         None => message,
     };
+    let mut waiting_for = awaited.names();
+    waiting_for.retain(|member| !facts.is_passed_over || *member != facts.own.to_string());
     Ok(Some(RotationStatus {
         authorities: descriptions::of(draft, facts, &retiring)?,
         jobs,
@@ -137,7 +139,7 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
         since: Some(Time(began(draft, facts, phase))),
         roots: names(&facts.origin.roots),
         retiring: names(&retiring),
-        waiting_for: awaited.names(),
+        waiting_for,
         certificates,
         message: Some(message),
     }))
@@ -153,6 +155,9 @@ fn earlier_jobs(draft: &Draft, facts: &Facts) -> Step<Vec<String>> {
 
 fn explain_job(facts: &Facts, job: &str) -> String {
     let own = &facts.own;
+    if facts.is_passed_over {
+        return format!("Job {job} is still running. No other member waits for it, since passOver names {own}");
+    }
     format!("Job {job} is still running. Let it finish, delete it, or add {own} to the setting passOver")
 }
 
