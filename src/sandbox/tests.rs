@@ -71,3 +71,11 @@ fn a_preview_refuses_a_name_that_cert_manager_cannot_issue() {
     let refusal = render(json!({"service": {"certificate": {"dnsNames": ["bücher.example"]}}})).unwrap_err();
     assert!(refusal.contains("bücher.example"), "{refusal}");
 }
+
+#[test]
+fn a_preview_finds_a_root_under_every_key_that_a_pattern_could_match() {
+    for key in ["*", "tls.*", "*.crt", "root.pem"] {
+        let outcome = render(json!({"trust": {"secrets": [{"name": "listed", "key": key}]}}));
+        assert_eq!(outcome.err(), None, "{key}");
+    }
+}

@@ -10,7 +10,7 @@ use crate::{
     api::Component,
     certs::{self, secret_text},
     json::{self, Json},
-    plan::{Action, Bundle, Key, Kind, Serving, Step, names},
+    plan::{Action, Bundle, Key, Kind, RootFiles, Serving, Step, names},
     sandbox::{
         placeholders::PLACEHOLDER,
         signing::KeyAndChain,
@@ -56,12 +56,25 @@ impl<'a> Surroundings<'a> {
             let mut secret = issued.map(|it| it.secret()).unwrap_or_default();
             let credentials = self.component.legacy.provides.iter().flat_map(|it| it.credentials());
             add_values(&mut secret, credentials.map(|(_, selector)| selector.key.as_str()));
-            let root = secret.at("/data").get("ca.crt").cloned().unwrap_or_default();
-            for entry in self.component.spec.trust.iter().flat_map(|trust| &trust.secrets) {
-                json::set_below(&mut secret, ["data", &entry.key().replace('*', "any")], root.clone());
-            }
             object(Kind::Secret, secret)
         })
+    }
+
+    /// Where `trust.secrets` lists it, each key that matches holds a root.
+    fn secret(&self, name: &str) -> Rc<Object> {
+        let mut listed =
+            self.component.spec.trust.iter().flat_map(|it| &it.secrets).filter(|it| it.name == name).peekable();
+        if listed.peek().is_none() {
+            return self.tls_secret().clone();
+        }
+        let mut secret = Rc::unwrap_or_clone(self.tls_secret().json());
+        let root = secret.at("/data").get("ca.crt").cloned().unwrap_or_default();
+        for entry in listed {
+            for key in RootFiles::of_secret(&secret, entry.key()).1 {
+                json::set_below(&mut secret, ["data", &key.replace('*', "any")], root.clone());
+            }
+        }
+        object(Kind::Secret, secret)
     }
 
     /// Empty, unless roots are expected in it.
@@ -92,7 +105,7 @@ impl Outside for Surroundings<'_> {
             | (Kind::ConfigMap, Bundle::NAME)
             | (Kind::Copy, _) => None,
             (_, name) if name.ends_with("-expose-binding-override") || name.starts_with(Bundle::LEDGER_PREFIX) => None,
-            (Kind::Secret, _) => Some(self.tls_secret().clone()),
+            (Kind::Secret, name) => Some(self.secret(name)),
             (Kind::ConfigMap, name) => Some(object(Kind::ConfigMap, self.config_map(name))),
             (kind, _) => Some(object(kind, Value::Null)),
         }
