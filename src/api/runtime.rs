@@ -34,6 +34,7 @@ pub enum Library {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum When {
+    Always,
     /// There is a root to verify servers with.
     Roots,
     /// `trust.publicRoots` is false.
@@ -128,6 +129,8 @@ const SPRING_BOOT: Runtime = Runtime {
     name: "spring-boot",
     library: Library::Java,
     settings: &[
+        // A connection outlasts any drain, and a stopping Tomcat drops the next request on it with no answer.
+        (When::Always, &[Variable("SERVER_TOMCAT_MAXKEEPALIVEREQUESTS", "1")]),
         (When::Roots, SPRING_CLIENTS),
         (When::Roots, &[
             JVM_ROOTS,

@@ -113,6 +113,8 @@ fn a_framework_verifies_callers_and_servers_with_different_stores() {
         ("spring-boot", &respelled, "SERVER_SSL_CLIENTAUTH", None),
         ("spring-boot", &moved, "SERVER_PORT", Some("8443")),
         ("spring-boot", &own("SERVER_PORT", "81"), "SERVER_PORT", Some("81")),
+        ("spring-boot", &moved, "SERVER_TOMCAT_MAXKEEPALIVEREQUESTS", Some("1")),
+        ("spring-boot", &own("SERVER_TOMCAT_MAX_KEEP_ALIVE_REQUESTS", "100"), "SERVER_TOMCAT_MAXKEEPALIVEREQUESTS", None),
         ("spring-boot", &no_tls, "SERVER_SSL_BUNDLE", None),
         ("spring-boot", &no_tls, "SPRING_HTTP_CLIENTS_SSL_BUNDLE", Some("rcoclient")),
         ("quarkus", &none, "QUARKUS_TLS_RCOSERVER_TRUST_STORE_P12_PATH", callers),

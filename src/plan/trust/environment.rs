@@ -115,6 +115,7 @@ struct Told {
 fn tell(app: App, runtime: &Runtime, sources: &Sources, has_public_roots: bool, edition: Edition) -> Told {
     let is_mutual = app.component.is_mutual();
     let holds = |when| match when {
+        When::Always => true,
         // An empty store would only take the runtime's own roots away.
         When::Roots => has_public_roots || !sources.notes.trusts.is_empty(),
         When::NoPublicRoots => app.spec.trust.as_ref().is_some_and(|trust| trust.public_roots == Some(false)),
@@ -175,8 +176,10 @@ fn warn_if_mutual_is_overridden(draft: &mut Draft, runtime: &Runtime, imports: &
         // The name may also be the end of a longer one, such as the management port's.
         let is_other = |(before, after): (&str, &str)| !before.ends_with("management") && !after.starts_with(&value);
         if texts.iter().any(|text| text.split_once(&key).is_some_and(is_other)) {
-            let message =
-                format!("spec.trust.mutual may not hold, since the component sets {name} itself; remove that");
+            let message = format!(
+                "spec.trust.mutual may not hold, since the component sets {name} itself, in this or another \
+                 spelling; remove that"
+            );
             draft.warn(Reason::FieldIgnored, message);
         }
     }
