@@ -84,6 +84,14 @@ async fn go_through_every_change(shop: &Shop, per_second: u32, least: usize) -> 
     company.sign_with(signer.clone()).await;
     site.patch(CONFIG_MAP, OPERATOR, json!({"data": company.settings()})).await;
     wait_until_signed_by(shop, &load, "the move to serviceIssuer", &signer).await?;
+    let has_gone_as_far_as_it_may = async |apps: &[Value]| {
+        let is_moving = |app: &&Value| {
+            let rotation = &app["status"]["rotation"];
+            !rotation.is_null() && rotation["certificates"].is_null()
+        };
+        apps.iter().find(is_moving).map_or(Ok(()), |app| Err(name_of(app).to_owned()))
+    };
+    shop.wait(&load, "the retirement of what the database does not need", has_gone_as_far_as_it_may).await?;
 
     let next_root = authority("Company 2");
     for (what, root) in [("the new intermediate", &root), ("the new root", &next_root)] {

@@ -65,8 +65,10 @@ impl Shop {
 
     pub async fn deploy_report(&self) {
         let cron_job = json!({"schedule": "* * * * *", "backoffLimit": 0, "successfulJobsHistoryLimit": 1000});
-        let own = json!({"command": ["node", "/app/shop.mjs", "report"], "service": null, "cronJob": cron_job});
-        REPORT.apply(&self.site, merged(REPORT.spec(&self.site, &LINKS), own)).await;
+        let own = json!({"command": ["node", "/app/shop.mjs", "report"], "cronJob": cron_job});
+        let mut spec = merged(REPORT.spec(&self.site, &LINKS), own);
+        spec.as_object_mut().unwrap().remove("service");
+        REPORT.apply(&self.site, spec).await;
     }
 
     pub async fn deploy_database(&self) {
