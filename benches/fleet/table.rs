@@ -189,7 +189,7 @@ impl Target {
 
 /// These hold for the default sizes.
 #[rustfmt::skip]
-const TARGETS: [Target; 45] = [
+const TARGETS: [Target; 47] = [
     at_most(1.3, "Time to all Deployments, over the floor's", Fleet, DeployedSeconds).over(Fleet, DeployedSeconds, Floor),
     at_most(12.0, "Requests per component", Fleet, RequestsEach),
     at_most(0.2, "CPU, over the Go operator's", Fleet, CpuMillisEach).over(Fleet, CpuMillisEach, Peer),

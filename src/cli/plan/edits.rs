@@ -1,6 +1,9 @@
 //! `plan -f`: the components as the cluster would have them once these files were applied.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::{BTreeMap, btree_map::Entry},
+    path::PathBuf,
+};
 
 use anyhow::{Context, anyhow, bail, ensure};
 use serde_json::{Value, json};
@@ -52,10 +55,11 @@ impl Edits {
             let component = component.map_err(|why| anyhow!("{place}: {why}"))?;
             let (api, identity) = (component.api, identity(&component));
             let (group, namespace, name) = &identity;
-            if !namespaces.contains_key(&(*group, namespace.clone())) {
-                namespaces.insert((*group, namespace.clone()), list(client, api, namespace).await?);
-            }
-            let live = namespaces.get_mut(&(*group, namespace.clone())).and_then(|listed| listed.remove(name));
+            let listed = match namespaces.entry((*group, namespace.clone())) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(list(client, api, namespace).await?),
+            };
+            let live = listed.remove(name);
             let live = live.map_or_else(|| Ok(unborn(&component)), |reply| reply.parse())?;
             let reply = Reply::of(&applied(live, &admitted.object()));
             if edited.insert(identity, (api, reply)).is_some() {

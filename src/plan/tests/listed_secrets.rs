@@ -63,7 +63,8 @@ fn the_cas_key_goes_nowhere_although_it_is_in_the_same_file() {
 
 #[test]
 fn a_bad_secret_is_named_and_takes_no_root_away() {
-    let rows: [(fn(&mut Cluster), &str); 4] = [
+    type Act = fn(&mut Cluster);
+    let rows: [(Act, &str); 4] = [
         (|it| it.delete(&key(Kind::Secret, "pg-ca")), "does not exist"),
         (|it| publish(it, &[("ca.pem", NEW.pem())]), "has no key \"*.crt\" with a PEM certificate"),
         (|it| publish(it, &[("ca.crt", String::new()), ("next.crt", NEW.pem())]), "has no key \"ca.crt\" with"),

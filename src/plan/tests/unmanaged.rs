@@ -136,7 +136,8 @@ fn a_root_stays_while_the_new_issuer_has_yet_to_answer() {
 
 #[test]
 fn nobody_waits_for_a_certificate_that_needs_no_old_root() {
-    let ways: [(&str, fn(&mut Cluster)); 6] = [
+    type Act = fn(&mut Cluster);
+    let ways: [(&str, Act); 6] = [
         ("passed over", |it| it.pass_over("data/db")),
         ("distrusted", |it| it.settings.distrusted_roots.push(OLD.id())),
         ("deleted", |it| it.delete(&certificate("data/db"))),
