@@ -53,7 +53,8 @@ async fn the_same_run_fails_if_the_database_is_passed_over() {
         let log = shop.back.get_path(&format!("{}/log", shop.back.path(POD, name_of(&pod)))).await;
         logs += text(&log.unwrap_or_default());
     }
-    assert!(logs.contains("PSQLException: SSL error") && logs.contains("PKIX"), "it failed for another reason: {logs}");
+    let signs = ["Failed to obtain JDBC Connection", "unable to find valid certification path"];
+    assert!(signs.iter().all(|sign| logs.contains(sign)), "it failed for another reason: {logs}");
     shop.site.close().await;
 }
 
