@@ -57,10 +57,12 @@ pub(super) fn blocker(status: &Status) -> Option<Reason> {
     reconciled?.reason.as_deref().map(Reason::named)
 }
 
-/// Whether a request failed in the pass that wrote this.
-pub(super) fn has_failed(status: &Status) -> bool {
+/// Set if a request failed in the pass that wrote this.
+pub(super) fn failing_since(status: &Status) -> Option<Timestamp> {
     blocker(status)
-        .is_some_and(|it| it.severity() == Severity::Failed || status.references.contains_key(FAILURE_REFERENCE))
+        .filter(|it| it.severity() == Severity::Failed || status.references.contains_key(FAILURE_REFERENCE))?;
+    let since = find(&status.conditions, RECONCILED)?.last_transition_time.as_ref();
+    Some(since.map_or(Timestamp::MIN, |time| time.0))
 }
 
 /// The last generation that was carried out in full.

@@ -27,6 +27,8 @@ pub struct Facts {
     pub awaits_stores: bool,
     /// The server refused a write of the last pass.
     pub has_failed_write: bool,
+    /// It has gone on refusing, for longer than a hiccup lasts.
+    pub keeps_failing: bool,
 }
 
 impl Facts {
@@ -86,7 +88,7 @@ pub fn decide(facts: &Facts) -> Outcome<'_> {
     let is_stuck = facts.is_stalled
         || (next.is_none() && !facts.awaits_stores)
         || matches!(restart.binding(), Some(Wait::Account | Wait::UnlistedPeer(_) | Wait::Halted(_)))
-        || (facts.has_failed_write && decision != Decision::Keep);
+        || (facts.keeps_failing && decision != Decision::Keep);
     let is_due = |it: &&Candidate| it.restart.is_some() && Verdicts::of(it.waits.clone(), &it.urgencies).is_clear();
     let needs_fallback = follows_spec && decision == Decision::Roll && facts.may_have_refused_edit();
     let fallback = if needs_fallback { facts.refreshed.as_ref().filter(is_due) } else { None };
@@ -123,8 +125,9 @@ mod tests {
             (|it| (it.edited, it.refreshed) = (None, None), Keep, "refreshed stuck"),
             (|it| (it.edited, it.refreshed, it.awaits_stores) = (None, None, true), Keep, "refreshed"),
             (|it| it.is_stalled = true, Roll, "stuck"),
-            (|it| it.has_failed_write = true, Roll, "stuck"),
-            (|it| (it.has_failed_write, edited(it).restart) = (true, None), Keep, ""),
+            (|it| it.has_failed_write = true, Roll, ""),
+            (|it| it.keeps_failing = true, Roll, "stuck"),
+            (|it| (it.keeps_failing, edited(it).restart) = (true, None), Keep, ""),
         ];
         for (row, (change, decision, marks)) in rows.into_iter().enumerate() {
             let mut facts = Facts { edited: Some(restart()), refreshed: Some(restart()), ..Facts::default() };

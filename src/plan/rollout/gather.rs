@@ -1,5 +1,7 @@
 //! Works out the templates that a workload could have next, and what each must wait for.
 
+use std::time::Duration;
+
 use super::{
     cause::Cause,
     decision::{Candidate, Facts},
@@ -30,6 +32,8 @@ use crate::{
     time::later,
 };
 
+const LONGEST_HICCUP: Duration = Duration::from_secs(20);
+
 pub fn gather(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, account: AccountState) -> Step<Facts> {
     let (app, running) = (draft.app, draft.running()?);
     let is_bound = draft.is_frozen() || legacy_bindings::are_in_place(draft);
@@ -37,11 +41,13 @@ pub fn gather(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, account: Accou
     for workload in running.all() {
         is_stalled = is_stalled || has_stalled(draft, trust, workload)?;
     }
+    let failing_since = status::failing_since(&app.component.status);
     let mut facts = Facts {
         prerequisites: prerequisites(draft, &running, tls, account),
         is_stalled,
         awaits_stores: tls.awaits_stores,
-        has_failed_write: status::has_failed(&app.component.status),
+        has_failed_write: failing_since.is_some(),
+        keeps_failing: failing_since.is_some_and(|since| draft.has_reached(later(since, LONGEST_HICCUP))),
         ..Facts::default()
     };
     // A successor waits for its own certificate, which would otherwise restart it at once.
