@@ -111,7 +111,8 @@ async fn a_rotation_that_a_suspended_member_of_the_same_application_holds() {
     let mut status = tokio::process::Command::new(PROGRAM);
     status.env_clear().env("KUBECONFIG", ns.cluster.plane().admin_kubeconfig()).args(["status", "-n", &ns.name]);
     let printed = String::from_utf8(status.output().await.unwrap().stdout).unwrap();
-    let phrases = [format!("Rotation away from {}", text(&old_root)), format!("waits for {}/idle (Suspended", ns.name)];
+    let phrases =
+        [format!("Roots that go:\n    {}", text(&old_root)), format!("waits for {}/idle (Suspended", ns.name)];
     assert!(phrases.iter().all(|phrase| printed.contains(phrase)), "{printed}");
 }
 

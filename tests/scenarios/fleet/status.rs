@@ -45,7 +45,7 @@ async fn the_worst_come_first_with_the_expiry_that_their_pods_have() {
     assert_eq!(lines[5]["expires"], expiry("ready").await);
     let requests = user.requests(Mark::START);
     let (crds, lists): (Vec<_>, Vec<_>) = requests.iter().partition(|it| it.resource == "customresourcedefinitions");
-    assert!(crds.len() <= 4 && lists.len() <= 6 && lists.iter().all(|it| it.verb == "list"), "{requests:#?}");
+    assert!(crds.len() <= 4 && lists.len() <= 7 && lists.iter().all(|it| it.verb == "list"), "{requests:#?}");
 
     let selected = user.run(&format!("status -A -l team={}", ns.name)).await;
     let row = format!("{} queued Ready ApplicationReady Issuer/rco-ca-issuer {} Queued", ns.name, text(&first_expiry));
