@@ -172,13 +172,17 @@ blocks! {
 
 impl AwaitedCertificate {
     /// What ends the wait. `issuer` is the one that the member has now.
-    pub fn way_out(&self, issuer: Option<&str>) -> String {
+    pub fn way_out(&self, member_namespace: &str, issuer: Option<&str>) -> String {
         let (namespace, name) = self.name.split_once('/').unwrap_or_default();
-        match &self.renewal_time {
-            Some(time) => format!("It renews by itself at {}, or now with `cmctl renew -n {namespace} {name}`", time.0),
-            None => {
-                format!("See that it is Ready, and that its issuerRef names {}", issuer.unwrap_or("the new issuer"))
+        match (&self.renewal_time, issuer.unwrap_or("the new issuer")) {
+            (Some(time), _) => {
+                format!("It renews by itself at {}, or now with `cmctl renew -n {namespace} {name}`", time.0)
             }
+            (None, issuer) if issuer.starts_with("Issuer/") && namespace != member_namespace => format!(
+                "It cannot follow to an Issuer of {member_namespace}. Have the apps there list its root in \
+                 spec.trust with callers: true, or add it to the setting passOver"
+            ),
+            (None, issuer) => format!("See that it is Ready, and that its issuerRef names {issuer}"),
         }
     }
 }

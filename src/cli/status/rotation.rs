@@ -92,7 +92,7 @@ impl<'a> Rotation<'a> {
         let phases: Vec<_> = phases.into_iter().map(|(phase, members)| InPhase::of(phase, &members, lines)).collect();
         let mut certificates = BTreeMap::new();
         for (line, awaited) in members.iter().flat_map(|(line, it)| it.certificates.iter().map(move |it| (line, it))) {
-            let way_out = awaited.way_out(line.issuer.as_deref());
+            let way_out = awaited.way_out(&line.namespace, line.issuer.as_deref());
             certificates.insert(&awaited.name, Certificate { awaited, way_out });
         }
         let retiring: BTreeSet<_> = statuses.iter().flat_map(|it| &it.retiring).map(String::as_str).collect();

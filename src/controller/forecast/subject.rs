@@ -138,7 +138,10 @@ impl Subject {
         self.has_put_something_off = counts && (plan.warnings.iter().any(is_timed) || rotation.is_some());
         if counts {
             let issuer = self.component.status.certificate.as_ref().and_then(|it| it.issuer.as_deref());
-            let awaited = |it: &AwaitedCertificate| Awaited { name: it.name.clone(), way_out: it.way_out(issuer) };
+            let awaited = |it: &AwaitedCertificate| Awaited {
+                name: it.name.clone(),
+                way_out: it.way_out(&self.key.namespace, issuer),
+            };
             self.log.forecast.awaited_certificates = plan.other_certificates.iter().map(awaited).collect();
             self.log.forecast.held_up_by = rotation.map(|it| it.waiting_for.clone()).unwrap_or_default();
             self.log.forecast.take_notices(plan);

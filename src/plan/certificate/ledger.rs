@@ -110,6 +110,7 @@ pub fn plan(draft: &mut Draft, probe: &Probe, own: Option<&Leaf>) -> Step<Survey
         let census = draft.census(&Topic::group(&probe.namespace, &probe.group()), None, &ledger.current)?.ok();
         let may_be_presented = |id| census.as_ref().is_none_or(|census| census.presented.keys().any(|it| it.fits(id)));
         let unmanaged = Unmanaged::of_ledger(draft, &probe.issuer, &ledger)?;
+        unmanaged.look_again_at_expiry(draft);
         let is_needed = |id| (may_be_presented(id) || unmanaged.may_need(id)) && !draft.settings.distrusts(id);
         ledger.authorities.retain(|it| ledger.current.contains(&it.mark.id) || is_needed(it.mark.id));
     }

@@ -116,6 +116,34 @@ fn a_root_stays_until_the_certificate_has_left_it_in_whichever_way_the_ca_change
 }
 
 #[test]
+fn a_root_stays_although_a_peer_was_the_last_app_to_leave_its_issuer() {
+    let mut cluster = Cluster::on_company_ca(OLD);
+    cluster.add("back/api", json!({"connections": {"from": [{"name": "app", "namespace": "shop"}]}}));
+    let calls = json!({"connections": {"to": [{"name": "api", "namespace": "back"}]}});
+    let mut cluster = start(cluster, calls, "data/db", "ClusterIssuer/company");
+    cluster.put_ca("rco-custom-ca-tls", NEW);
+    cluster.run_its_course();
+    assert_eq!(
+        (cluster.holds(APP).0, keeps(&cluster, APP, OLD), awaited(&cluster)),
+        (Some(NEW), true, vec!["data/db"])
+    );
+    cluster.change(APP, json!({"trust": {}, "connections": null}));
+    cluster.run_its_course();
+    assert_eq!((keeps(&cluster, APP, OLD), awaited(&cluster)), (true, vec!["data/db"]));
+    assert!(rotation(&cluster).text("/message").contains("It cannot follow to an Issuer of shop"));
+}
+
+#[test]
+fn a_member_that_never_had_the_issuer_names_what_keeps_its_root_in_the_bundle() {
+    let mut cluster = on_company_ca("shop/db");
+    (cluster.settings.service_issuer, cluster.renews_on_time) = (None, false);
+    cluster.add("shop/late", json!({"trust": {}}));
+    cluster.run_its_course();
+    let rotation = cluster.status_of("shop/late").at("/rotation");
+    assert_eq!(rotation.text("/certificates/0/name"), "shop/db", "{rotation}");
+}
+
+#[test]
 fn the_bundle_and_a_new_member_have_the_root_too() {
     let mut cluster = start(Cluster::empty(), json!({"trust": {}}), "shop/db", "Issuer/rco-ca-issuer");
     cluster.put_ca("rco-custom-ca-tls", NEW);

@@ -98,7 +98,7 @@ fn needed_beside(draft: &Draft, bundle: &Bundle, issuers: Vec<Authority>) -> Ste
 
 fn may_be_presented(draft: &Draft, root: &Authority) -> Step<bool> {
     Ok(any_workload(draft, |it| it.may_present(root))?
-        || Unmanaged::of_namespace(draft, &[Root::from(root)])?.may_need(root.mark.id))
+        || Unmanaged::of_bundle(draft, &[Root::from(root)])?.may_need(root.mark.id))
 }
 
 fn retire_others(draft: &mut Draft, bundle: &mut Bundle, needed: Vec<Authority>) -> Step {

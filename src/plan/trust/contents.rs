@@ -204,7 +204,8 @@ fn name(facts: &Facts, notes: &Notes, shape: &Shape, public_store: Option<&str>)
 
 /// Other people's Certificates may stay with an issuer that the member leaves.
 fn former_groups(facts: &Facts, store: &Store, groups: &[Group]) -> Vec<Group> {
-    let held = facts.held_notes().filter(|_| !(store.outgoing.is_empty() && store.unused.is_empty()));
+    let is_over = store.outgoing.is_empty() && store.unused.is_empty() && facts.unmanaged.is_empty();
+    let held = facts.held_notes().filter(|_| !is_over);
     let noted = held.into_iter().flat_map(|held| held.former_groups.iter().chain(&held.groups));
     noted.filter(|group| !groups.contains(group)).cloned().collect()
 }

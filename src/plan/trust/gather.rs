@@ -177,7 +177,12 @@ fn add_clients(draft: &Draft, facts: &mut Facts) -> Step {
 }
 
 /// At rest every root that the member knows is someone's present one, so nothing is read.
-fn unmanaged(draft: &Draft, facts: &Facts) -> Step<Unmanaged> {
+fn unmanaged(draft: &mut Draft, facts: &Facts) -> Step<Unmanaged> {
+    let noted = facts.held_notes().into_iter().flat_map(|notes| notes.groups.iter().chain(&notes.former_groups));
+    let left: Vec<_> = noted.filter(|group| !facts.origin.groups.contains(group)).collect();
+    // A root that has gained a key identifier does for all that its former self has signed.
+    let is_foreign = |root: &Root| !facts.origin.roots.iter().any(|own| own.mark.id.fits(root.mark.id));
+    let held: Vec<_> = facts.held.iter().flat_map(|held| held.store()).filter(is_foreign).collect();
     let mut others = facts.origin.former.clone();
     if is_bundle_changing(facts) {
         let bundle = draft.lookup(Kind::ConfigMap, Bundle::NAME)?;
@@ -186,12 +191,15 @@ fn unmanaged(draft: &Draft, facts: &Facts) -> Step<Unmanaged> {
     }
     let peers = facts.callees.iter().flat_map(|callee| &callee.peer).chain(&facts.callers);
     let present: Vec<_> = peers.flat_map(|peer| &peer.origin.roots).chain(&facts.listed).map(|it| it.mark.id).collect();
-    let (notes, held) = (facts.held_notes(), facts.held.iter().flat_map(|held| held.store()));
-    roots::add(&mut others, held.filter(|root| !present.contains(&root.mark.id)));
-    others.retain(|root| !roots::has(&facts.origin.roots, root.mark.id));
-    let noted = notes.into_iter().flat_map(|notes| notes.groups.iter().chain(&notes.former_groups));
-    let groups = facts.origin.groups.iter().chain(noted.filter(|group| !facts.origin.groups.contains(group)));
-    Unmanaged::of_groups(draft, &Vec::from_iter(groups), &facts.origin.roots, &others)
+    // A peer may still be on an issuer that the member has left, and move on before that issuer's Certificates do.
+    roots::add(&mut others, held.iter().filter(|root| !left.is_empty() || !present.contains(&root.mark.id)).cloned());
+    others.retain(is_foreign);
+    let groups: Vec<_> = facts.origin.groups.iter().chain(left).collect();
+    let mut found = Unmanaged::of_groups(draft, &groups, &facts.origin.roots, &others)?;
+    let bundled: Vec<_> = held.into_iter().filter(|root| facts.in_bundle.contains(&root.mark.id)).collect();
+    found.add_keepers_of_bundle(draft, &bundled)?;
+    found.look_again_at_expiry(draft);
+    Ok(found)
 }
 
 fn is_bundle_changing(facts: &Facts) -> bool {

@@ -71,7 +71,7 @@ pub fn report(draft: &mut Draft, facts: &Facts, wanted: Option<&Contents>) -> St
 fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<RotationStatus>> {
     let (store, trusted) = (&wanted.store, facts.pods.copies.iter().flat_map(Stored::store));
     let mut retiring = Vec::new();
-    roots::add(&mut retiring, store.outgoing.iter().cloned());
+    roots::add(&mut retiring, store.outgoing.iter().chain(&store.kept_for_callers).cloned());
     roots::add(&mut retiring, trusted.filter(|root| !roots::has(&store.current, root.mark.id)));
     // While some roots cannot be read, only one that is known to be on its way out counts as that.
     if rules::doubt(facts).is_some() {
@@ -106,9 +106,10 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
                 if let Wait::Peers(apps) | Wait::Sharers(apps) = &wait { apps.clone() } else { Awaited::default() };
             (Phase::Trust, wait.to_string(), awaited)
         }
-        _ if facts.is_moving() || !store.outgoing.is_empty() => {
+        _ if facts.is_moving() || !store.outgoing.is_empty() || !store.kept_for_callers.is_empty() => {
             // The old root may stay for a peer's sake, and then only this member has anything to do.
-            let mut awaited = if store.outgoing.is_empty() { itself } else { store.presenters.clone() };
+            let mut awaited =
+                if store.outgoing.is_empty() && facts.is_moving() { itself } else { store.presenters.clone() };
             if awaited.is_empty() && !facts.in_bundle.is_empty() {
                 last_on_former_root(draft, facts)?.inspect(|component| awaited.add(component));
             }
@@ -176,7 +177,8 @@ fn awaited_certificates(facts: &Facts) -> Vec<AwaitedCertificate> {
 fn explain(draft: &Draft, certificate: &AwaitedCertificate, has_others: bool) -> String {
     let issuer = draft.plan.status.certificate.as_ref().and_then(|it| it.issuer.as_deref());
     let others = if has_others { ", among others" } else { "" };
-    format!("The old root stays for Certificate {}{others}. {}", certificate.name, certificate.way_out(issuer))
+    let way_out = certificate.way_out(draft.app.namespace, issuer);
+    format!("The old root stays for Certificate {}{others}. {way_out}", certificate.name)
 }
 
 /// Of the components that keep a former root in the bundle, the one whose turn comes last.

@@ -24,6 +24,8 @@ pub struct Store {
     pub callers: Vec<RootId>,
     /// The current roots that the held copy lets in, and that are needed only for calling out.
     pub unused_by_callers: Vec<RootId>,
+    /// The current roots that would be among those, but for other people's Certificates.
+    pub kept_for_callers: Vec<Root>,
     /// In one of the app's copies, whose pods it keeps from loading any root.
     pub unloadable: Vec<RootMark>,
 }
@@ -48,6 +50,9 @@ pub fn must_trust(facts: &Facts, callees: &[observed::Callee], own: Option<&Root
     listed.retain(|root| !facts.crowded_out.contains(&root.mark.id));
     let inbound = needed(facts, &[], &listed, &held, own);
     store.callers = store.roots().filter(|root| inbound.needs(*root)).collect();
+    let is_kept =
+        |root: &&Root| roots::has(&store.current, root.mark.id) && roots::has(&inbound.outgoing, root.mark.id);
+    store.kept_for_callers = facts.unmanaged.roots.iter().filter(is_kept).cloned().collect();
     let let_in = facts.held_notes().into_iter().flat_map(|notes| notes.callers.iter().flatten().copied());
     store.unused_by_callers = let_in.filter(|it| roots::has(&store.current, *it) && !inbound.needs(*it)).collect();
     store

@@ -29,6 +29,7 @@ pub struct Unmanaged {
     pub roots: Vec<Root>,
     /// A namespace that cannot be listed, and may have more.
     pub unreadable: Option<Rc<str>>,
+    first_expiry: Option<Timestamp>,
 }
 
 pub struct Dependent {
@@ -72,11 +73,25 @@ impl Unmanaged {
         Ok(found)
     }
 
-    /// Those of the namespace that are under one of these roots. The ledger answers for `serviceIssuer`.
-    pub fn of_namespace(draft: &Draft, roots: &[Root]) -> Step<Self> {
-        let (mut found, answered) = (Self::default(), draft.settings.service_issuer.as_ref().map(Group::of));
-        found.add_from_namespace(draft, roots, |group| Some(group) != answered.as_ref())?;
+    pub fn of_bundle(draft: &Draft, roots: &[Root]) -> Step<Self> {
+        let mut found = Self::default();
+        found.add_keepers_of_bundle(draft, roots)?;
         Ok(found)
+    }
+
+    /// Those of the namespace that are under one of these roots. The ledger answers for `serviceIssuer`.
+    pub fn add_keepers_of_bundle(&mut self, draft: &Draft, roots: &[Root]) -> Step {
+        let answered = draft.settings.service_issuer.as_ref().map(Group::of);
+        self.add_from_namespace(draft, roots, |group| Some(group) != answered.as_ref())
+    }
+
+    /// One that has expired keeps no root, and no object changes when it does.
+    pub fn look_again_at_expiry(&self, draft: &mut Draft) {
+        self.first_expiry.inspect(|expiry| _ = draft.has_reached(*expiry));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.certificates.is_empty() && self.unreadable.is_none()
     }
 
     pub fn may_need(&self, root: RootId) -> bool {
@@ -84,13 +99,17 @@ impl Unmanaged {
     }
 
     fn add_from_namespace(&mut self, draft: &Draft, roots: &[Root], is_wanted: impl Fn(&Group) -> bool) -> Step {
+        if roots.is_empty() {
+            return Ok(());
+        }
         let topic = Topic::unmanaged_in(draft.app.namespace);
         draft.world.follow(&topic);
         for (key, live) in draft.world.related(&topic)? {
             let is_passed_over = draft.settings.passed_over.contains(&Key { kind: Kind::Component, ..key.clone() });
             // One that is not ready may be on its way to another issuer, and still be under this one's root.
             let state = live.certificate().filter(|it| is_wanted(&Group::of(&it.issuer)) || !it.is_ready);
-            let knows_enough = self.certificates.len() >= Census::MOST_CERTIFICATES && self.roots.len() == roots.len();
+            let knows_enough = self.certificates.len() >= Census::MOST_CERTIFICATES
+                && roots.iter().all(|root| roots::has(&self.roots, root.mark.id));
             if let Some(state) = state.filter(|_| !is_passed_over && !knows_enough) {
                 self.add_if_under(draft, &key, state, roots)?;
             }
@@ -127,7 +146,10 @@ impl Unmanaged {
         let secret = draft.world.lookup(&key.sibling(Kind::Secret, &state.secret_name))?;
         let leaf = secret.as_deref().and_then(Live::leaf).filter(|leaf| draft.now < leaf.chain_expires);
         let root = leaf.and_then(|leaf| roots::above(leaf, roots)).filter(|it| !draft.settings.distrusts(it.mark.id));
-        root.inspect(|root| self.add(key, state, [(*root).clone()]));
+        if let Some((leaf, root)) = leaf.zip(root) {
+            self.first_expiry = self.first_expiry.into_iter().chain([leaf.chain_expires]).min();
+            self.add(key, state, [root.clone()]);
+        }
         Ok(())
     }
 
@@ -141,5 +163,6 @@ impl Unmanaged {
 }
 
 fn former_roots(ledger: &Bundle) -> Vec<Root> {
-    ledger.authorities.iter().filter(|it| !ledger.current.contains(&it.mark.id)).map(Root::from).collect()
+    let is_former = |root: &Root| !ledger.current.iter().any(|current| current.fits(root.mark.id));
+    ledger.authorities.iter().map(Root::from).filter(is_former).collect()
 }

@@ -7,7 +7,7 @@ use super::{
     log::labels,
     observation::Observation,
     rules::{Outcome, Rule},
-    verifier::{Certificates, Refusal, verify},
+    verifier::{Certificate, Certificates, Refusal, verify},
 };
 use crate::{
     json::Json,
@@ -25,7 +25,10 @@ pub fn certificate() -> Key {
 impl History {
     /// Orders its certificate, moves that to the issuer that its neighbour has now, or renews it.
     pub fn tend_database(&mut self) {
-        let issuer = self.issuer_of(&self.apps[NEIGHBOUR].tls(Kind::Certificate));
+        self.order_database(self.issuer_of(&self.apps[NEIGHBOUR].tls(Kind::Certificate)));
+    }
+
+    fn order_database(&mut self, issuer: (String, String)) {
         let spec = json!({"secretName": "db", "dnsNames": [HOST], "issuerRef": {"kind": issuer.0, "name": issuer.1}});
         match self.cluster.json(&certificate()).get("spec") {
             _ if issuer.1.is_empty() => return,
@@ -36,9 +39,30 @@ impl History {
         self.note(format!("the database orders a certificate from {}", issuer.1));
     }
 
-    /// Whether a status asks its owner to act.
-    pub fn is_database_awaited(&self) -> bool {
-        self.apps.iter().any(|app| !self.cluster.json(&app.key).items("/status/rotation/certificates").is_empty())
+    /// Its owner does what the first status that names it asks. Returns whether any does.
+    pub fn follow_advice_on_database(&mut self) -> bool {
+        let statuses = self.apps.iter().map(|app| (app, self.cluster.json(&app.key).at("/status/rotation")));
+        let Some((app, rotation)) = statuses.into_iter().find(|(_, it)| !it.items("/certificates").is_empty()) else {
+            return false;
+        };
+        let (advice, issuer) =
+            (rotation.text("/certificates/0/renewalTime"), self.issuer_of(&app.tls(Kind::Certificate)));
+        if !advice.is_empty() {
+            self.order_database(self.issuer_of(&certificate()));
+        } else if issuer.0 == "ClusterIssuer" || app.key.namespace == certificate().namespace {
+            self.order_database(issuer);
+        } else {
+            // To the operator, that is the same as to pass it over.
+            [Kind::Certificate, Kind::Secret]
+                .iter()
+                .for_each(|kind| self.cluster.delete(&Key { kind: *kind, ..certificate() }));
+            self.note("the database is deleted".to_owned());
+        }
+        true
+    }
+
+    pub fn is_database_under(&self, root: &Certificate) -> bool {
+        self.database_file("ca.crt").iter().any(|it| it.has_name_and_key_of(root))
     }
 
     fn issuer_of(&self, certificate: &Key) -> (String, String) {

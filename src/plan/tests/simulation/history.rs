@@ -173,10 +173,7 @@ impl History {
             match self.observe().everything_has_ended() {
                 Ok(()) => return self.no_wake_up_is_lost(),
                 Err(violation) if self.now() > deadline => return Err(violation),
-                Err(_) if self.is_database_awaited() => {
-                    self.tend_database();
-                    self.absorb_disturbance();
-                }
+                Err(_) if self.follow_advice_on_database() => self.absorb_disturbance(),
                 Err(_) => {}
             }
         }

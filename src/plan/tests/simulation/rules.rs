@@ -171,7 +171,11 @@ impl Observation<'_> {
     pub fn a_certificate_is_replaced_before_it_ends(&self, app: usize) -> Outcome {
         let (history, now) = (self.history, self.history.now());
         // Inherent: nothing is replaced where nothing can be written, or in no time at all.
-        if !self.is_within_reach(app) || now < history.disturbed_at + MOMENT {
+        // Nor can a spec that is not carried out give a Certificate that has gone.
+        let it = &history.apps[app];
+        let lacks_certificate =
+            (it.is_frozen() || !it.has_usable_spec()) && !history.cluster.has(&it.tls(Kind::Certificate));
+        if !self.is_within_reach(app) || lacks_certificate || now < history.disturbed_at + MOMENT {
             return Ok(());
         }
         let replaces_pods = self.replaces_pods(app) && !history.apps[app].is_scheduled();
@@ -369,7 +373,7 @@ impl Observation<'_> {
                 format!("is on {}", behind.presents())
             } else if let Some(store) = self.of(app).flat_map(|it| &it.store).find(|it| !it.iter().all(is_in_use)) {
                 format!("still trusts {}", labels(store))
-            } else if !it.names_issuer && history.parsed.pem(bundle).len() > 1 {
+            } else if !it.names_issuer && self.has_spare_root(app, &history.parsed.pem(bundle)) {
                 format!("has a bundle with {}", labels(&history.parsed.pem(bundle)))
             } else if !self.of(app).all(|instance| it.callees.iter().all(|callee| instance.callees.contains(callee))) {
                 "lacks its callee's address".to_owned()
@@ -385,6 +389,12 @@ impl Observation<'_> {
             return Err(Rule::EverythingEnds.broken(format!("{} {flaw}. {}", it.name, self.summary(app))));
         }
         Ok(())
+    }
+
+    /// Beside the issuer's root, a bundle may have the database's.
+    fn has_spare_root(&self, app: usize, bundle: &[Certificate]) -> bool {
+        let is_issuers = |root| self.present_ca(app).is_some_and(|(_, own)| own[0].has_name_and_key_of(root));
+        bundle.iter().filter(|root| is_issuers(root) || !self.history.is_database_under(root)).count() > 1
     }
 
     /// A connected pod that one of this app's would not accept, whatever excuses that.
