@@ -80,6 +80,21 @@ fn every_history_keeps_the_six_rules() {
     assert!(count < FULL_SEARCH || counts.is_empty(), "no history reached {counts:?}");
 }
 
+/// These reach what the quick seeds do not, for as long as histories are drawn in the same way.
+#[test]
+fn some_rare_histories_keep_them_too() {
+    let rows = [
+        (1723, "the database's CA expires"),
+        (3831, "one write of a sharer is refused"),
+        (6113, "the database's root gains a key identifier"),
+        (7081, "a CronJob loses its copy while the root changes"),
+        (7357, "the database's chain leads to the old root and to the new"),
+    ];
+    for (seed, what) in rows {
+        assert_eq!(run(seed, false).failure, None, "{what}");
+    }
+}
+
 struct Report {
     log: Vec<String>,
     failure: Option<String>,

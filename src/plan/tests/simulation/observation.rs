@@ -225,7 +225,9 @@ impl Observation<'_> {
     pub fn is_stranded(&self, app: usize) -> bool {
         let (history, it) = (self.history, &self.history.apps[app]);
         let root = history.parsed.base64(history.cluster.json(&it.tls(Kind::Secret)).text("/data/ca.crt"));
-        let has_left = |(_, former): &(_, Certificates)| !root.iter().any(|it| it.has_name_and_key_of(&former[0]));
+        let has_left = |(_, former): &(_, Certificates)| {
+            !root.iter().any(|it| it.has_name_and_key_of(&former[0]) && it.key_id == former[0].key_id)
+        };
         it.past.has_lost_copies
             && self.template(app).is_none()
             && (self.of(app).any(|instance| self.verdict(instance, &root).is_err())
