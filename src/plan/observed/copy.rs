@@ -38,8 +38,8 @@ pub struct Notes {
     pub root: Option<RootMark>,
     /// In order.
     pub trusts: Vec<RootMark>,
-    /// Those of them that verify callers, in order. In format 2 they all do.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Those of them that verify callers, in order. In format 2 they all do, and the key `callers` has another meaning.
+    #[serde(rename = "letsIn", skip_serializing_if = "Option::is_none")]
     pub callers: Option<Vec<RootId>>,
     #[serde(rename = "circles")]
     pub groups: Vec<Group>,
@@ -166,5 +166,16 @@ impl Callee {
 
     pub fn is(&self, key: &Key) -> bool {
         *self.namespace == *key.namespace && *self.name == *key.name
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_notes_of_format_2_open() {
+        let notes: Notes = serde_json::from_str(r#"{"circles": ["namespace"], "callers": {"front": []}}"#).unwrap();
+        assert_eq!((notes.groups, notes.callers), (vec![Group::Namespace], None));
     }
 }
