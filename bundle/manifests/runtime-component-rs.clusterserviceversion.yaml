@@ -56,14 +56,14 @@ metadata:
       ]
     capabilities: Basic Install
     categories: Application Runtime
-    containerImage: localhost/runtime-component-operator:0.2.0
+    containerImage: localhost/runtime-component-operator:0.3.0
     description: Turns a RuntimeComponent into a running app with TLS.
-    olm.skipRange: <0.2.0
+    olm.skipRange: <0.3.0
     operatorframework.io/suggested-namespace: runtime-component-operator
   labels:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/os.linux: supported
-  name: runtime-component-rs.v0.2.0
+  name: runtime-component-rs.v0.3.0
 spec:
   customresourcedefinitions:
     owned:
@@ -351,7 +351,7 @@ spec:
       - label:
           app.kubernetes.io/component: operator
           app.kubernetes.io/name: runtime-component-operator
-          app.kubernetes.io/version: "0.2.0"
+          app.kubernetes.io/version: "0.3.0"
         name: runtime-component-operator
         spec:
           replicas: 1
@@ -364,7 +364,7 @@ spec:
               labels:
                 app.kubernetes.io/component: operator
                 app.kubernetes.io/name: runtime-component-operator
-                app.kubernetes.io/version: "0.2.0"
+                app.kubernetes.io/version: "0.3.0"
             spec:
               affinity:
                 podAntiAffinity:
@@ -391,7 +391,7 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.namespace
-                image: localhost/runtime-component-operator:0.2.0
+                image: localhost/runtime-component-operator:0.3.0
                 imagePullPolicy: IfNotPresent
                 livenessProbe:
                   httpGet:
@@ -790,6 +790,6 @@ spec:
   provider:
     name: The runtime-component-rs project
   relatedImages:
-  - image: localhost/runtime-component-operator:0.2.0
+  - image: localhost/runtime-component-operator:0.3.0
     name: operator
-  version: "0.2.0"
+  version: "0.3.0"

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: runtime-component-operator
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -16,7 +16,7 @@ metadata:
   labels:
     app.kubernetes.io/component: operator
     app.kubernetes.io/name: runtime-component-operator
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: runtime-component-operator:runtime-component-operator
 rules:
   - apiGroups:
@@ -349,7 +349,7 @@ metadata:
   labels:
     app.kubernetes.io/component: operator
     app.kubernetes.io/name: runtime-component-operator
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: runtime-component-operator:runtime-component-operator
 roleRef:
   apiGroup: rbac.authorization.k8s.io
@@ -366,7 +366,7 @@ metadata:
   labels:
     app.kubernetes.io/component: operator
     app.kubernetes.io/name: runtime-component-operator
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: runtime-component-operator
   namespace: runtime-component-operator
 rules:
@@ -408,7 +408,7 @@ metadata:
   labels:
     app.kubernetes.io/component: operator
     app.kubernetes.io/name: runtime-component-operator
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: runtime-component-operator
   namespace: runtime-component-operator
 roleRef:
@@ -428,7 +428,7 @@ metadata:
   labels:
     app.kubernetes.io/name: runtime-component-operator
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 1
   selector:
@@ -440,7 +440,7 @@ spec:
       labels:
         app.kubernetes.io/component: operator
         app.kubernetes.io/name: runtime-component-operator
-        app.kubernetes.io/version: 0.2.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: runtime-component-operator
       enableServiceLinks: false
@@ -450,7 +450,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: operator
-          image: "localhost/runtime-component-operator:0.2.0"
+          image: "localhost/runtime-component-operator:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - --enable-leader-election
