@@ -1,5 +1,5 @@
 # Every way in which our children are meant to differ from those of the Go operator 1.6.2, besides our
-# bookkeeping annotations. docs/migrating.md tells users of each. A row allows the differences whose
+# bookkeeping annotations. docs/migrating.md sends users here. A row allows the differences whose
 # object and path contain its words, and must match at least one.
 
 # An edit of the ServiceAccount restarts no pod.
