@@ -8,7 +8,10 @@ use serde_json::Value;
 use crate::{
     api::{Phase, RotationStatus},
     json::Json,
-    plan::{Live, Settings},
+    plan::{
+        Live, Settings,
+        names::{CA_ISSUER, CUSTOM_ISSUER},
+    },
     time::{later, until},
 };
 
@@ -21,6 +24,8 @@ pub struct Pace {
     /// 0 means no limit.
     slots: usize,
     delay: Duration,
+    /// The issuers whose roots a namespace's trust bundle holds.
+    bundled_issuers: Vec<String>,
     pub is_held: bool,
 }
 
@@ -35,17 +40,19 @@ pub fn last_rollout(deployment: &Value, live: &Live) -> Option<Duration> {
 impl Pace {
     pub fn new(settings: &Settings, mut rollout_times: Vec<Duration>, now: Timestamp) -> Self {
         rollout_times.sort_unstable();
+        let own_issuers = [CA_ISSUER, CUSTOM_ISSUER].map(|name| format!("Issuer/{name}"));
         Self {
             now,
             rollout: rollout_times.get(rollout_times.len() / 2).copied().unwrap_or(USUAL_ROLLOUT),
             slots: settings.max_concurrent_rollouts,
             delay: settings.trust_bundle_delay,
+            bundled_issuers: settings.service_issuer.iter().map(ToString::to_string).chain(own_issuers).collect(),
             is_held: settings.holds_rotation,
         }
     }
 
-    /// Each member restarts once in each phase that it has not finished. Trust's delay runs beside its rollouts, and
-    /// Retire's before them.
+    /// Each member restarts once in each phase that it has not finished. Trust's delay runs beside its rollouts, Use's
+    /// after them, and Retire's before them.
     pub fn time_left(&self, members: &[&RotationStatus]) -> Duration {
         let time_for = |phase: Phase| {
             let due: Vec<_> = members.iter().filter(|member| member.phase <= phase).collect();
@@ -57,9 +64,29 @@ impl Pace {
             match phase {
                 Phase::Trust => rollouts.max(delay.unwrap_or_default()),
                 Phase::Retire => rollouts.saturating_add(delay.unwrap_or_default()),
+                Phase::Use if due.iter().any(|member| self.awaits_bundle(member)) => {
+                    if due.iter().all(|member| member.phase == phase && member.waiting_for.is_empty()) {
+                        // The status does not say when the rollouts ended, so take them to have been one wave.
+                        let end = |began| later(began, self.rollout.saturating_add(self.delay));
+                        due.iter().map(began).map(|at| until(end(at), self.now)).max().unwrap_or_default()
+                    } else {
+                        rollouts.saturating_add(self.delay)
+                    }
+                }
                 Phase::Use | Phase::Unknown => rollouts,
             }
         };
         Phase::KNOWN.iter().copied().map(time_for).fold(Duration::ZERO, Duration::saturating_add)
+    }
+
+    /// Whether its old root stays in the trust bundle for a delay after the last pod has left that root.
+    fn awaits_bundle(&self, member: &RotationStatus) -> bool {
+        let is_any_bundled = |roots: &[String]| {
+            let described = member.authorities.iter().filter(|it| roots.contains(&it.id));
+            // A namespaced issuer is described as `KIND/NAME in NAMESPACE`.
+            let mut issuers = described.filter_map(|it| it.issuer.as_deref()?.split(' ').next());
+            issuers.any(|issuer| self.bundled_issuers.iter().any(|bundled| bundled == issuer))
+        };
+        is_any_bundled(&member.retiring) && is_any_bundled(&member.roots)
     }
 }

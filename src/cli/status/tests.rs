@@ -204,6 +204,23 @@ fn a_move_to_one_issuer_is_one_block_with_its_roots_and_the_time_left() {
 }
 
 #[test]
+fn the_time_left_has_a_third_delay_for_a_root_in_the_trust_bundle() {
+    let minutes_left = |issuer: &str, phase: &str, waiting_for: &[&str]| {
+        let authorities = ["old", "new"].map(|id| json!({"id": id, "issuer": format!("Issuer/{issuer} in shop")}));
+        let rotation = json!({
+            "phase": phase, "since": NOW, "roots": ["new"], "retiring": ["old"],
+            "authorities": authorities, "waitingFor": waiting_for,
+        });
+        pace().time_left(&[&serde_json::from_value(rotation).unwrap()]).as_secs() / 60
+    };
+    assert_eq!(minutes_left("team", "Trust", &[]), 6);
+    assert_eq!(minutes_left("rco-ca-issuer", "Trust", &[]), 8);
+    assert_eq!(minutes_left("rco-ca-issuer", "Use", &["shop/cart"]), 6);
+    assert_eq!(minutes_left("rco-ca-issuer", "Use", &[]), 6);
+    assert_eq!(minutes_left("rco-ca-issuer", "Retire", &[]), 3);
+}
+
+#[test]
 fn a_change_of_ca_names_the_apps_that_are_not_members() {
     let (ready, changing) = ("Reconciled=True Ready=True", "Reconciled=True Ready=True Warning=True/CaChanging");
     let app = |name, conditions, root, issuer: &str| {
