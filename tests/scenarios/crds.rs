@@ -1,6 +1,4 @@
-//! The committed CRDs and samples, as kubectl and the API server see them.
-
-use std::fs;
+//! The committed CRDs, as kubectl and the API server see them.
 
 use crate::support::{tools::path_from_env, *};
 
@@ -162,14 +160,4 @@ async fn plain_get_ends_with_the_most_specific_reason_and_the_expiry() {
         let lines: Vec<_> = table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
         assert!(lines[0].ends_with(headings) && lines[1].ends_with(&cells), "{table}");
     }
-}
-
-#[tokio::test]
-async fn every_sample_passes_strict_validation() {
-    let ns = Cluster::shared().await.namespace("strict").await;
-    let apply = format!("-n {} apply --dry-run=server --validate=strict -o name -f samples", ns.name);
-    let accepted = kubectl(&ns.cluster, &apply).await;
-    let samples = fs::read_dir(repo_path("samples")).unwrap();
-    let documents = samples.flat_map(|sample| yaml_file(sample.unwrap().path()));
-    assert_eq!(accepted.lines().count(), documents.count(), "{accepted}");
 }

@@ -21,6 +21,7 @@ mod helm;
 mod leader;
 mod legacy_bindings;
 mod load;
+mod manual;
 mod monitoring;
 mod observability;
 mod operations;

@@ -115,8 +115,8 @@ fn flags_describe_the_cluster() {
 #[test]
 fn the_samples_render_and_show_every_added_field() {
     let mut arguments = Vec::new();
-    for sample in fs::read_dir(repo_path("samples")).unwrap() {
-        arguments.push(format!("--filename={}", sample.unwrap().path().display()));
+    for sample in yaml_files_in("samples") {
+        arguments.push(format!("--filename={}", sample.display()));
     }
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     let children = rendered_with(&arguments, "");

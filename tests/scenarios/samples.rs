@@ -1,6 +1,4 @@
-//! Every file in `samples/`, applied with the operator running.
-
-use std::fs;
+//! Every file in `samples/`, applied with the operator running. The tutorial's folder has a test with real pods.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use rcgen::CertificateSigningRequestParams;
@@ -14,8 +12,8 @@ async fn every_sample_converges() {
     let operator = ns.operator().start().await;
     ns.roll_out_automatically();
     let mut applied = Vec::new();
-    for sample in fs::read_dir(repo_path("samples")).unwrap() {
-        applied.extend(ns.apply_file(sample.unwrap().path().to_str().unwrap()).await);
+    for sample in yaml_files_in("samples") {
+        applied.extend(ns.apply_file(sample.to_str().unwrap()).await);
     }
 
     supply_what_the_samples_name(&ns).await;

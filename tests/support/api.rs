@@ -138,6 +138,11 @@ impl Api {
         self.request("POST", &self.path_for(&object, ""), JSON, Some(&object)).await
     }
 
+    /// Has the server validate and admit a new object, and store nothing.
+    pub async fn try_create_dry(&self, object: &Value) -> Result<Value, Refusal> {
+        self.request("POST", &format!("{}?dryRun=All", self.path_for(object, "")), JSON, Some(object)).await
+    }
+
     pub async fn create(&self, object: Value) -> Value {
         let name = name_of(&object).to_owned();
         granted(self.try_create(object).await, "create", &name)

@@ -86,7 +86,7 @@ pub use self::{
     pki::{Identity, Leaf},
     proxy::{Fault, Proxy, Release, Rule},
     rights::Rights,
-    tools::{Kubernetes, repo_path},
+    tools::{Kubernetes, repo_path, yaml_files_in},
     wait::{consistently, eventually, eventually_within, millis, secs},
     watch::Change,
 };

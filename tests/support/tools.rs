@@ -12,6 +12,34 @@ pub fn repo_path(path: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The YAML files in a folder itself, and not those further down.
+pub fn yaml_files_in(folder: impl AsRef<Path>) -> Vec<PathBuf> {
+    let mut files = entries_of(&repo_path(folder));
+    files.retain(|file| file.extension().is_some_and(|it| it == "yaml"));
+    files
+}
+
+/// The files with an extension at any depth of a folder, by their paths from the root of the repository.
+pub fn files_under(folder: impl AsRef<Path>, extension: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in entries_of(&repo_path(folder)) {
+        let path = entry.strip_prefix(repo_path("")).expect("a folder in the repository");
+        if entry.is_dir() && path != Path::new(".git") && path != Path::new("target") {
+            files.extend(files_under(path, extension));
+        } else if path.extension().is_some_and(|it| it == extension) {
+            files.push(path.into());
+        }
+    }
+    files
+}
+
+fn entries_of(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
+    let mut paths: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
 /// The path that an environment variable names, unless it is unset or empty.
 pub fn path_from_env(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).filter(|value| !value.is_empty()).map(repo_path)

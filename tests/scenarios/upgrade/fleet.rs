@@ -1,7 +1,5 @@
 //! The apps that a release brings up, some at rest and some in the middle of a change.
 
-use std::fs;
-
 use super::Release;
 use crate::{
     children::{deploy, kind_of, wait_reconciled},
@@ -111,8 +109,8 @@ impl Fleet {
     }
 
     async fn apply_manifests(&self, release: &Release) {
-        for sample in fs::read_dir(release.path("samples")).unwrap() {
-            self.samples.apply_file(sample.unwrap().path().to_str().unwrap()).await;
+        for sample in yaml_files_in(release.path("samples")) {
+            self.samples.apply_file(sample.to_str().unwrap()).await;
         }
         supply_what_the_samples_name(&self.samples).await;
 

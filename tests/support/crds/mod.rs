@@ -12,7 +12,7 @@ use super::{
     api::{Api, Refusal, granted},
     kinds::*,
     objects::*,
-    tools::{path_from_env, repo_path},
+    tools::{path_from_env, repo_path, yaml_files_in},
     wait::eventually,
 };
 
@@ -21,11 +21,7 @@ fn upstream() -> Option<PathBuf> {
 }
 
 pub fn read_folder(folder: &Path) -> Vec<Value> {
-    let entries = std::fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display()));
-    let mut files: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "yaml"));
-    files.sort();
-    files.iter().flat_map(yaml_file).filter(|object| object["kind"] == CRD.name).collect()
+    yaml_files_in(folder).iter().flat_map(yaml_file).filter(|object| object["kind"] == CRD.name).collect()
 }
 
 /// The `rc.app.stacks` CRDs.
