@@ -19,3 +19,5 @@ mod switch;
 mod tls;
 mod traefik;
 mod traffic;
+mod transcript;
+mod tutorial;
