@@ -4,7 +4,7 @@ WORKDIR /source
 COPY . .
 RUN cargo build --release --locked \
     && scripts/stage-rootfs /rootfs target/release/runtime-component-operator \
-    && install -D -m 644 LICENSE /rootfs/licenses/LICENSE
+    && scripts/lib/add-notices /rootfs target/release/runtime-component-operator
 
 FROM scratch
 COPY --from=build /rootfs /
