@@ -1,7 +1,7 @@
 # The plain manifests and the OLM bundle are generated from these defaults: run scripts/regenerate after an edit.
 
 image:
-  # No image is published. Build and push one, and name it here.
+  # A released chart names the image of its release. With the chart of a checkout, name your own build.
   repository: localhost/runtime-component-operator
   # Empty means the chart's appVersion.
   tag: ""
