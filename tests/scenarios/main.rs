@@ -28,6 +28,7 @@ mod operations;
 mod order;
 mod own_files;
 mod packaging;
+mod publishing;
 mod real_pods;
 mod render;
 mod rollouts;

@@ -42,6 +42,7 @@
 //! | `KUBEBUILDER_ASSETS` | A folder whose etcd, kube-apiserver and so on replace those of the current Kubernetes |
 //! | `UPSTREAM_CRDS` | A folder of real third-party CRDs to use in place of the minimal ones |
 //! | `CERT_MANAGER_BIN` | A real cert-manager controller to use wherever a test does not need the stand-in |
+//! | `HELM_BIN` | Another Helm to use, such as a Helm 3 |
 //! | `OPERATOR_BIN` | Another build to run as the operator, such as a release that a new test should fail on |
 
 // Each program that includes this module uses a different part of it.
@@ -63,6 +64,7 @@ pub mod pki;
 pub mod process;
 pub mod prometheus;
 pub mod proxy;
+pub mod registry;
 pub mod rights;
 pub mod stand_in;
 pub mod tools;

@@ -58,6 +58,11 @@ pub fn install(packages: &[&str]) -> PathBuf {
     run_installer("tests/tools/install", packages)
 }
 
+/// Unpacks Debian packages, and returns the folder that stands for their `/`.
+pub fn unpack_debian(packages: &[&str]) -> PathBuf {
+    run_installer("tests/tools/unpack-debian", packages)
+}
+
 /// The path of a program that comes with the real pods' runtimes, such as `java` or `openssl`.
 pub fn runtime_program(name: &str) -> PathBuf {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| run_installer("tests/node/install-runtimes", &[]));

@@ -10,6 +10,7 @@ mod killable;
 mod load;
 mod operations;
 mod proof;
+mod release;
 mod restarts;
 mod rotation;
 mod shop;

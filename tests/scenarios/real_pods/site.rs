@@ -44,7 +44,7 @@ pub fn required(variable: &str) -> String {
     env::var(variable).unwrap_or_else(|_| panic!("REAL_PODS_KUBECONFIG is set, so {variable} must be too"))
 }
 
-fn kubeconfig() -> PathBuf {
+pub fn kubeconfig() -> PathBuf {
     required_path("REAL_PODS_KUBECONFIG", "a cluster that runs pods (see tests/node/README.md)")
 }
 
@@ -56,6 +56,18 @@ impl Site {
 
     /// As [`Site::open`], with a further new namespace for each of `tenants`. [`Site::tenant`] gives its name.
     pub async fn spanning(topic: &str, tenants: &[&str], values: Value) -> Self {
+        let site = Self::without_operator(topic, tenants).await;
+        let watched: Vec<_> = site.tenants.iter().chain([&site.namespace]).collect();
+        let image = required("REAL_PODS_OPERATOR_IMAGE");
+        let (repository, tag) = image.rsplit_once(':').expect("an operator image with a tag");
+        let common = json!({"image": {"repository": repository, "tag": tag}, "watchNamespaces": watched});
+        Helm::new(&site.kubeconfig, &site.namespace).install(&merged(common, values)).await;
+        site.wait_for_pods(DEPLOYMENT, OPERATOR, "be available", |operator| is_true(operator, "Available")).await;
+        site
+    }
+
+    /// Only the namespaces, for a test that installs the operator in its own way.
+    pub async fn without_operator(topic: &str, tenants: &[&str]) -> Self {
         let (kubeconfig, cluster) = (kubeconfig(), connect().await);
         let restricted = json!({"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}});
         let generated =
@@ -65,17 +77,8 @@ impl Site {
         for tenant in &tenants {
             cluster.create(object(NAMESPACE, tenant, restricted.clone())).await;
         }
-
-        let watched: Vec<_> = tenants.iter().chain([&namespace]).collect();
-        let image = required("REAL_PODS_OPERATOR_IMAGE");
-        let (repository, tag) = image.rsplit_once(':').expect("an operator image with a tag");
-        let common = json!({"image": {"repository": repository, "tag": tag}, "watchNamespaces": watched});
-        Helm::new(&kubeconfig, &namespace).install(&merged(common, values)).await;
-
         let app_image = required("REAL_PODS_APP_IMAGE");
-        let site = Self { api: cluster.within(&namespace), cluster, namespace, tenants, kubeconfig, app_image };
-        site.wait_for_pods(DEPLOYMENT, OPERATOR, "be available", |operator| is_true(operator, "Available")).await;
-        site
+        Self { api: cluster.within(&namespace), cluster, namespace, tenants, kubeconfig, app_image }
     }
 
     pub fn tenant(&self, tenant: &str) -> String {
