@@ -53,7 +53,8 @@ async fn the_chart_passes_lint_and_its_schema_refuses_mistakes() {
 
 #[tokio::test]
 async fn the_notes_warn_of_a_misspelt_setting() {
-    let helm = Helm::offline("operators");
+    // Helm 3 needs a cluster even for a dry run on the client.
+    let helm = Helm::new(Cluster::shared().await.plane().admin_kubeconfig(), "operators");
     let good = json!({"settings": {"maxConcurrentRollouts": 5, "serviceBinding.groupVersionKinds": "a"}});
     for values in [json!({}), good.clone()] {
         assert!(!helm.notes(&values).await.contains("WARNING"), "{values}");
@@ -100,6 +101,11 @@ async fn chart_for_the_whole_cluster(cluster: &Cluster) {
 
     helm.install(&json!({})).await;
     assert_eq!(home.get(CONFIG_MAP, OPERATOR).await["data"], Value::Null);
+
+    helm.run(&["rollback", OPERATOR], None).await.unwrap();
+    assert_eq!(home.get(CONFIG_MAP, OPERATOR).await["data"]["maxConcurrentRollouts"], "1000000");
+    assert_eq!(home.get(DEPLOYMENT, OPERATOR).await["spec"]["replicas"], 2);
+    wait_right(&home, &apps, "create", "", "pods/exec", false).await;
 
     helm.uninstall().await;
     home.wait_gone(DEPLOYMENT, OPERATOR).await;

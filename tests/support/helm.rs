@@ -7,7 +7,7 @@ use tokio::process::Command;
 
 use super::{
     process::Scratch,
-    tools::{install, repo_path},
+    tools::{install, path_from_env, repo_path},
 };
 
 pub const CHART: &str = "deploy/chart";
@@ -65,7 +65,8 @@ impl Helm {
     }
 
     pub async fn run(&self, arguments: &[&str], values: Option<&Value>) -> Result<String, String> {
-        let mut helm = Command::new(install(&["kubernetes-helm=4.2.0"]).join("helm"));
+        let program = path_from_env("HELM_BIN").unwrap_or_else(|| install(&["kubernetes-helm=4.2.0"]).join("helm"));
+        let mut helm = Command::new(program);
         helm.args(arguments)
             .args(["--namespace", &self.namespace])
             .current_dir(repo_path(""))

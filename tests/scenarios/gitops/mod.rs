@@ -1,6 +1,9 @@
 //! What deployment tools make of a component's status.
 
 mod argo_cd;
+mod argo_cd_servers;
+mod argo_cd_sync;
+mod helm_3;
 mod helm_wait;
 
 use crate::support::*;
