@@ -7,7 +7,7 @@ use std::{ops::ControlFlow, time::Duration};
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::{flaws, roots::Root, roots_in_use::roots_in_use, unmanaged::Unmanaged};
+use super::{flaws, roots_in_use::roots_in_use, unmanaged::Unmanaged};
 use crate::{
     certs::{Authority, secret_value},
     plan::{
@@ -89,16 +89,16 @@ fn needed_beside(draft: &Draft, bundle: &Bundle, issuers: Vec<Authority>) -> Ste
     let mut needed = Vec::new();
     for root in &bundle.authorities {
         let is_renewed = issuers.iter().any(|it| it.mark.id.fits(root.mark.id));
-        if issuers.contains(root) || (!is_renewed && may_be_presented(draft, root)?) {
+        if issuers.contains(root) || (!is_renewed && may_be_presented(draft, root, &issuers)?) {
             needed.push(root.clone());
         }
     }
     Ok(needed)
 }
 
-fn may_be_presented(draft: &Draft, root: &Authority) -> Step<bool> {
+fn may_be_presented(draft: &Draft, root: &Authority, issuers: &[Authority]) -> Step<bool> {
     Ok(any_workload(draft, |it| it.may_present(root))?
-        || Unmanaged::of_bundle(draft, &[Root::from(root)])?.may_need(root.mark.id))
+        || Unmanaged::of_bundle(draft, issuers, root)?.may_need(root.mark.id))
 }
 
 fn retire_others(draft: &mut Draft, bundle: &mut Bundle, needed: Vec<Authority>) -> Step {

@@ -181,8 +181,7 @@ fn add_clients(draft: &Draft, facts: &mut Facts) -> Step {
 fn unmanaged(draft: &mut Draft, facts: &Facts) -> Step<Unmanaged> {
     let noted = facts.held_notes().into_iter().flat_map(|notes| notes.groups.iter().chain(&notes.former_groups));
     let left: Vec<_> = noted.filter(|group| !facts.origin.groups.contains(group)).collect();
-    // A root that has gained a key identifier does for all that its former self has signed.
-    let is_foreign = |root: &Root| !facts.origin.roots.iter().any(|own| own.mark.id.fits(root.mark.id));
+    let is_foreign = |root: &Root| !roots::has(&facts.origin.roots, root.mark.id);
     let held: Vec<_> = facts.held.iter().flat_map(|held| held.store()).filter(is_foreign).collect();
     let mut others = facts.origin.former.clone();
     if is_bundle_changing(facts) {

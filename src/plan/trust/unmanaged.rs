@@ -12,7 +12,7 @@ use super::{
     roots::{self, Root},
 };
 use crate::{
-    certs::{CertificateState, Issuer, RootId},
+    certs::{Authority, CertificateState, Issuer, RootId},
     plan::{
         draft::Draft,
         key::Key,
@@ -30,6 +30,8 @@ pub struct Unmanaged {
     /// A namespace that cannot be listed, and may have more.
     pub unreadable: Option<Rc<str>>,
     first_expiry: Option<Timestamp>,
+    /// A chain that leads to one of these needs no other root, even if it leads to that too.
+    staying: Vec<Root>,
 }
 
 pub struct Dependent {
@@ -42,7 +44,7 @@ impl Unmanaged {
     /// For a member that is in these groups, or was. `current` are its issuer's roots, and `others` those that
     /// it would drop.
     pub fn of_groups(draft: &Draft, groups: &[&Group], current: &[Root], others: &[Root]) -> Step<Self> {
-        let mut found = Self::default();
+        let mut found = Self::beside(current.iter().cloned());
         if others.is_empty() {
             return Ok(found);
         }
@@ -65,7 +67,7 @@ impl Unmanaged {
 
     /// Those that are under a former root in an issuer's ledger.
     pub fn of_ledger(draft: &Draft, issuer: &Issuer, ledger: &Bundle) -> Step<Self> {
-        let (mut found, former) = (Self::default(), former_roots(ledger));
+        let (mut found, former) = (Self::beside(ledger.current_roots().map(Root::from)), former_roots(ledger));
         match issuer.is_cluster_wide() {
             true => found.add_from_issuer(draft, issuer, ledger, &former)?,
             false => found.add_from_namespace(draft, &former, |group| *group == Group::of(issuer))?,
@@ -73,9 +75,9 @@ impl Unmanaged {
         Ok(found)
     }
 
-    pub fn of_bundle(draft: &Draft, roots: &[Root]) -> Step<Self> {
-        let mut found = Self::default();
-        found.add_keepers_of_bundle(draft, roots)?;
+    pub fn of_bundle(draft: &Draft, current: &[Authority], former: &Authority) -> Step<Self> {
+        let mut found = Self::beside(current.iter().map(Root::from));
+        found.add_keepers_of_bundle(draft, &[former.into()])?;
         Ok(found)
     }
 
@@ -96,6 +98,10 @@ impl Unmanaged {
 
     pub fn may_need(&self, root: RootId) -> bool {
         self.unreadable.is_some() || roots::has(&self.roots, root)
+    }
+
+    fn beside(staying: impl Iterator<Item = Root>) -> Self {
+        Self { staying: staying.collect(), ..Self::default() }
     }
 
     fn add_from_namespace(&mut self, draft: &Draft, roots: &[Root], is_wanted: impl Fn(&Group) -> bool) -> Step {
@@ -145,6 +151,7 @@ impl Unmanaged {
     fn add_if_under(&mut self, draft: &Draft, key: &Key, state: &CertificateState, roots: &[Root]) -> Step {
         let secret = draft.world.lookup(&key.sibling(Kind::Secret, &state.secret_name))?;
         let leaf = secret.as_deref().and_then(Live::leaf).filter(|leaf| draft.now < leaf.chain_expires);
+        let leaf = leaf.filter(|leaf| roots::above(leaf, &self.staying).is_none());
         let root = leaf.and_then(|leaf| roots::above(leaf, roots)).filter(|it| !draft.settings.distrusts(it.mark.id));
         if let Some((leaf, root)) = leaf.zip(root) {
             self.first_expiry = self.first_expiry.into_iter().chain([leaf.chain_expires]).min();
@@ -163,6 +170,5 @@ impl Unmanaged {
 }
 
 fn former_roots(ledger: &Bundle) -> Vec<Root> {
-    let is_former = |root: &Root| !ledger.current.iter().any(|current| current.fits(root.mark.id));
-    ledger.authorities.iter().map(Root::from).filter(is_former).collect()
+    ledger.authorities.iter().filter(|it| !ledger.current.contains(&it.mark.id)).map(Root::from).collect()
 }

@@ -110,9 +110,11 @@ impl History {
 impl Observation<'_> {
     /// Inherent: only a member's copies remember an issuer that it has left.
     fn is_promised_the_database(&self, app: usize) -> bool {
-        let (past, root) = (&self.history.apps[app].past, self.history.database_file("ca.crt"));
-        let has_ended =
-            root.iter().chain(&*self.history.database_file("tls.crt")).any(|it| it.ends <= self.history.now());
-        !(past.has_lost_copies || past.was_left_out || has_ended || self.holds_distrusted(&root))
+        let past = &self.history.apps[app].past;
+        let is_void = ["ca.crt", "tls.crt"]
+            .map(|name| self.history.database_file(name))
+            .iter()
+            .any(|file| self.holds_distrusted(file) || file.iter().any(|it| it.ends <= self.history.now()));
+        !(past.has_lost_copies || past.was_left_out || is_void)
     }
 }

@@ -86,9 +86,10 @@ fn some_rare_histories_keep_them_too() {
     let rows = [
         (1723, "the database's CA expires"),
         (3831, "one write of a sharer is refused"),
+        (5689, "the CA that signed the database's certificate is distrusted, and its root is not"),
         (6113, "the database's root gains a key identifier"),
-        (5689, "a member lacks the new root that the database's chain also leads to"),
         (7081, "a CronJob loses its copy while the root changes"),
+        (7357, "the database's chain leads to the old root and to the new"),
     ];
     for (seed, what) in rows {
         assert_eq!(run(seed, false).failure, None, "{what}");
