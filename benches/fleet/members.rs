@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use crate::{
+    commands,
     mesh::Mesh,
     options::Options,
     results::{Figure, Trial},
@@ -28,6 +29,7 @@ pub async fn trial(options: &Options) -> Trial {
         trial.record(requests, mesh.stage.operator.activity_since(mark).len() as f64);
     }
     mesh.stage.record_restart(mesh.size, &mut trial).await;
+    commands::time(options, &mesh.stage.ns.cluster, mesh.size + 1, &mut trial).await;
     trial
 }
 

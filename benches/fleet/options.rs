@@ -30,13 +30,13 @@ pub enum Part {
     Largest,
     /// Creates --scale components at once, then restarts. The Go operator sits this out.
     Scale,
-    /// Creates --members that each call three others, then rests, edits one and restarts. The Go operator sits this out.
+    /// Creates --members that each call three others, then rests, edits one, restarts and times the commands. The Go operator sits this out.
     Members,
     /// Creates --members without public roots, and again with them. The Go operator sits this out.
     PublicRoots,
     /// Adds unrelated Certificates from the issuer of --few-members. The Go operator sits this out.
     Certificates,
-    /// Replaces the CA behind serviceIssuer under --few-members, then under --members. The Go operator sits this out.
+    /// Replaces the CA behind serviceIssuer under a tenth of --many-members, then under all. The Go operator sits this out.
     Rotation,
 }
 
@@ -73,7 +73,10 @@ pub struct Options {
     /// The size of the fleet of members.
     #[arg(long, default_value_t = 1_000, value_parser = mesh_size())]
     pub members: usize,
-    /// The size of the smaller fleet in the part rotation, and of the fleet in the part certificates.
+    /// The size of the larger fleet in the part rotation.
+    #[arg(long, default_value_t = 5_000, value_parser = RangedU64ValueParser::<usize>::from(10 * mesh::LEAST_SIZE..))]
+    pub many_members: usize,
+    /// The size of the fleet in the part certificates.
     #[arg(long, default_value_t = 100, value_parser = mesh_size())]
     pub few_members: usize,
     /// What signs the certificates in the parts members and public-roots.
@@ -98,7 +101,7 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", default_value_t = 60)]
     pub rest: u64,
     /// How long a contender has to converge. The table marks what this cut short.
-    #[arg(long, value_name = "SECONDS", default_value_t = 600)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 1_800)]
     pub limit: u64,
     /// The operator's binary.
     #[arg(long, value_name = "FILE", default_value = PROGRAM, hide_default_value = true)]

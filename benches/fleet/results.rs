@@ -103,7 +103,7 @@ pub struct Setup {
     #[serde(default)]
     pub members: usize,
     #[serde(default)]
-    pub few_members: usize,
+    pub many_members: usize,
     #[serde(default)]
     pub signer: Signer,
     pub peer_concurrency: usize,
@@ -135,7 +135,7 @@ impl Results {
             unrelated: options.unrelated,
             namespaces: options.namespaces,
             members: options.members,
-            few_members: options.few_members,
+            many_members: options.many_members,
             signer: options.signer,
             peer_concurrency: options.peer_concurrency,
         };

@@ -20,11 +20,11 @@ const COPY_LABEL: &str = "rc.app.stacks/copy";
 
 /// The larger fleet's figures, with those of the smaller one that show how the cost grows.
 pub async fn trial(options: &Options) -> Trial {
-    let few = replace_ca(options, options.few_members).await;
+    let few = replace_ca(options, options.many_members / 10).await;
     if few.shortfall.is_some() {
         return Trial { shortfall: few.shortfall, ..Trial::default() };
     }
-    let mut trial = replace_ca(options, options.members).await;
+    let mut trial = replace_ca(options, options.many_members).await;
     for (figure, as_few) in
         [(Figure::RequestsEach, Figure::FewRequestsEach), (Figure::CpuMillisEach, Figure::FewCpuMillisEach)]
     {

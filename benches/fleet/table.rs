@@ -90,10 +90,11 @@ fn rows(results: &Results) -> Vec<(String, Part, Figure)> {
 }
 
 fn member_rows(setup: &Setup) -> Vec<(String, Part, Figure)> {
-    let [many, few] = [setup.members, setup.few_members].map(|count| format!("{} members", number(count as f64)));
+    let sizes = [setup.members, setup.many_members, setup.many_members / 10];
+    let [members, many, few] = sizes.map(|count| format!("{} members", number(count as f64)));
     let fleet = match setup.signer {
-        Signer::ServiceIssuer => many.clone(),
-        Signer::NamespaceCas => format!("{many} on {} namespace CAs", setup.members.div_ceil(mesh::PER_NAMESPACE)),
+        Signer::ServiceIssuer => members,
+        Signer::NamespaceCas => format!("{members} on {} namespace CAs", setup.members.div_ceil(mesh::PER_NAMESPACE)),
     };
     let [many, few] = [many, few].map(|fleet| format!("A new CA for {fleet}"));
     let public = format!("{fleet} with public roots");
@@ -110,6 +111,9 @@ fn member_rows(setup: &Setup) -> Vec<(String, Part, Figure)> {
         (&fleet, "writes after a restart", Members, RestartWrites),
         (&fleet, "reads per member after a restart", Members, RestartReadsEach),
         (&fleet, "peak memory after a restart, MiB", Members, RestartPeakMib),
+        (&fleet, "`kubectl get -A -o json`, ms", Members, KubectlGetMillis),
+        (&fleet, "`status -A`, ms", Members, StatusMillis),
+        (&fleet, "`plan -A`, ms", Members, PlanMillis),
         (&public, "requests per member", PublicRoots, RequestsEach),
         (&public, "CPU per member, ms", PublicRoots, CpuMillisEach),
         (&public, "added to etcd, MB", PublicRoots, AddedEtcdMb),
@@ -171,13 +175,6 @@ impl Target {
         if let Some((part, figure, contender)) = self.over {
             reached.median /= results.summary(part, figure, contender)?.median;
         }
-        // A figure per component is turned back into the total.
-        if self.figure == (Scale, CpuMillisEach) {
-            reached.median *= results.setup.scale as f64 / results.setup.components as f64;
-        }
-        if matches!(self.over, Some((Rotation, ..))) {
-            reached.median *= results.setup.members as f64 / results.setup.few_members as f64;
-        }
         // Each namespace's CA is one more certificate.
         if self.figure.0 == Spread {
             reached.median *= PER_NAMESPACE as f64 / (PER_NAMESPACE + 1) as f64;
@@ -189,7 +186,7 @@ impl Target {
 
 /// These hold for the default sizes.
 #[rustfmt::skip]
-const TARGETS: [Target; 47] = [
+const TARGETS: [Target; 49] = [
     at_most(1.3, "Time to all Deployments, over the floor's", Fleet, DeployedSeconds).over(Fleet, DeployedSeconds, Floor),
     at_most(12.0, "Requests per component", Fleet, RequestsEach),
     at_most(0.2, "CPU, over the Go operator's", Fleet, CpuMillisEach).over(Fleet, CpuMillisEach, Peer),
@@ -216,12 +213,14 @@ const TARGETS: [Target; 47] = [
     at_most(1000.0, "CPU ms for a refused component", Largest, RefusedCpuMillis),
     at_most(12.0, "Time for the large fleet, over the fleet's", Scale, DeployedSeconds).over(Fleet, DeployedSeconds, Operator),
     at_most(1.5, "Time for the large fleet, over the floor's", Scale, DeployedSeconds).over(Scale, DeployedSeconds, Floor),
-    at_most(12.0, "CPU for the large fleet, over the fleet's", Scale, CpuMillisEach).over(Fleet, CpuMillisEach, Operator),
-    at_most(128.0, "MiB for the large fleet", Scale, PeakMib),
+    at_most(1.2, "CPU for each of the large fleet, over the fleet's", Scale, CpuMillisEach).over(Fleet, CpuMillisEach, Operator),
+    at_most(1.2, "Requests for each of the large fleet, over the fleet's", Scale, RequestsEach).over(Fleet, RequestsEach, Operator),
+    at_most(80.0, "MiB for the large fleet", Scale, PeakMib),
     at_most(12.0, "Requests per member", Members, RequestsEach),
     at_most(48.0, "MiB for the members", Members, PeakMib),
     at_most(0.0, "Requests with the members at rest", Members, RestRequestsPerMinute),
     at_most(0.0, "Writes to the members after a restart", Members, RestartWrites),
+    at_most(5.0, "`plan -A` on the members, over `kubectl get`", Members, PlanMillis).over(Members, KubectlGetMillis, Operator),
     // A member that is woken needs a few passes to see its rollout through. Waking the fleet would take 1,000.
     at_most(5.0, "Passes for a new image: five for the member", Members, ImageEditPasses),
     at_most(35.0, "Passes for a new port: five each for the member and its six peers", Members, PortEditPasses),
@@ -230,9 +229,9 @@ const TARGETS: [Target; 47] = [
     at_most(0.0, "Requests at rest with public roots", PublicRoots, RestRequestsPerMinute),
     at_most(8.0, "MiB for unrelated Certificates", Certificates, AddedMib),
     at_most(0.0, "Requests at rest beside unrelated Certificates", Certificates, RestRequestsPerMinute),
-    at_most(12.0, "CPU for a new CA, over the smaller fleet's", Rotation, CpuMillisEach).over(Rotation, FewCpuMillisEach, Operator),
-    at_most(12.0, "Requests for a new CA, over the smaller fleet's", Rotation, RequestsEach).over(Rotation, FewRequestsEach, Operator),
-    at_most(64.0, "MiB for a new CA", Rotation, PeakMib),
+    at_most(1.2, "CPU per member for a new CA, over the smaller fleet's", Rotation, CpuMillisEach).over(Rotation, FewCpuMillisEach, Operator),
+    at_most(1.2, "Requests per member for a new CA, over the smaller fleet's", Rotation, RequestsEach).over(Rotation, FewRequestsEach, Operator),
+    at_most(256.0, "MiB for a new CA: the chart's limit", Rotation, PeakMib),
     at_most(3.0, "Rollouts of one app for a new CA", Rotation, MostRollouts),
     at_most(0.0, "Requests after a new CA", Rotation, RestRequestsPerMinute),
     at_most(0.0, "Members without exactly one copy after a new CA", Rotation, MembersWithoutOneCopy),
