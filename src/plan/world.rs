@@ -13,7 +13,7 @@ use super::{
     key::Key,
     kind::Kind,
     names::{COMPONENT, INSTANCE, OPERATOR},
-    observed::{Census, Live, Pod, Question, Tally, Topic},
+    observed::{Census, Live, Pod, Question, Topic},
     reason::Notice,
     settings::Settings,
 };
@@ -170,9 +170,7 @@ pub trait World {
     fn follow(&self, _: &Topic) {}
 
     /// It knows nothing of the namespaces that are [unlisted](Self::unlisted).
-    fn census(&self, question: &Question) -> Step<Rc<Census>> {
-        Ok(Tally::take(question, self.related(&question.group)?.iter().map(|(key, live)| (key, live))).census().into())
-    }
+    fn census(&self, question: &Question) -> Step<Rc<Census>>;
 
     /// Where the operator's settings are.
     fn own_namespace(&self) -> String {

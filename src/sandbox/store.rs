@@ -1,6 +1,10 @@
-//! The objects, and the two indexes by which plans find them.
+//! The objects, and the indexes by which plans find them.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    cell::RefCell,
+    collections::{BTreeMap, HashMap},
+    rc::Rc,
+};
 
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
@@ -11,7 +15,7 @@ use crate::{
         fields::{self, Takeover},
     },
     json::{self, Json},
-    plan::{Key, Kind, Links, Live, Provenance, Topics, Write},
+    plan::{Census, Key, Kind, Links, Live, Provenance, Question, Tally, Topic, Topics, Write},
 };
 
 pub struct Object {
@@ -75,6 +79,8 @@ pub struct Store {
     pub objects: BTreeMap<Key, Rc<Object>>,
     links: Links,
     pub topics: Topics,
+    /// For each group, the questions that have been asked about it. Every member asks the same ones.
+    tallies: RefCell<HashMap<Topic, Vec<Tally>>>,
 }
 
 impl Store {
@@ -92,8 +98,26 @@ impl Store {
         let before = self.objects.remove(key);
         self.links.replace(key, before.as_ref().map(|it| &*it.live), object.as_ref().map(|it| &*it.live));
         self.topics.replace(key, before.as_ref().map(|it| &*it.live), object.as_ref().map(|it| &it.live));
+        self.update_tallies(key, before.as_ref().map(|it| &*it.live), Tally::remove);
+        self.update_tallies(key, object.as_ref().map(|it| &*it.live), Tally::add);
         self.objects.extend(object.map(|object| (key.clone(), object)));
         before
+    }
+
+    fn update_tallies(&mut self, key: &Key, live: Option<&Live>, update: fn(&mut Tally, &Key, &Live)) {
+        let Some(live) = live else { return };
+        for group in Topic::all_of(key, live) {
+            self.tallies.get_mut().get_mut(&group).into_iter().flatten().for_each(|tally| update(tally, key, live));
+        }
+    }
+
+    pub fn census(&self, question: &Question) -> Census {
+        let mut tallies = self.tallies.borrow_mut();
+        let asked = tallies.entry(question.group.clone()).or_default();
+        match asked.iter().find(|tally| tally.answers(question)) {
+            Some(tally) => tally.census(),
+            None => asked.push_mut(Tally::take(question, self.topics.of(&question.group))).census(),
+        }
     }
 
     /// An empty namespace means all of them.

@@ -17,7 +17,10 @@ use super::{
 use crate::{
     certs::InstalledFields,
     cluster::{MANAGER, fields::Takeover},
-    plan::{Action, Key, Kind, Live, Pod, PodQuery, Query, Serving, Settings, Step, Topic, Visitor, World, Write},
+    plan::{
+        Action, Census, Key, Kind, Live, Pod, PodQuery, Query, Question, Serving, Settings, Step, Tally, Topic,
+        Visitor, World, Write,
+    },
 };
 
 #[derive(Default)]
@@ -185,6 +188,14 @@ impl World for View<'_> {
             self.outside.check(&Key::new(Kind::Copy, namespace, ""))?;
         }
         Ok(self.cache.topics.related(topic).into_iter().filter(|(key, _)| unlistable != Some(&key.namespace)).collect())
+    }
+
+    fn census(&self, question: &Question) -> Step<Rc<Census>> {
+        if self.outside.unlistable().is_none() {
+            return Ok(self.cache.census(question).into());
+        }
+        let listed = self.related(&question.group)?;
+        Ok(Tally::take(question, listed.iter().map(|(key, live)| (key, live))).census().into())
     }
 
     fn unlisted(&self, topic: &Topic) -> Step<Vec<Rc<str>>> {
