@@ -127,8 +127,8 @@ impl Leaf {
 
         let others: Vec<_> = chain.iter().skip(1).chain(&trusted).collect();
         let path = Path::find(leaf, &others);
-        let anchors: Vec<_> = trusted.iter().filter(|it| path.includes(it)).map(Authority::of).collect();
-        let signers: String = anchors.iter().map(|anchor| anchor.pem.as_str()).collect();
+        let anchors: Vec<_> = trusted.iter().filter(|it| path.includes(it)).collect();
+        let signers: String = anchors.iter().map(|anchor| pem::encode(anchor.as_raw())).collect();
         let usages =
             || path.certificates().filter_map(|it| Some(it.extended_key_usage().ok()??.value)).filter(|it| !it.any);
         let constraints = Constraints::of(&path);
@@ -140,8 +140,8 @@ impl Leaf {
             chain_starts: path.validity().start,
             chain_expires: path.validity().end,
             cas_expire: path.cas().map(|ca| path::validity(ca).end).min().unwrap_or(Timestamp::MAX),
-            anchor: anchors.first().map(|anchor| anchor.key.clone()),
-            anchor_copy: anchors.first().map(|anchor| anchor.fingerprint.clone()),
+            anchor: anchors.first().map(|anchor| key_of(anchor)),
+            anchor_copy: anchors.first().map(|anchor| json::digest(anchor.as_raw())),
             stranger: trusted.first().filter(|first| !path.includes(first)).map(key_of),
             signers_only: (anchors.len() < trusted.len()).then(|| signers.as_str().into()),
             root: leaf.is_ca().then(|| Box::new(Authority::of(path.root))),

@@ -28,7 +28,7 @@ pub async fn report(
     plan: &mut Plan,
 ) -> Option<u64> {
     let (memories, settings) = (&operator.memories, operator.settings());
-    plan.status.reconcile_interval = (settings.show_reconcile_interval && plan.needs_retry()).then(|| {
+    plan.status_mut().reconcile_interval = (settings.show_reconcile_interval && plan.needs_retry()).then(|| {
         let retries = memories.with(key, |memory| memory.retries.saturating_sub(u32::from(!memory.is_retry_due())));
         settings.backoff.nominal(retries).as_secs().try_into().unwrap_or(i32::MAX)
     });

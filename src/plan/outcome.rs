@@ -1,5 +1,7 @@
 //! What a plan concludes.
 
+use std::rc::Rc;
+
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
@@ -29,8 +31,8 @@ pub struct Plan {
     pub verdicts: Verdicts,
     /// `None` if the workload could not be looked at.
     pub readiness: Option<Readiness>,
-    /// The status, short of its conditions.
-    pub status: Status,
+    /// The status, short of its conditions. Most steps leave it alone, and so share it with the plan.
+    pub status: Rc<Status>,
     /// The workload has not been taken over from the Go operator yet.
     pub follows_go_operator: bool,
     pub follow_up: FollowUp,
@@ -145,6 +147,10 @@ pub struct Readiness {
 }
 
 impl Plan {
+    pub fn status_mut(&mut self) -> &mut Status {
+        Rc::make_mut(&mut self.status)
+    }
+
     /// Every child that it acts on.
     pub fn children(&self) -> impl Iterator<Item = &Key> {
         let (written, removed) = (self.writes.iter().map(|it| &it.key), self.removals.iter().map(|it| &it.key));

@@ -126,7 +126,12 @@ impl Conditions<'_> {
 impl Plan {
     /// A plan that could not be made, and so changes nothing.
     pub fn blocked(component: &Component, blocker: Notice) -> Self {
-        Self { blockers: vec![blocker], status: component.status.clone(), follows_go_operator: true, ..Self::default() }
+        Self {
+            blockers: vec![blocker],
+            status: component.status.clone().into(),
+            follows_go_operator: true,
+            ..Self::default()
+        }
     }
 
     /// The blocker that names the state: the most severe, and among those the first.
@@ -173,7 +178,7 @@ impl Plan {
             [READY, RECONCILED, RESOURCES_READY, WARNING, STALLED, DEPENDENCIES_SATISFIED].contains(&type_)
         };
         let foreign = previous.iter().filter(|condition| !is_ours(&condition.type_)).cloned();
-        let mut status = self.status.clone();
+        let mut status = Status::clone(&self.status);
         status.conditions = ours.into_iter().flatten().chain(foreign).collect();
 
         let blocker = self.main_blocker();

@@ -114,7 +114,7 @@ fn after_workload(draft: &mut Draft, tls: &Tls) -> Step {
     draft.attempt(|draft| binding::plan(draft, tls))?;
     // The binding keeps the address, since a change to it could restart the apps that use it.
     if is_refused {
-        draft.plan.status.endpoints.clear();
+        draft.plan.status_mut().endpoints.clear();
     }
     Ok(())
 }

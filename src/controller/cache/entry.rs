@@ -90,6 +90,7 @@ impl Source {
         // The generation cannot stand for the spec: a restored cluster gives the same one out again.
         let spec_digest = texts.spec.map(|spec| json::digest(spec.get()));
         let intent = json::digest_of(&(object.at("/metadata/labels"), object.at("/metadata/annotations"), spec_digest));
-        Self { json: json::encode(&Whole { rest: object, texts }).into(), intent: intent.into() }
+        // A copy, since the allocator would keep the spare half of a buffer that is only shrunk.
+        Self { json: json::encode(&Whole { rest: object, texts }).as_str().into(), intent: intent.into() }
     }
 }

@@ -29,7 +29,7 @@ pub fn note_expiries(draft: &mut Draft, is_spec_valid: bool) -> Step {
         let in_copies = in_use.filter_map(|(_, live)| Some(live.leaf()?.chain_expires));
         let pods = running.all().filter_map(|workload| workload.pods_expire(app.component)).chain(in_copies).min();
         expiries.pods = pods.filter(|pods| expiries.secret.is_none_or(|secret| *pods < secret));
-        if let Some(certificate) = &mut draft.plan.status.certificate {
+        if let Some(certificate) = &mut draft.plan.status_mut().certificate {
             certificate.pods_not_after = if certificate.not_after.is_some() { expiries.pods } else { pods }.map(Time);
         }
     }

@@ -100,7 +100,7 @@ pub fn plan(draft: &mut Draft, trust: &trust::Facts) -> Step<Tls> {
     let former_expiry = former_expiries.chain(running.wanted().and_then(|it| it.kept_pods_expire(app.component))).min();
     report::report(draft, &mount, workload.is_some(), former_expiry, root);
     status::set_reference(
-        &mut draft.plan.status,
+        draft.plan.status_mut(),
         status::COPY_REFERENCE,
         workload.and_then(Workload::copy).map(Into::into),
     );

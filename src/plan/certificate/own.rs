@@ -82,7 +82,7 @@ pub fn for_service(draft: &mut Draft, trust: &trust::Facts, stores: &KeyStores) 
     if reach.is_paced {
         spec.annotations.insert(CertificateState::PACED.to_owned(), "true".to_owned());
     }
-    draft.plan.status.certificate = Some(CertificateStatus {
+    draft.plan.status_mut().certificate = Some(CertificateStatus {
         name: Some(name.clone()),
         api_version: Some(draft.api_version(Kind::Certificate)?),
         issuer: spec.issuer_ref.as_ref().map(|issuer| Issuer::from(issuer).to_string()),

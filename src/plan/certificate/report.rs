@@ -29,10 +29,10 @@ pub fn report(
     root: Option<RootId>,
 ) {
     if is_running {
-        status::set_reference(&mut draft.plan.status, status::SECRET_REFERENCE, mount.secret_name().map(Into::into));
+        status::set_reference(draft.plan.status_mut(), status::SECRET_REFERENCE, mount.secret_name().map(Into::into));
     }
     let Some(name) = mount.secret_name() else { return };
-    let certificate = draft.plan.status.certificate.get_or_insert_with(CertificateStatus::default);
+    let certificate = draft.plan.status_mut().certificate.get_or_insert_with(CertificateStatus::default);
     certificate.secret_name = Some(name.to_owned());
     certificate.root = root.map(|root| root.to_string());
     certificate.not_after =

@@ -81,7 +81,7 @@ impl<'a> Source<'a> {
             Self::ServiceCa { secret, .. } => provided(draft, secret, running)?,
             Self::Missing => report_missing(draft).map(Err)?,
         };
-        draft.plan.status.certificate = None;
+        draft.plan.status_mut().certificate = None;
         if let (Ok(mounted), false) = (&delivery, draft.is_frozen()) {
             remove_certificate(draft, mounted.as_ref())?;
         }

@@ -26,7 +26,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
         if app.component.status.binding.is_some() {
             draft.remove(Kind::Secret, &name, When::Now)?;
             if draft.child(Kind::Secret, &name)?.is_none() {
-                draft.plan.status.binding = None;
+                draft.plan.status_mut().binding = None;
             }
         }
         return Ok(());
@@ -66,7 +66,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step {
     let data = data.into_iter().map(|(key, value)| (key.to_owned(), ByteString(value))).collect();
     let secret = Secret { type_: Some("Opaque".to_owned()), data: Some(data), ..Secret::default() };
     draft.write(&name, secret)?.is_sensitive = true;
-    draft.plan.status.binding = Some(LocalObjectReference { name });
+    draft.plan.status_mut().binding = Some(LocalObjectReference { name });
     Ok(())
 }
 

@@ -51,7 +51,7 @@ fn custom(draft: &mut Draft, name: &str) -> Step<AccountState> {
     if name != app.name {
         draft.remove(Kind::ServiceAccount, app.name, When::Unused(Dependency::Account(app.name)))?;
         if draft.child(Kind::ServiceAccount, app.name)?.is_none() {
-            draft.plan.status.references.remove(PULL_SECRET_REFERENCE);
+            draft.plan.status_mut().references.remove(PULL_SECRET_REFERENCE);
         }
     }
     let is_trusted =
@@ -89,7 +89,7 @@ fn generated(draft: &mut Draft) -> Step<AccountState> {
     let write = draft.write(app.name, account)?;
     write.do_not_enforce("/imagePullSecrets");
     write.has_drifted = has_drifted;
-    status::set_reference(&mut draft.plan.status, PULL_SECRET_REFERENCE, ours);
+    status::set_reference(draft.plan.status_mut(), PULL_SECRET_REFERENCE, ours);
 
     let mut state = if has_drifted || live.is_none() { AccountState::NeedsWrite } else { AccountState::Usable };
     let checked = if app.is_legacy() { Vec::new() } else { wanted };

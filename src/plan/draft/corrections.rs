@@ -35,8 +35,8 @@ impl Draft<'_> {
             _ => unless_unavailable(self.running())?.is_some_and(|running| running.latest().is_none()),
         };
         if is_due {
-            set_reference(&mut self.plan.status, REFERENCE, Some("true".to_owned()));
-            set_reference(&mut self.plan.status, UNCORRECTED_REFERENCE, None);
+            set_reference(self.plan.status_mut(), REFERENCE, Some("true".to_owned()));
+            set_reference(self.plan.status_mut(), UNCORRECTED_REFERENCE, None);
         }
         Ok(())
     }
@@ -45,7 +45,7 @@ impl Draft<'_> {
     pub fn corrects(&mut self, kind: Kind, name: &str, effect: &str) -> Step<bool> {
         let is_due = self.mark_if_due(kind, name)?;
         if !is_due {
-            set_reference(&mut self.plan.status, UNCORRECTED_REFERENCE, Some(edited_part(self.app.spec)));
+            set_reference(self.plan.status_mut(), UNCORRECTED_REFERENCE, Some(edited_part(self.app.spec)));
             self.waiting_corrections.insert(format!("With the next edit of the spec, {kind} {name} {effect}"));
         }
         Ok(is_due)
@@ -57,7 +57,7 @@ impl Draft<'_> {
         // A new component's first status is written only after its children, by when it has a workload.
         let has_status = component.status.observed_generation > Some(0) || self.app.follows_go_operator();
         if !has_status && live.as_ref().is_some_and(|live| live.is_corrected) {
-            set_reference(&mut self.plan.status, REFERENCE, Some("true".to_owned()));
+            set_reference(self.plan.status_mut(), REFERENCE, Some("true".to_owned()));
         }
         let is_due = self.plan.status.references.contains_key(REFERENCE) || live.is_none_or(|live| live.is_corrected);
         if is_due {

@@ -47,7 +47,7 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     pub fn new(app: App<'a>, world: &'a dyn World) -> Self {
-        let status = Status { conditions: Vec::new(), ..app.component.status.clone() };
+        let status = Rc::new(Status { conditions: Vec::new(), ..app.component.status.clone() });
         Self {
             app,
             world,

@@ -27,7 +27,7 @@ use crate::{
 
 pub fn readiness(draft: &mut Draft) -> Step<Readiness> {
     let (app, running) = (draft.app, draft.running()?);
-    let status = &mut draft.plan.status;
+    let status = draft.plan.status_mut();
     (status.replicas, status.selector, status.last_run) = (None, None, None);
     let not_created = || Reason::NotCreated.because(format!("{} has not been created", app.workload_kind())).into();
     let Finding { mut notice, fails_from } = if app.is_knative() {
@@ -40,9 +40,9 @@ pub fn readiness(draft: &mut Draft) -> Step<Readiness> {
             None => not_created(),
         }
     } else {
-        draft.plan.status.selector = Some(format!("{INSTANCE}={}", app.name));
+        draft.plan.status_mut().selector = Some(format!("{INSTANCE}={}", app.name));
         let replicas = running.all().fold(0, |sum: i32, live| sum.saturating_add(live.progress.total));
-        draft.plan.status.replicas = Some(replicas);
+        draft.plan.status_mut().replicas = Some(replicas);
         match running.wanted() {
             Some(live) => counted(draft, live, running.former().next().is_some())?,
             None => not_created(),
@@ -57,7 +57,7 @@ pub fn readiness(draft: &mut Draft) -> Step<Readiness> {
         notice.message = notice.message.trim_end_matches(&serving).to_owned() + &serving;
     }
     let edited_at = edited_while_unready(draft).filter(|_| !is_ready);
-    status::set_reference(&mut draft.plan.status, status::EDITED_AT_REFERENCE, edited_at.map(|at| at.to_string()));
+    status::set_reference(draft.plan.status_mut(), status::EDITED_AT_REFERENCE, edited_at.map(|at| at.to_string()));
     let is_overdue = !is_ready && running.wanted().is_some_and(|live| is_overdue(draft, live, fails_from, edited_at));
     Ok(Readiness { is_ready, is_overdue, notice })
 }

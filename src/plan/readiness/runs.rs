@@ -60,7 +60,7 @@ fn report_last_run(draft: &mut Draft, schedule: &Schedule) -> Step {
     if result == RunResult::Failed {
         draft.warn(Reason::JobFailed, format!("Job {job} has failed: {}", message.as_deref().unwrap_or_default()));
     }
-    draft.plan.status.last_run = Some(LastRun { job, schedule_time: Some(Time(due)), result, message });
+    draft.plan.status_mut().last_run = Some(LastRun { job, schedule_time: Some(Time(due)), result, message });
     Ok(())
 }
 

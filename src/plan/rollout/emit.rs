@@ -50,7 +50,7 @@ fn workload(draft: &mut Draft, trust: &trust::Facts, tls: &Tls, facts: &Facts, o
     let restart = outcome.next.and_then(|next| next.restart.as_ref());
     let is_edit = restart.is_some_and(|(cause, _)| matches!(cause, Cause::Start | Cause::Edit));
     if outcome.follows_spec && (outcome.decision == Decision::Roll || !is_edit) {
-        draft.plan.status.image_reference.clone_from(&facts.image);
+        draft.plan.status_mut().image_reference.clone_from(&facts.image);
     }
     match (outcome.decision, restart, running.latest()) {
         (Decision::Roll, Some((cause, next)), Some(live)) if !outcome.follows_spec => {

@@ -174,7 +174,7 @@ pub fn report(draft: &mut Draft, facts: &Facts, presented: &[RootId], store: Opt
     left_out::report(draft, facts);
     statuses.extend(callers(draft, facts, flaws.first().or(first.as_ref())));
     flaws.into_iter().for_each(|flaw| draft.warn(Reason::CertificateUnverifiable, flaw));
-    draft.plan.status.connections = statuses;
+    draft.plan.status_mut().connections = statuses;
     Ok(())
 }
 

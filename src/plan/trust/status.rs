@@ -49,7 +49,7 @@ pub fn trust_began(draft: &Draft, facts: &Facts) -> Option<Timestamp> {
 
 /// For a component that is no member.
 pub fn clear(draft: &mut Draft) {
-    let status = &mut draft.plan.status;
+    let status = draft.plan.status_mut();
     (status.connections, status.rotation) = (Vec::new(), None);
     set_reference(status, UNUSED_ROOTS, None);
 }
@@ -60,8 +60,8 @@ pub fn report(draft: &mut Draft, facts: &Facts, wanted: Option<&Contents>) -> St
     let unused = wanted.filter(|_| rules::doubt(facts).is_none()).into_iter().flat_map(|it| it.store.retiring());
     let since = |root| facts.unused_since.get(&root).copied().unwrap_or(whole_seconds(facts.now));
     let noted: Vec<_> = unused.map(|root| format!("{}@{}", String::from(root), since(root))).collect();
-    set_reference(&mut draft.plan.status, UNUSED_ROOTS, non_empty(noted.join(" ")));
-    draft.plan.status.rotation = match wanted.filter(|_| facts.held.is_some()) {
+    set_reference(draft.plan.status_mut(), UNUSED_ROOTS, non_empty(noted.join(" ")));
+    draft.plan.status_mut().rotation = match wanted.filter(|_| facts.held.is_some()) {
         Some(wanted) => rotation(draft, facts, wanted)?,
         None => None,
     };

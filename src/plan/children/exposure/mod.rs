@@ -28,9 +28,9 @@ const KINDS: [Kind; 5] = [Kind::HttpRoute, Kind::BackendTlsPolicy, Kind::Listene
 /// Returns whether the way in has been refused.
 pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -> Step<bool> {
     let app = draft.app;
-    status::set_reference(&mut draft.plan.status, status::ROUTE_HOST_REFERENCE, None);
+    status::set_reference(draft.plan.status_mut(), status::ROUTE_HOST_REFERENCE, None);
     if !app.is_exposed() || app.is_knative() {
-        draft.plan.status.endpoints = Vec::new();
+        draft.plan.status_mut().endpoints = Vec::new();
         let when = if app.is_exposed() { When::RevisionReady } else { When::Now };
         route::remove_further(draft, &[], when)?;
         return KINDS.into_iter().try_for_each(|kind| draft.remove(kind, app.name, when)).map(|()| false);
@@ -67,7 +67,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls, verification: Option<&Verification>) -
 
     let scheme = if entrance.is_secure { "https" } else { "http" };
     let path = paths(app).first().and_then(|(path, _)| *path).unwrap_or_default();
-    draft.plan.status.endpoints = vec![StatusEndpoint {
+    draft.plan.status_mut().endpoints = vec![StatusEndpoint {
         name: Some("Ingress".to_owned()),
         scope: Some("External".to_owned()),
         type_: Some("Application".to_owned()),

@@ -71,7 +71,7 @@ pub fn plan(draft: &mut Draft, tls: &Tls) -> Step<Entrance> {
         may_take_calls: false,
         is_refused: live.is_some_and(|live| report_refusals(draft, app.name, live)),
     };
-    status::set_reference(&mut draft.plan.status, status::ROUTE_HOST_REFERENCE, host.clone());
+    status::set_reference(draft.plan.status_mut(), status::ROUTE_HOST_REFERENCE, host.clone());
     if tls.is_switching {
         return Ok(Entrance { is_secure: live.is_some_and(|live| live.is_secure), ..unwritten });
     }

@@ -47,8 +47,8 @@ pub fn plan(draft: &mut Draft) -> Step {
         held.sort_by_key(|name| before.iter().position(|it| it == name).unwrap_or(usize::MAX));
     }
     if held != before {
-        draft.plan.status.consumed_services = [(OPENAPI.to_owned(), held)].into();
-        draft.plan.status.consumed_services.retain(|_, names| !names.is_empty());
+        draft.plan.status_mut().consumed_services = [(OPENAPI.to_owned(), held)].into();
+        draft.plan.status_mut().consumed_services.retain(|_, names| !names.is_empty());
     }
     Ok(())
 }

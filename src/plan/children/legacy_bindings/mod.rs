@@ -52,7 +52,7 @@ fn resolve_reference(draft: &mut Draft) -> Step {
     {
         resolved.push(name.clone());
     }
-    draft.plan.status.resolved_bindings = resolved;
+    draft.plan.status_mut().resolved_bindings = resolved;
     Ok(())
 }
 

@@ -53,7 +53,7 @@ pub fn plan(draft: &mut Draft) -> Step {
     secret.metadata.labels = Some(draft.metadata.labels.clone());
     secret.metadata.annotations = unless_empty(annotations);
     shared::write(draft, &name, secret, found.as_ref(), Role::Provider)?;
-    set_reference(&mut draft.plan.status, PROVIDED_REFERENCE, Some(name));
+    set_reference(draft.plan.status_mut(), PROVIDED_REFERENCE, Some(name));
     Ok(())
 }
 
@@ -66,7 +66,7 @@ fn withdraw(draft: &mut Draft, name: &str) -> Step {
     }
     let found = Shared::read(draft, &draft.key(Kind::Secret, name))?;
     let own = found.filter(|it| it.role(draft.app) == Some(Role::Provider) && !it.live.is_terminating);
-    set_reference(&mut draft.plan.status, PROVIDED_REFERENCE, own.as_ref().map(|_| name.to_owned()));
+    set_reference(draft.plan.status_mut(), PROVIDED_REFERENCE, own.as_ref().map(|_| name.to_owned()));
     own.map_or(Ok(()), |own| own.leave(draft))
 }
 
