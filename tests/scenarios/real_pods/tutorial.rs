@@ -40,7 +40,8 @@ async fn every_command_prints_what_the_page_shows() {
                 Ok(printed) => break printed,
                 Err(fault) => assert!(Instant::now() < deadline, "{step}\n{fault}\n{}", site.situation().await),
             }
-            tokio::time::sleep(secs(2)).await;
+            // The tests beside this one need the CPU.
+            tokio::time::sleep(secs(4)).await;
         };
         eprintln!("After {} s, {step}\n{printed}", start.elapsed().as_secs());
     }
