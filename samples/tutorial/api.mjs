@@ -13,5 +13,7 @@ const server = createServer({ ...own, ca: callers, requestCert: true }, (request
   const caller = /** @type {import("node:tls").TLSSocket} */ (request.socket).getPeerCertificate();
   response.end(`Hello ${caller.subject.CN}, this is api with certificate ${fingerprint}`);
 });
+// A connection that stayed open could lose a request when this pod stops.
+server.maxRequestsPerSocket = 1;
 server.listen(8080);
 process.on("SIGTERM", () => server.close());

@@ -7,9 +7,10 @@ const { TLS_DIR, API_URL } = process.env;
 const own = { cert: readFileSync(`${TLS_DIR}/tls.crt`), key: readFileSync(`${TLS_DIR}/tls.key`) };
 
 const server = createServer(own, (_request, response) => {
-  // With no agent, every call makes a new connection, and so a new handshake.
-  const call = get(`${API_URL}/`, { ...own, agent: false }, (answer) => answer.pipe(response));
+  const call = get(`${API_URL}/`, own, (answer) => answer.pipe(response));
   call.on("error", (error) => response.writeHead(502).end(`api: ${error.message}`));
 });
+// A connection that stayed open could lose a request when this pod stops.
+server.maxRequestsPerSocket = 1;
 server.listen(8080);
 process.on("SIGTERM", () => server.close());
