@@ -99,7 +99,9 @@ fn check_room_for_roots(spec: &Spec, report: &mut Report) {
         report.refuse("spec.env", format!("TRUST_DIR and TLS_DIR both lead to {certificates:?}; they must differ"));
     }
     if let Some(path) = spec.volume_mounts.iter().map(|mount| &mount.mount_path).find(|path| clashes(path)) {
-        let message = format!("something else is mounted at {path:?}, where the roots go; move it, or set TRUST_DIR");
+        let message = format!(
+            "something else is mounted at {path:?}, where the operator mounts the roots; move it, or set TRUST_DIR to another path"
+        );
         report.refuse("spec.volumeMounts", message);
     }
 }

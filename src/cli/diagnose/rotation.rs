@@ -42,7 +42,7 @@ pub(super) fn link(component: &Component) -> Option<Link> {
             }
             None if waiting_for.is_empty() => {
                 "It goes on by itself, unless the setting holdRotation is true or a namespace \
-             cannot be listed. An administrator can go on without a namespace, with NAMESPACE/* in passOver."
+             cannot be listed. For such a namespace, an administrator can put NAMESPACE/* in passOver."
                     .to_owned()
             }
             None => "It goes on once this component has rolled out.".to_owned(),

@@ -88,7 +88,7 @@ fn rotation(draft: &mut Draft, facts: &Facts, wanted: &Contents) -> Step<Option<
     }
     let itself = Awaited::just(&facts.own);
     let trust = if facts.is_moving() {
-        let message = "The root above the certificate is being replaced; status.rotation says how far that has got";
+        let message = "The CA is changing; status.rotation shows the progress";
         draft.warn(Reason::CaChanging, message);
         let verdicts = Verdicts::of(rules::may_present(facts, &facts.next_roots()), &facts.urgencies);
         draft.note(&verdicts);
